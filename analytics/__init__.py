@@ -1,0 +1,1 @@
+"""Numbers on arrays: readers, stops, visits and tuning. Works without Django."""

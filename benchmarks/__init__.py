@@ -1,0 +1,1 @@
+"""Measurements beside a baseline: `python -m benchmarks NAME`."""

@@ -1,0 +1,1 @@
+"""The Django app: models, access, consent, imports, jobs and the REST API."""

@@ -1,0 +1,3 @@
+from deskround.cli import main
+
+main(prog_name="deskround")

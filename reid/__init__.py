@@ -1,0 +1,1 @@
+"""Pixels to people: video, detection, identity and the floor. Works without Django."""

@@ -1,0 +1,14 @@
+class ReidError(Exception):
+    """A fault that the user can mend. The message says how."""
+
+
+class VideoError(ReidError):
+    """The file is no usable video."""
+
+
+class ModelError(ReidError):
+    """A model could not be downloaded or loaded."""
+
+
+class FloorError(ReidError):
+    """The floor points do not tie the picture to the floor."""
