@@ -1,0 +1,103 @@
+"""Furnished rooms, in metres from the plan's top left: x to the right, y down, the board at y = 0."""
+
+import math
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+SEAT_PITCH = 0.7
+SEAT_TO_DESK = 0.22
+DESK_DEPTH = 0.5
+TABLE_DEPTH = 1.0
+AISLE = 1.1
+ROW_PITCH = 1.55
+TEACHING_AREA = 2.4
+
+
+@dataclass(frozen=True)
+class Seat:
+    label: str
+    x: float
+    y: float
+    group: str = ""
+    facing: float = -math.pi / 2
+    """Radians from +x towards +y. The default faces the board."""
+
+
+@dataclass(frozen=True)
+class Desk:
+    left: float
+    top: float
+    right: float
+    bottom: float
+    seats: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Room:
+    width: float
+    depth: float
+    seats: list[Seat]
+    desks: list[Desk]
+
+    @property
+    def board(self) -> tuple[float, float]:
+        """From x to x along the top wall."""
+        half = min(1.8, self.width * 0.3)
+        return self.width / 2 - half, self.width / 2 + half
+
+    @property
+    def door(self) -> tuple[float, float]:
+        """From y to y along the right wall."""
+        return 0.9, 1.8
+
+
+def rows_room(rows: int, columns: int) -> Room:
+    """`rows` of `columns` seats at paired desks, labelled in reading order. An odd seat has its own desk."""
+    if rows < 1 or columns < 1:
+        raise ValueError("A room needs at least one row and one column.")
+    seats: list[Seat] = []
+    desks = []
+    for row in range(rows):
+        top = TEACHING_AREA + row * ROW_PITCH
+        left = AISLE
+        for column in range(0, columns, 2):
+            pair = [
+                _seat(len(seats) + place, left + (place + 0.5) * SEAT_PITCH, top + DESK_DEPTH + SEAT_TO_DESK)
+                for place in range(min(2, columns - column))
+            ]
+            right = left + len(pair) * SEAT_PITCH
+            desks.append(Desk(left, top, right, top + DESK_DEPTH, tuple(seat.label for seat in pair)))
+            seats += pair
+            left = right + AISLE
+    return _enclose(seats, desks)
+
+
+def tables_room(tables: int, seats_per_table: int) -> Room:
+    """Group tables "A", "B"... in reading order, with pupils facing each other across them."""
+    if not 1 <= tables <= len(ascii_uppercase) or seats_per_table < 1:
+        raise ValueError("A room needs 1 to 26 tables and at least one seat at each.")
+    across = math.ceil(math.sqrt(tables))
+    length = math.ceil(seats_per_table / 2) * SEAT_PITCH
+    seats: list[Seat] = []
+    desks = []
+    for table, group in enumerate(ascii_uppercase[:tables]):
+        left = AISLE + SEAT_TO_DESK * 2 + table % across * (TABLE_DEPTH + AISLE + SEAT_TO_DESK * 4)
+        top = TEACHING_AREA + table // across * (length + AISLE)
+        sides = [(left - SEAT_TO_DESK, 0.0), (left + TABLE_DEPTH + SEAT_TO_DESK, math.pi)]
+        members = []
+        for place in range(seats_per_table):
+            x, facing = sides[place % 2]
+            members.append(_seat(len(seats) + place, x, top + (place // 2 + 0.5) * SEAT_PITCH, group, facing))
+        desks.append(Desk(left, top, left + TABLE_DEPTH, top + length, tuple(seat.label for seat in members)))
+        seats += members
+    return _enclose(seats, desks)
+
+
+def _seat(index: int, x: float, y: float, group: str = "", facing: float = Seat.facing) -> Seat:
+    return Seat(f"S{index + 1:02}", round(x, 2), round(y, 2), group, facing)
+
+
+def _enclose(seats: list[Seat], desks: list[Desk]) -> Room:
+    right = max([desk.right for desk in desks] + [seat.x + SEAT_TO_DESK for seat in seats])
+    bottom = max([desk.bottom for desk in desks] + [seat.y + SEAT_TO_DESK for seat in seats])
+    return Room(round(right + AISLE, 1), round(bottom + AISLE, 1), seats, desks)

@@ -1,0 +1,1 @@
+"""Films a simulated lesson. World points are (x, y, height) in metres."""
