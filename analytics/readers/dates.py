@@ -1,0 +1,153 @@
+"""Calendar dates, and local times across a change of daylight saving."""
+
+import datetime
+import re
+from collections.abc import Callable
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from dateutil import parser
+
+from analytics.errors import InputError, MissingAnswer
+from analytics.readers.labels import Codes
+from analytics.tracks import Floats
+
+EPOCH = datetime.datetime(1970, 1, 1)
+HOUR = 3600
+DAY = 24 * HOUR
+
+Place = Callable[[int], str]  # the start of a message about the value at an index
+
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\.?")
+# Loggers write rows slightly out of order, which is no change of the clocks.
+_JITTER = 5
+_NEXT_ROW_WITHIN = 600
+
+
+def midnight(date: datetime.date) -> float:
+    return float((date - EPOCH.date()).days * DAY)
+
+
+def parse_date(text: str) -> tuple[float, float]:
+    """The date's midnight when read day first and month first; NaN where there is no such date."""
+    if match := _YEAR_FIRST.fullmatch(text):
+        return (_midnight_of(int(match[1]), int(match[3]), int(match[4])),) * 2
+    if match := _YEAR_LAST.fullmatch(text):
+        first, second, year = map(int, match.groups())
+        year += 2000 if year < 100 else 0
+        return _midnight_of(year, second, first), _midnight_of(year, first, second)
+    try:
+        # With two defaults, a part that the text leaves out shows up as a difference.
+        one, other = (
+            parser.parse(text, default=default, dayfirst=True, ignoretz=True)
+            for default in (EPOCH, datetime.datetime(1971, 3, 3))
+        )
+    except (ValueError, OverflowError):
+        return np.nan, np.nan
+    is_whole = one == other and re.search(r"[a-z]{3}", text, re.IGNORECASE)
+    return (_midnight_of(one.year, one.month, one.day) if is_whole else np.nan,) * 2
+
+
+def choose_day_order(readings: Floats, day_first: bool | None, usual: bool | None, place: Place) -> Floats:
+    """Pick one column of `parse_date`'s results for the whole file."""
+    fits = [not np.isnan(column).any() for column in readings.T]
+    if day_first is None and all(fits):
+        day_first = usual
+        differs = readings[:, 0] != readings[:, 1]
+        if day_first is None and differs.any():
+            raise MissingAnswer(
+                f"{place(int(differs.argmax()))}, which could have the day or the month first. Say which.",
+                "day_first",
+            )
+    column = int(not fits[0] if day_first is None else not day_first)
+    if not fits[column]:
+        cause = (
+            f"{place(int(np.isnan(readings[:, column]).argmax()))}, which is no date with the "
+            f"{('day', 'month')[column]} first."
+        )
+        if any(fits):
+            raise MissingAnswer(f"{cause} Choose the other order.", "day_first")
+        raise InputError(f"{cause} Other rows have that order; write all dates one way.")
+    return readings[:, column]
+
+
+def to_unix(wall: Floats, zone: ZoneInfo, series: Codes, place: Place) -> Floats:
+    """Unix seconds for wall-clock seconds. The rows of one series are in the order of their logging."""
+    whole_minutes = np.floor(wall / 60)
+    minutes = np.unique(whole_minutes)
+    offsets = np.array([[_offset(zone, minute, fold) for fold in (0, 1)] for minute in minutes.tolist()])
+    minute_of = np.searchsorted(minutes, whole_minutes)
+    del whole_minutes
+    # Positive for a time that happened twice, and negative for one that the clocks skipped.
+    repeat = (offsets[:, 0] - offsets[:, 1])[minute_of]
+    if (repeat < 0).any():
+        raise MissingAnswer(
+            f"{place(int((repeat < 0).argmax()))}, a time that the clocks skipped in {zone.key}. "
+            "Give the time zone that the log was written in.",
+            "time_zone",
+        )
+    unix = wall - offsets[minute_of, 0]
+    # Clocks change at night, so the many logs of school hours need no more work.
+    at_night = ((minutes * 60 + HOUR) % DAY < 5 * HOUR)[minute_of] | (repeat > 0)
+    if at_night.any():
+        order = np.argsort(series, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(series[order])) + 1):
+            _resolve_repeated_hours(unix, repeat, rows, zone, place)
+            _refuse_unexplained_repeat(unix, at_night, rows, zone, place)
+    return unix
+
+
+def _resolve_repeated_hours(
+    unix: Floats, repeat: Floats, rows: np.ndarray, zone: ZoneInfo, place: Place
+) -> None:
+    """Move the rows that belong to the second pass through a repeated hour."""
+    doubtful = np.flatnonzero(repeat[rows] > 0)
+    if not len(doubtful):
+        return
+    for run in np.split(doubtful, np.flatnonzero(np.abs(np.diff(unix[rows[doubtful]])) > DAY) + 1):
+        first, last = rows[run[0]], rows[run[-1]]
+        steps_back = np.flatnonzero(np.diff(unix[rows[run]]) < -_JITTER)
+        leads_in = run[0] > 0 and 0 <= unix[first] - unix[rows[run[0] - 1]] <= _NEXT_ROW_WITHIN
+        leads_out = (
+            run[-1] + 1 < len(rows)
+            and 0 <= unix[rows[run[-1] + 1]] - unix[last] - repeat[last] <= _NEXT_ROW_WITHIN
+        )
+        if len(steps_back) == 1:
+            later = rows[run[steps_back[0] + 1 :]]
+        elif not len(steps_back) and leads_in != leads_out:
+            later = rows[run] if leads_out else rows[:0]
+        else:
+            raise InputError(
+                f"{place(int(first))}, a time that happened twice in {zone.key} when the clocks went back, "
+                "and the order of the rows does not say which. Export the times in UTC or with their offset."
+            )
+        unix[later] += repeat[later]
+
+
+def _refuse_unexplained_repeat(
+    unix: Floats, at_night: np.ndarray, rows: np.ndarray, zone: ZoneInfo, place: Place
+) -> None:
+    """An ordered log that steps back an hour at night was written in some other time zone."""
+    steps = np.diff(unix[rows])
+    steps_back = np.flatnonzero(steps < -_JITTER)
+    if len(steps_back) == 1:
+        step, row = steps[steps_back[0]], int(rows[steps_back[0] + 1])
+        if at_night[row] and -HOUR <= step <= -HOUR + _NEXT_ROW_WITHIN:
+            raise MissingAnswer(
+                f"{place(row)}, an hour before the row above it, as when daylight saving ends. The clocks "
+                f"did not change then in {zone.key}. Give the time zone that the log was written in.",
+                "time_zone",
+            )
+
+
+def _offset(zone: ZoneInfo, minute: float, fold: int) -> float:
+    offset = zone.utcoffset((EPOCH + datetime.timedelta(minutes=minute)).replace(fold=fold))
+    return offset.total_seconds() if offset else 0.0
+
+
+def _midnight_of(year: int, month: int, day: int) -> float:
+    try:
+        return midnight(datetime.date(year, month, day)) if 1900 <= year < 3000 else np.nan
+    except ValueError:
+        return np.nan

@@ -1,0 +1,83 @@
+"""The names of lessons, people and tags."""
+
+import re
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytics.errors import InputError
+from analytics.readers.tables import Table
+
+Codes = NDArray[np.int32]
+
+MAX_LABELS = 100_000
+
+LESSON_HEADINGS = {
+    "lesson": ("lesson", "lessonid", "lessonname", "session", "sessionid"),
+    "day": ("dayid", "day"),
+    "period": ("periodid", "period"),
+}
+
+
+def clean_label(text: str) -> str:
+    """Undo what spreadsheets and data frames do to labels: 12.0 is 12, and a date has no midnight."""
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
+    match = re.fullmatch(r"(\d+)\.0+|(\d{4}-\d\d-\d\d) 00:00:00", text)
+    return (match[1] or match[2]) if match else text
+
+
+def label_key(label: str) -> str:
+    """Equal for spellings of one label: any letter case, 07 and 7, or a tag in hex and in decimal."""
+    key = clean_label(label).casefold()
+    if re.fullmatch(r"0x[0-9a-f]{1,16}", key):
+        return str(int(key, 16))
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
+
+
+def read_labels(table: Table, role: str) -> tuple[Codes, list[str]]:
+    """Each row's index into a list of labels, spelt as they first appear. No column gives ""."""
+    if role not in table:
+        return np.zeros(len(table), np.int32), [""]
+    labels: list[str] = []
+    by_key: dict[str, int] = {}
+    by_cell: dict[str, int] = {}
+
+    def register(cell: str) -> int:
+        code = by_cell[cell] = by_key.setdefault(label_key(cell), len(labels))
+        if code == MAX_LABELS:
+            raise InputError(
+                f"{table.name}: {table.columns[role].heading} has over {MAX_LABELS:,} different values, "
+                f"which is the limit. If the column does not name the {role}, rename or delete it."
+            )
+        if code == len(labels):
+            labels.append(clean_label(cell))
+        return code
+
+    codes = (by_cell[cell] if cell in by_cell else register(cell) for cell in table.columns[role])
+    return np.fromiter(codes, np.int32, len(table)), labels
+
+
+def read_label_list(table: Table, role: str) -> list[str]:
+    codes, labels = read_labels(table, role)
+    return [labels[code] for code in codes]
+
+
+def read_lessons(table: Table) -> tuple[Codes, list[str]]:
+    """Shou et al. name a lesson by its day and its class period."""
+    if "lesson" in table or not ("day" in table and "period" in table):
+        return read_labels(table, next((role for role in LESSON_HEADINGS if role in table), "lesson"))
+    codes, pairs = combine(read_labels(table, "day"), read_labels(table, "period"))
+    return codes, [f"day {label_key(day)} period {label_key(period)}" for day, period in pairs]
+
+
+def combine(
+    first: tuple[Codes, list[str]], second: tuple[Codes, list[str]]
+) -> tuple[Codes, list[tuple[str, str]]]:
+    """Each row's index into the list of those pairs of labels that occur."""
+    (first_codes, first_labels), (second_codes, second_labels) = first, second
+    base = len(second_labels)
+    numbers = first_codes.astype(np.int64) * base + second_codes
+    present = np.unique(numbers)
+    pairs = [(first_labels[number // base], second_labels[number % base]) for number in present]
+    return np.searchsorted(present, numbers).astype(np.int32), pairs

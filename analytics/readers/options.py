@@ -1,0 +1,39 @@
+"""What a file may leave unsaid."""
+
+import codecs
+import datetime
+import math
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from analytics.errors import InputError
+
+UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0, "ft": 0.3048}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each of these applies only where the file itself does not say."""
+
+    metres_per_unit: float | None = None
+    time_zone: str = "UTC"
+    day_first: bool | None = None
+    # The day on which times of day without a date, such as 09:15:03, fall.
+    date: datetime.date | None = None
+    # The encoding of text that is neither UTF-8 nor UTF-16.
+    code_page: str = "cp1252"
+
+    def __post_init__(self) -> None:
+        scale = self.metres_per_unit
+        if scale is not None and not (math.isfinite(scale) and scale > 0):
+            raise InputError(f"The scale must be a number of metres above 0, not {scale:g}.")
+        try:
+            ZoneInfo(self.time_zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InputError(
+                f"“{self.time_zone}” is not a time zone. Use a name such as Europe/Oslo."
+            ) from None
+        try:
+            codecs.lookup(self.code_page)
+        except LookupError:
+            raise InputError(f"“{self.code_page}” is not a code page. Use a name such as cp1250.") from None

@@ -1,0 +1,132 @@
+"""Turns a file into rows of text, whether it is delimited text, a workbook or a Pozyx log."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+import python_calamine
+
+from analytics.errors import InputError
+from analytics.readers import pozyx
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 10_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+# A title and export details may stand above the header.
+HEADER_SEARCH_ROWS = 50
+
+_DELIMITERS = (",", ";", "\t", "|")
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(r'[\s\[]*\{\s*"')
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its number, as the user's own program shows it
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One way to read a file: a sheet of a workbook, or text split at one delimiter."""
+
+    rows: Callable[[], Rows]
+    title: str = ""
+    delimiter: str = ""
+
+
+def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
+    """Every way to read the file. Its content decides, since stored files have no extension."""
+    try:
+        with path.open("rb") as file:
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"{name} is over the limit of 500 MB for a table. Split it by lesson.")
+            if not path.is_file():
+                raise InputError(f"{name} is not a plain file. Save the table to a file first.")
+            data = file.read()
+    except OSError as error:
+        raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        return _workbook_sheets(data, name)
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS + HEADER_SEARCH_ROWS:
+        raise too_many_rows(name)
+
+    # Tables are mostly digits and punctuation, which the default threshold takes for garbled text.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", code_page], threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise not_a_table(name)
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    open_text = partial(path.open, encoding=encoding, newline="")
+    with open_text() as text:
+        if _JSON_START.match(text.read(1000)):
+            return [Sheet(partial(pozyx.rows, open_text, name))]
+    return [Sheet(partial(_text_rows, open_text, name, mark), delimiter=mark) for mark in _DELIMITERS]
+
+
+def too_many_rows(name: str) -> InputError:
+    return InputError(f"{name} is over the limit of 10 million rows for a table. Split it by lesson.")
+
+
+def not_a_table(name: str) -> InputError:
+    return InputError(f"{name} is not a table that can be read. Save it as CSV in UTF-8, or as .xlsx.")
+
+
+def _text_rows(open_text: Callable[[], TextIO], name: str, delimiter: str) -> Rows:
+    with open_text() as text:
+        reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = 0
+        while True:
+            try:
+                for number, row in enumerate(reader, number + 1):  # noqa: B020
+                    yield number, row
+                return
+            except csv.Error as error:
+                number += 1
+                yield number, BrokenRow([str(error)])
+            except UnicodeError as error:
+                raise not_a_table(name) from error
+
+
+class BrokenRow(list[str]):
+    """A row with a stray quotation mark. Above the header it does no harm."""
+
+
+def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
+    try:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise InputError(f"{name} is over the limit of 1 GB unpacked. Split it by lesson.")
+        workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return [
+            Sheet(partial(_sheet_rows, workbook.get_sheet_by_name(sheet.name)), title=sheet.name)
+            for sheet in workbook.sheets_metadata
+            if sheet.visible == python_calamine.SheetVisibleEnum.Visible
+            and sheet.typ == python_calamine.SheetTypeEnum.WorkSheet
+        ]
+    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{name} is not a workbook that can be opened: it is damaged, has a password, or is another "
+            "kind of file. Save the table again as .xlsx or CSV."
+        ) from error
+
+
+def _sheet_rows(sheet: python_calamine.CalamineSheet) -> Rows:
+    if sheet.height:
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            yield number, [_cell_text(cell) for cell in row]
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    if isinstance(cell, datetime.date) and not isinstance(cell, datetime.datetime):
+        return f"{cell} 00:00:00"  # a moment at midnight arrives as a bare date
+    return str(cell)
