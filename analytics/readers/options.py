@@ -37,3 +37,7 @@ class ReadOptions:
             codecs.lookup(self.code_page)
         except LookupError:
             raise InputError(f"“{self.code_page}” is not a code page. Use a name such as cp1250.") from None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)

@@ -112,8 +112,8 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
         ]
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"{name} is not a workbook that can be opened: it is damaged, has a password, or is another "
-            "kind of file. Save the table again as .xlsx or CSV."
+            f"{name} is not a workbook that can be opened: it is damaged, has a password or a stray cell "
+            "far from the table, or is another kind of file. Save the table again as .xlsx or CSV."
         ) from error
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -148,7 +147,7 @@ def _clock_times(
             return times, Clock("time_of_day")
         times += dates.midnight(options.date)
 
-    zone = ZoneInfo(options.time_zone)
+    zone = options.zone
     times -= np.nan_to_num(offsets)[hour_of]
     is_local = np.isnan(offsets)[hour_of] & ~np.isnan(times)
     if is_local.any():
