@@ -1,6 +1,5 @@
 """What a file may leave unsaid."""
 
-import codecs
 import datetime
 import math
 from dataclasses import dataclass
@@ -34,7 +33,7 @@ class ReadOptions:
                 f"“{self.time_zone}” is not a time zone. Use a name such as Europe/Oslo."
             ) from None
         try:
-            codecs.lookup(self.code_page)
+            "a".encode(self.code_page)
         except LookupError:
             raise InputError(f"“{self.code_page}” is not a code page. Use a name such as cp1250.") from None
 

@@ -5,6 +5,7 @@ import datetime
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -105,7 +106,10 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
                     raise InputError(f"{name} is over the limit of 1 GB unpacked. Split it by lesson.")
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
-            Sheet(partial(_sheet_rows, workbook.get_sheet_by_name(sheet.name)), title=sheet.name)
+            Sheet(
+                partial(_sheet_rows, workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)),
+                title=sheet.name,
+            )
             for sheet in workbook.sheets_metadata
             if sheet.visible == python_calamine.SheetVisibleEnum.Visible
             and sheet.typ == python_calamine.SheetTypeEnum.WorkSheet
@@ -118,9 +122,22 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
 
 
 def _sheet_rows(sheet: python_calamine.CalamineSheet) -> Rows:
-    if sheet.height:
-        for number, row in enumerate(sheet.iter_rows(), 1):
-            yield number, [_cell_text(cell) for cell in row]
+    if sheet.start is None:
+        return
+    # A cell merged down over several rows, such as a lesson's name, is stored in the first alone.
+    merged_from = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        merged_from[top].append((left - sheet.start[1], bottom))
+    carried: dict[int, tuple[int, str]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        cells = [_cell_text(cell) for cell in row]
+        for column, (bottom, text) in carried.items():
+            if index <= bottom:
+                cells[column] = text
+        for column, bottom in merged_from.get(index, ()):
+            if 0 <= column < len(cells):
+                carried[column] = bottom, cells[column]
+        yield index + 1, cells
 
 
 def _cell_text(cell: object) -> str:

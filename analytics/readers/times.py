@@ -131,7 +131,7 @@ def _clock_times(
         if (hour.midnights is None) != (hours[0].midnights is None):
             raise InputError(f"{place(hour.first_index)}. Give a date in every row or in none.")
     times += np.array([hour.seconds for hour in hours])[hour_of]
-    offsets = np.array([hour.offset for hour in hours])
+    offsets = np.array([hour.offset for hour in hours], np.float64)
 
     if hours[0].midnights is not None:
         readings = np.array([hour.midnights for hour in hours])
