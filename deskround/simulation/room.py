@@ -46,6 +46,11 @@ class Room:
         return self.width / 2 - half, self.width / 2 + half
 
     @property
+    def teaching_spot(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of the floor that the whole class is taught from."""
+        return self.width / 2 - 0.3, 0.9, self.board[1], 1.5
+
+    @property
     def door(self) -> tuple[float, float]:
         """From y to y along the right wall."""
         return 0.9, 1.8

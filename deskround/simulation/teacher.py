@@ -35,13 +35,13 @@ class Round:
         self._sharers = {label: desk.seats for desk in room.desks for label in desk.seats}
         self._pace = rng.uniform(0.9, 1.1)
         self._now = 0.0
-        self._place = floor.nearest((room.width / 2, 1.0))
+        self._place = floor.nearest((room.width / 2, 1.2))
         self._waypoints = [(np.zeros(1), floor.points[[self._place]])]
 
         x, y = floor.points.T
-        self._at_board = (x > room.board[0] + 0.3) & (x < room.board[1]) & (y > 0.7) & (y < 1.4)
-        # Nobody stands in the front corners, where the door swings and the camera cannot see.
-        self._in_use = y > TEACHING_AREA
+        left, top, right, bottom = room.teaching_spot
+        self._at_board = (x > left) & (x < right) & (y > top) & (y < bottom)
+        self._among_desks = y > TEACHING_AREA + 0.3
         self._welcome = np.ones(len(x))
         for label in set(habits.neglected_seats(room)) & set(self._gaps):
             self._welcome[self._gaps[label] < 1.3] = max(1 - habits.neglect, 1e-6) ** 2
@@ -101,7 +101,7 @@ class Round:
         a_walk_away = self._floor.distances(self._floor.points[self._place]) >= _SHORTEST_MOVE
         for index in np.argsort(self._rng.exponential(size=len(pupils)) / chances):
             gap = self._gaps[pupils[index]]
-            places = np.flatnonzero((gap > _BESIDE[0]) & (gap < _BESIDE[1]) & a_walk_away & self._in_use)
+            places = np.flatnonzero((gap > _BESIDE[0]) & (gap < _BESIDE[1]) & a_walk_away & self._among_desks)
             if len(places):
                 # The teacher tends to pick the side where they crowd nobody else.
                 crowd = np.sum([other[places] < 1.05 for other in self._gaps.values()], axis=0)
@@ -126,7 +126,7 @@ class Round:
 
     def _stand_about(self, seconds: float, until: float) -> None:
         away = self._floor.distances(self._floor.points[self._place]) >= _SHORTEST_MOVE
-        self._move_and_stand((self._in_use & away) * self._welcome, seconds, until, "idle")
+        self._move_and_stand(self._among_desks * np.where(away, self._welcome, 1e-15), seconds, until, "idle")
 
     def _move_and_stand(
         self, chances: np.ndarray, seconds: float, until: float, kind: Literal["board", "idle"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..room import TEACHING_AREA, Room
 
-CEILING = 3.8
+CEILING = 4.6
 _TALLEST = 1.85
 
 
@@ -38,14 +38,21 @@ class Camera:
 
 
 def mount_camera(room: Room, size: tuple[int, int]) -> Camera:
-    """High in the front left corner, turned and zoomed to just hold everywhere that people stand."""
-    position = np.array([0.1, 0.1, CEILING - 0.2])
-    left, right, back = 0.45, room.width - 0.45, room.depth - 0.45
-    ground = [(x, y) for x in (left, right) for y in (TEACHING_AREA, back)]
-    ground += [(room.board[0] + 0.3, 0.7), (room.board[1], 0.7)]
-    offsets = np.array([(x, y, height) for x, y in ground for height in (0, _TALLEST)]) - position
+    """High on the front wall at its left end, turned and zoomed to just hold everywhere that people stand.
 
-    yaw, pitch = np.radians(np.mgrid[25:70, 15:55].reshape(2, -1))
+    DETR misses people who are bunched in one part of a picture, so a larger room gets a higher camera.
+    """
+    extent = max(room.width, room.depth)
+    position = np.array([0.1 * room.width, 0.1, min(CEILING - 0.1, 2.2 + 0.24 * extent)])
+    ground = [(x, y) for x in (0.5, room.width - 0.5) for y in (TEACHING_AREA + 0.5, room.depth - 0.6)]
+    left, top, right, _ = room.teaching_spot
+    ground += [(left, top), (right, top)]
+    in_view = [(x, y, height) for x, y in ground for height in (0, _TALLEST)]
+    # Someone who rounds the nearest desk is seen from the chest up; holding their feet would shrink the rest.
+    in_view.append((0.8, TEACHING_AREA - 0.55, 1.2))
+    offsets = np.array(in_view) - position
+
+    yaw, pitch = np.radians(np.mgrid[25:80, 15:60].reshape(2, -1))
     ahead = np.column_stack([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), -np.sin(pitch)])
     # With y down the plan and height up, the world's axes are left-handed.
     across = np.column_stack([-np.sin(yaw), np.cos(yaw), np.zeros_like(yaw)])
@@ -53,4 +60,4 @@ def mount_camera(room: Room, size: tuple[int, int]) -> Camera:
     seen = offsets @ axes.transpose(0, 2, 1)
     focals = (np.array(size) / 2 / np.abs(seen[..., :2] / seen[..., 2:]).max(axis=1)).min(axis=1)
     best = focals.argmax()
-    return Camera(position, axes[best], float(focals[best]) * 0.96, (np.array(size) - 1) / 2, size)
+    return Camera(position, axes[best], float(focals[best]) * 0.99, (np.array(size) - 1) / 2, size)

@@ -21,6 +21,8 @@ _FLOOR_POINTS = 8
 _MARK_ARM = 0.1
 _MARK_COLOUR = (226, 120, 20)
 _GRAIN = 1.2
+# A fixed quantiser, since rate control takes the still room as reason to spend its time and bytes on grain.
+_ENCODING = {"preset": "ultrafast", "qp": "23", "x264-params": "deblock=0,0"}
 
 
 class FloorPoint(NamedTuple):
@@ -60,7 +62,7 @@ def render_video(
     frames = lesson.seconds * fps
 
     with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", rate=fps, options={"preset": "superfast", "crf": "25"})
+        stream = container.add_stream("libx264", rate=fps, options=_ENCODING)
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         codec = stream.codec_context
         # One thread, since x264's output depends on how many it has.
@@ -90,10 +92,8 @@ def _mark_floor(stage: Stage, room: Room) -> list[FloorPoint]:
     bare = np.pad(scenery.is_floor & (stage.compose(0)[1] < 0), 1)
     bare[-_caption(camera.size[1]).shape[0] - 1 :] = False
     spots = np.array(list(product(np.arange(0.25, room.width, 0.25), np.arange(0.25, room.depth, 0.25), [0])))
-    arms = _MARK_ARM * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 0)])
-    pixels = (
-        np.rint(camera.project(spots[:, None] + arms * 1.3) + 1).clip(0, np.add(camera.size, 1)).astype(int)
-    )
+    around = 1.3 * _MARK_ARM * np.array(list(product(np.linspace(-1, 1, 7), np.linspace(-1, 1, 7), [0])))
+    pixels = np.rint(camera.project(spots[:, None] + around) + 1).clip(0, np.add(camera.size, 1)).astype(int)
     spots = spots[bare[pixels[..., 1], pixels[..., 0]].all(axis=1)]
 
     gaps = np.linalg.norm(spots - spots.mean(axis=0), axis=1) + 1000

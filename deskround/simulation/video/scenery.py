@@ -14,7 +14,7 @@ DESK_HEIGHT = 0.7
 Colour = tuple[int, int, int]
 Block = tuple[tuple[float, float, float], tuple[float, float, float], Colour]
 
-_WOOD, _PANEL, _STEEL, _CHAIR = (214, 182, 136), (176, 178, 176), (88, 92, 98), (150, 112, 74)
+_WOOD, _PANEL, _STEEL = (214, 182, 136), (176, 178, 176), (88, 92, 98)
 _PAPER = (238, 237, 230)
 _POSTERS = [(222, 196, 120), (150, 184, 206), (212, 150, 134), (166, 196, 150), _PAPER]
 _LIGHT_BY_AXIS = np.array([0.84, 0.72, 1.0], np.float32)
@@ -98,7 +98,7 @@ def _blocks(room: Room, rng: np.random.Generator) -> Iterator[Block]:
     for desk in room.desks:
         yield from _desk(desk, is_table=any(seats[label].group for label in desk.seats))
     for seat in room.seats:
-        yield from _chair_and_book(seat)
+        yield from _stool(seat)
 
 
 def _wall_fittings(room: Room, rng: np.random.Generator) -> Iterator[Block]:
@@ -131,19 +131,7 @@ def _desk(desk: Desk, *, is_table: bool) -> Iterator[Block]:
         yield (x - 0.015, y - 0.015, 0), (x + 0.015, y + 0.015, under), _STEEL
 
 
-def _chair_and_book(seat: Seat) -> Iterator[Block]:
-    cos, sin = np.cos(seat.facing), np.sin(seat.facing)
-
-    def block(
-        ahead: tuple[float, float], side: tuple[float, float], up: tuple[float, float], colour: Colour
-    ) -> Block:
-        xs = [seat.x + a * cos - s * sin for a, s in zip(ahead, side, strict=True)]
-        ys = [seat.y + a * sin + s * cos for a, s in zip(ahead, side, strict=True)]
-        return (min(xs), min(ys), up[0]), (max(xs), max(ys), up[1]), colour
-
-    yield block((-0.2, 0.16), (-0.18, 0.18), (0.38, 0.41), _CHAIR)
-    yield block((-0.22, -0.2), (-0.18, 0.18), (0.58, 0.76), _CHAIR)
-    for side in (-0.18, 0.16):
-        yield block((-0.24, -0.22), (side, side + 0.02), (0, 0.72), _STEEL)
-        yield block((0.13, 0.15), (side, side + 0.02), (0, 0.38), _STEEL)
-    yield block((0.34, 0.55), (-0.15, 0.15), (DESK_HEIGHT, DESK_HEIGHT + 0.005), _PAPER)
+def _stool(seat: Seat) -> Iterator[Block]:
+    """Not a chair, and no book on the desk: DETR spends its few guesses on those and misses pupils."""
+    yield (seat.x - 0.13, seat.y - 0.13, 0.37), (seat.x + 0.13, seat.y + 0.13, 0.4), _STEEL
+    yield (seat.x - 0.03, seat.y - 0.03, 0), (seat.x + 0.03, seat.y + 0.03, 0.37), _STEEL
