@@ -29,7 +29,8 @@ def clean_label(text: str) -> str:
 
 def label_key(label: str) -> str:
     """Equal for spellings of one label: any letter case, 07 and 7, or a tag in hex and in decimal."""
-    key = clean_label(label).casefold()
+    key = unicodedata.normalize("NFKC", clean_label(label)).casefold().replace("’", "'")
+    key = key.rstrip(".") or key
     if re.fullmatch(r"0x[0-9a-f]{1,16}", key):
         return str(int(key, 16))
     return (key.lstrip("0") or "0") if key.isdecimal() else key

@@ -87,12 +87,13 @@ def _parse(cell: str, is_decimal: Callable[[str], bool | None]) -> float:
 
 def _is_decimal_mark(table: Table, mark: str, metres_per_unit: float | None) -> bool | None:
     """Whether this table's 1.234 or 1,234 is a little over one. None if nothing tells."""
-    if (mark == "." and not table.delimiter) or _shows_decimals(table, mark):
+    if mark == "." and not table.delimiter:  # a workbook's own numbers
         return True
-    if _shows_decimals(table, "," if mark == "." else "."):
+    other_is_decimal = _shows_decimals(table, "," if mark == "." else ".")
+    if (mark == "." and table.delimiter != ";" and not other_is_decimal) or _shows_decimals(table, mark):
+        return True
+    if other_is_decimal:
         return False
-    if mark == "." and table.delimiter != ";":
-        return True
     # The two readings are a thousandfold apart, and in these units only one of them fits a room.
     if metres_per_unit is not None and not 0.001 < metres_per_unit < 0.1:
         return metres_per_unit >= 0.1

@@ -106,10 +106,7 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
                     raise InputError(f"{name} is over the limit of 1 GB unpacked. Split it by lesson.")
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
-            Sheet(
-                partial(_sheet_rows, workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)),
-                title=sheet.name,
-            )
+            _load_sheet(workbook, sheet.name)
             for sheet in workbook.sheets_metadata
             if sheet.visible == python_calamine.SheetVisibleEnum.Visible
             and sheet.typ == python_calamine.SheetTypeEnum.WorkSheet
@@ -121,12 +118,23 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
         ) from error
 
 
-def _sheet_rows(sheet: python_calamine.CalamineSheet) -> Rows:
+def _load_sheet(workbook: python_calamine.CalamineWorkbook, title: str) -> Sheet:
+    try:
+        sheet = workbook.get_sheet_by_name(title, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except python_calamine.MergedCellsNotSupported:  # in OpenDocument files
+        sheet, merged = workbook.get_sheet_by_name(title, load_merged_cells=False), []
+    return Sheet(partial(_sheet_rows, sheet, merged), title=title)
+
+
+def _sheet_rows(
+    sheet: python_calamine.CalamineSheet, merged: list[tuple[tuple[int, int], tuple[int, int]]]
+) -> Rows:
     if sheet.start is None:
         return
     # A cell merged down over several rows, such as a lesson's name, is stored in the first alone.
     merged_from = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+    for (top, left), (bottom, _) in merged:
         merged_from[top].append((left - sheet.start[1], bottom))
     carried: dict[int, tuple[int, str]] = {}
     for index, row in enumerate(sheet.iter_rows()):

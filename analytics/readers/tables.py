@@ -15,7 +15,7 @@ from analytics.readers.sheets import BrokenRow, Rows, Sheet
 FilePath = str | PathLike[str]
 
 CELL_BREAK = "\0"
-_BLOCK_ROWS = 2000
+_BLOCK_ROWS = 250  # small enough that the garbage collector seldom runs
 _UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in\s+)?(.*?)\s*[)\]]|[\s_/](mm|cm|m|ft|px|s|sec|seconds|ms|min))")
 _TOTALS = {"total", "totals", "grand total", "sum"}
 

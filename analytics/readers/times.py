@@ -88,6 +88,11 @@ def read_times(
 
 def _numeric_times(times: Floats, place: Place) -> tuple[Floats, Clock]:
     present = times[~np.isnan(times)]
+    if _are_spreadsheet_days(present):
+        raise InputError(
+            f"{place(int(np.isnan(times).argmin()))}, which looks like a spreadsheet's count of days, not "
+            "seconds. Format the column as a date and time with seconds, and save it again."
+        )
     typical = float(np.median(present)) if len(present) else 0.0
     is_unix = typical >= _UNIX_FROM
     divisor = 1.0
@@ -104,6 +109,20 @@ def _numeric_times(times: Floats, place: Place) -> tuple[Floats, Clock]:
             "Use either seconds from the start or Unix timestamps."
         )
     return times, Clock("unix" if is_unix else "seconds")
+
+
+def _are_spreadsheet_days(values: Floats) -> bool:
+    """Shown as a number, 09:15:03 is 0.385451, and 45365.385451 with its date.
+
+    Seconds can be that large, but not also this close together, this fine, and never near a whole number.
+    """
+    if not len(values) or not (36_526 < values.min() <= values.max() < 73_000 or values.max() < 1):
+        return False
+    fractions = values % 1
+    if fractions.min() < _TIME_OF_DAY_FROM / DAY or np.allclose(fractions, fractions.round(3), 0, 1e-7):
+        return False
+    steps = np.diff(np.unique(values))
+    return bool(len(steps) and steps.min() < 0.02)
 
 
 @dataclass(frozen=True)

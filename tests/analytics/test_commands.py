@@ -164,7 +164,7 @@ def test_tune_writes_the_grid_the_folds_and_a_report(run, tmp_path):
         ("'=2", "2"),
     ]
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    assert "Use a duration of 3" in page
+    assert "found by\na duration of 3" in page
     assert marked_up not in page
     assert '"showSendToCloud": false' in page
     assert not re.search(r"<(script|link)[^>]* (src|href)=", page)

@@ -8,6 +8,7 @@ from analytics.readers import (
     EnrolmentBox,
     ReadOptions,
     Seat,
+    label_key,
     read_enrolment,
     read_floor_points,
     read_observations,
@@ -101,6 +102,12 @@ def test_an_unknown_unit_is_asked_for(write, content):
         read_positions(write(content), NO_ANSWERS)
     assert pickle.loads(pickle.dumps(caught.value)).question == "unit"
     assert "--" not in str(caught.value)
+
+
+def test_spellings_of_one_label():
+    for spellings in (["O'Neil B", " o’neil  b."], ["7", "07", "7.0", "７", "0x7"]):
+        assert len(set(map(label_key, spellings))) == 1
+    assert len(set(map(label_key, ["1.1", "1.10", "11", "0", ""]))) == 5
 
 
 def test_an_id_that_counts_rows_is_no_person(write):

@@ -53,6 +53,19 @@ def test_the_sheet_with_the_table_is_found(write_workbook):
         read_seats(write_workbook(monday=rows, friday=rows), METRES)
 
 
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row.split(',')))}</table:table-row>"
+        for row in CLEAN.split()
+    )
+    with zipfile.ZipFile(tmp_path / "chart", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="chart">{rows}</table:table>')
+    assert read_seats(tmp_path / "chart", METRES) == SEATS
+
+
 def test_a_merged_cell_holds_for_all_of_its_rows(tmp_path):
     workbook = openpyxl.Workbook()
     for row in (

@@ -67,6 +67,12 @@ def test_times_are_written_back_on_the_files_own_clock(read, text, options, writ
     assert clock.format(track.times[0]) == written
 
 
+@pytest.mark.parametrize("step", [1, 0.5, 0.0123457])
+def test_seconds_since_midnight_are_not_taken_for_days(read, step):
+    track, _ = read(*(45365.385451 + step * row for row in range(300)))
+    assert track.readings.sum() == 300
+
+
 def test_a_unit_in_the_heading(read):
     assert read("2999", "3000", heading="Time (ms)")[0].times.tolist() == [2, 3]
 
@@ -108,7 +114,9 @@ def test_day_and_month_are_settled_by_another_row_or_asked(read):
         (["13/05/2019 10:00:00", "05/13/2019 10:00:00"], "write all dates one way"),
         (["2019-05-16 10:00:00", "10:00:01"], "row 3.*a date in every row"),
         (["1557999846", "1557999847", "12"], "row 4.*same clock"),
-        ([43601.4 + row / 86400 for row in range(300)], "not in seconds"),
+        (["45365.385451", "45365.386840", "45366.593785"], "count of days"),
+        (["0.385451", "0.385463"], "count of days"),
+        (["1.56E+09"] * 300, "lost their digits"),
     ],
 )
 def test_times_that_cannot_be_trusted_are_named(read, times, cause):
