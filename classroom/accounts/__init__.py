@@ -1,0 +1,1 @@
+"""Who can sign in, in which roles, and by which links and tokens."""

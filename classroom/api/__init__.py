@@ -1,0 +1,1 @@
+"""What the REST API's subjects share."""

@@ -1,0 +1,101 @@
+"""View sets and fields that take their rows from the access rule."""
+
+from typing import Any, ClassVar, cast
+
+from django.db import transaction
+from django.db.models import Model, QuerySet
+from django.http import HttpResponse
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.permissions import SAFE_METHODS
+
+from classroom.access import To, allowed, manages_school
+from classroom.accounts.models import User
+from classroom.writes import save_row
+
+
+class AllowedField(serializers.PrimaryKeyRelatedField):
+    """A reference to a row that the user may use. Any other id reads as one that does not exist."""
+
+    def __init__(self, model: type[Model], action: To = To.VIEW, **kwargs: Any) -> None:
+        self.action = action
+        super().__init__(queryset=model._default_manager.none(), **kwargs)
+
+    @classmethod
+    def many_init(cls, *args: Any, **kwargs: Any) -> serializers.ManyRelatedField:
+        return serializers.ManyRelatedField(child_relation=cls(*args), **kwargs)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return allowed(self.context["request"].user, super().get_queryset().model, self.action)
+
+
+class RowSerializer(serializers.ModelSerializer):
+    """Fields in `set_once` cannot be changed after the row is made."""
+
+    set_once: ClassVar[list[str]] = []
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for name in self.set_once:
+            if self.instance and name in attrs and attrs[name] != getattr(self.instance, name):
+                raise serializers.ValidationError({name: "This cannot be changed."})
+        return attrs
+
+
+class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+    """Reads with VIEW and writes with CHANGE. Subclasses add the write mixins that they support."""
+
+    filters: ClassVar[list[str]] = []
+    only_admins_create = False
+    http_method_names = ["get", "post", "patch", "delete", "head"]
+    lookup_value_regex = "[0-9]{1,18}"
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        model = self.row_model()
+        rows = allowed(
+            self.request.user, model, To.VIEW if self.request.method in SAFE_METHODS else To.CHANGE
+        )
+        for name in self.filters:
+            if name in self.request.query_params:
+                number = serializers.IntegerField(min_value=0, max_value=10**18)
+                rows = rows.filter(**{name: number.run_validation(self.request.query_params[name])})
+        return rows
+
+    def row_model(self) -> type[Model]:
+        return type(self).serializer_class.Meta.model  # type: ignore[union-attr]
+
+    def check_permissions(self, request: Any) -> None:
+        super().check_permissions(request)
+        if self.action == "create" and self.only_admins_create and not manages_school(request.user):
+            self.permission_denied(request)
+
+    def save(self, row: Any, extras: dict[str, Any]) -> None:
+        """`extras` holds the values that are not columns of the row."""
+        save_row(row)
+        for name, related in extras.items():
+            getattr(row, name).set(related)
+
+    @transaction.atomic
+    def perform_update(self, serializer: Any) -> None:
+        row = serializer.instance or self.row_model()()
+        columns = {field.name for field in row._meta.concrete_fields}
+        extras = {}
+        for name, value in serializer.validated_data.items():
+            if name in columns:
+                setattr(row, name, value)
+            else:
+                extras[name] = value
+        self.save(row, extras)
+        serializer.instance = row
+
+    perform_create = perform_update
+
+
+class EditableViewSet(RowViewSet, mixins.CreateModelMixin, mixins.UpdateModelMixin):
+    pass
+
+
+def picture(data: bytes | memoryview, content_type: str) -> HttpResponse:
+    return HttpResponse(bytes(data), content_type=content_type)

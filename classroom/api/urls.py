@@ -1,0 +1,40 @@
+from django.urls import path
+from rest_framework.routers import DefaultRouter
+
+from classroom.accounts.api import TokenViewSet, UserViewSet
+from classroom.consent.api import ConsentViewSet
+from classroom.jobs.api import JobViewSet
+from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet
+from classroom.results.api import ReflectionView, TracksView
+from classroom.rooms.api import RoomViewSet
+from classroom.school.api import ClassViewSet, EnrolmentViewSet, PersonViewSet, StudyViewSet
+from classroom.sources.api import FoundPersonViewSet, SourceViewSet
+from classroom.sources.tus import NewUploadView, UploadView
+from classroom.videos.api import VideoViewSet
+
+router = DefaultRouter()
+router.include_format_suffixes = False
+router.register("users", UserViewSet, "user")
+router.register("tokens", TokenViewSet, "token")
+router.register("studies", StudyViewSet, "study")
+router.register("classes", ClassViewSet, "class")
+router.register("people", PersonViewSet, "person")
+router.register("enrolments", EnrolmentViewSet, "enrolment")
+router.register("consents", ConsentViewSet, "consent")
+router.register("rooms", RoomViewSet, "room")
+router.register("lessons", LessonViewSet, "lesson")
+router.register("placements", PlacementViewSet, "placement")
+router.register("phases", PhaseViewSet, "phase")
+router.register("sources", SourceViewSet, "source")
+router.register("videos", VideoViewSet, "video")
+router.register("found-people", FoundPersonViewSet, "found-person")
+router.register("jobs", JobViewSet, "job")
+
+app_name = "api"
+urlpatterns = [
+    *router.urls,
+    path("lessons/<int:pk>/reflection/", ReflectionView.as_view(), name="lesson-reflection"),
+    path("lessons/<int:pk>/tracks/", TracksView.as_view(), name="lesson-tracks"),
+    path("lessons/<int:pk>/uploads/", NewUploadView.as_view(), name="lesson-uploads"),
+    path("uploads/<uuid:pk>/", UploadView.as_view(), name="upload-detail"),
+]

@@ -1,0 +1,50 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from classroom.accounts.models import User
+from classroom.school.models import Person
+
+
+class Scope(models.TextChoices):
+    RECORDING = "recording", _("Recording")
+    IDENTIFICATION = "identification", _("Identification")
+    POSTURE = "posture", _("Posture")
+    PLATFORM = "platform", _("Platform records")
+    RESEARCH = "research", _("Research")
+
+
+class ConsentQuerySet(models.QuerySet["Consent"]):
+    def in_force(self) -> "ConsentQuerySet":
+        today = timezone.localdate()
+        unexpired = Q(valid_until=None) | Q(valid_until__gte=today)
+        return self.filter(unexpired, withdrawn_at=None, given_on__lte=today)
+
+
+class Consent(models.Model):
+    """One person's yes to one scope. No record means no; a withdrawal keeps the record."""
+
+    person = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="consents")
+    scope = models.CharField(max_length=20, choices=Scope)
+    given_by = models.CharField(_("given by"), max_length=200, blank=True)
+    given_on = models.DateField(_("given on"), default=timezone.localdate)
+    valid_until = models.DateField(_("valid until"), null=True, blank=True)
+    recorded_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+", editable=False)
+    withdrawn_at = models.DateTimeField(null=True, editable=False)
+
+    objects = ConsentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"consent {self.pk}"
+
+
+def consenting(*, on_video: bool = False) -> models.QuerySet[Person]:
+    """The people who may be named now. Naming someone in a video takes recording consent too."""
+    people = Person.objects.all()
+    for scope in [Scope.IDENTIFICATION, Scope.RECORDING] if on_video else [Scope.IDENTIFICATION]:
+        people = people.filter(pk__in=Consent.objects.in_force().filter(scope=scope).values("person"))
+    return people

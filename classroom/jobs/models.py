@@ -1,0 +1,68 @@
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from classroom.lessons.models import Lesson
+from classroom.sources.models import Source
+
+QUICK_QUEUE = "quick"
+VIDEO_QUEUE = "video"
+
+
+class Work(models.TextChoices):
+    READ = "read", _("Reading the file")
+    FIND_PEOPLE = "find_people", _("Finding people")
+    FIND_VISITS = "find_visits", _("Finding stops and visits")
+
+
+class State(models.TextChoices):
+    QUEUED = "queued", _("Waiting")
+    RUNNING = "running", _("Running")
+    DONE = "done", _("Done")
+    FAILED = "failed", _("Failed")
+    CANCELLED = "cancelled", _("Cancelled")
+
+
+class Step(models.TextChoices):
+    LOADING_MODELS = "loading_models", _("Getting the models ready. The first time, this downloads them.")
+    SCANNING = "scanning", _("Looking through the video")
+    TELLING_APART = "telling_apart", _("Telling people apart")
+
+
+ACTIVE = [State.QUEUED, State.RUNNING]
+STOPPED = [State.FAILED, State.CANCELLED]
+
+
+class Job(models.Model):
+    """One piece of work on a lesson or a source. Doing it again reuses the row under a new attempt."""
+
+    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="jobs")
+    source = models.ForeignKey(Source, null=True, on_delete=models.CASCADE, related_name="jobs")
+    work = models.CharField(max_length=20, choices=Work)
+    queue = models.CharField(max_length=20)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)
+    crashes = models.PositiveIntegerField(default=0, help_text="Workers lost since the last checkpoint.")
+    worker = models.CharField(max_length=300, blank=True)
+    sent_at = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    step = models.CharField(max_length=20, choices=Step, blank=True)
+    progress = models.FloatField(default=0, help_text="From 0 to 1.")
+    seconds_left = models.FloatField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["source", "work"], name="one_job_per_source_and_work"),
+            models.UniqueConstraint(
+                fields=["lesson", "work"], condition=Q(source=None), name="one_job_per_lesson_and_work"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"job {self.pk}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE

@@ -1,0 +1,79 @@
+"""Putting work on the queue and taking it off."""
+
+import logging
+from collections.abc import Iterable
+
+from celery import current_app
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from classroom.jobs.models import ACTIVE, QUICK_QUEUE, STOPPED, VIDEO_QUEUE, Job, State, Work
+from classroom.lessons.models import Lesson
+from classroom.sources.models import Kind, Source
+
+RUN_JOB_TASK = "classroom.run_job"
+
+logger = logging.getLogger(__name__)
+
+
+def enqueue(work: Work, *, lesson: Lesson, source: Source | None = None) -> Job:
+    """Queue the work. An attempt that is still running is superseded, and can commit nothing."""
+    queue = VIDEO_QUEUE if work == Work.FIND_PEOPLE else QUICK_QUEUE
+    job, _created = Job.objects.get_or_create(
+        lesson=lesson, source=source, work=work, defaults={"queue": queue}
+    )
+    requeue(Job.objects.filter(pk=job.pk), crashes=0)
+    return job
+
+
+def update_results(lesson: Lesson) -> None:
+    if lesson.sources.exists():
+        enqueue(Work.FIND_VISITS, lesson=lesson)
+
+
+def reread_logs(lessons: Iterable[Lesson]) -> None:
+    """Redo the cheap stages, after a change to who may be named or to how logs are to be read."""
+    for lesson in lessons:
+        for log in lesson.sources.exclude(kind=Kind.VIDEO).exclude(jobs__state=State.CANCELLED):
+            enqueue(Work.READ, lesson=lesson, source=log)
+        update_results(lesson)
+
+
+@transaction.atomic
+def requeue(jobs: QuerySet[Job], **changes: object) -> int:
+    chosen = list(jobs)
+    count = jobs.update(
+        state=State.QUEUED,
+        attempt=F("attempt") + 1,
+        worker="",
+        sent_at=timezone.now(),
+        lease_until=None,
+        step="",
+        seconds_left=None,
+        error="",
+        **changes,
+    )
+    transaction.on_commit(lambda: send(chosen))
+    return count
+
+
+def send(jobs: Iterable[Job]) -> None:
+    try:
+        for job in jobs:
+            current_app.send_task(RUN_JOB_TASK, args=[job.pk], queue=job.queue, retry=False)
+    except Exception:
+        # The rows are committed, so the sweeper will send them again.
+        logger.exception("The broker did not take a job")
+
+
+def cancel(job: Job) -> None:
+    if not Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, seconds_left=None):
+        raise ValidationError(_("This job has already ended."))
+
+
+def retry(job: Job) -> None:
+    if not requeue(Job.objects.filter(pk=job.pk, state__in=STOPPED), crashes=0):
+        raise ValidationError(_("Only a job that failed or was cancelled can be tried again."))

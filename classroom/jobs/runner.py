@@ -1,0 +1,69 @@
+"""The one Celery task. Only workers import this module."""
+
+import errno
+import logging
+import traceback
+
+from celery import shared_task
+from django.utils.translation import gettext as _
+
+from analytics.errors import InputError
+from classroom.jobs.attempt import Attempt, Superseded
+from classroom.jobs.models import Work
+from classroom.jobs.queue import RUN_JOB_TASK
+from classroom.results.analysis import find_visits
+from classroom.sources.logs import read_log
+from classroom.videos.reading import read_video
+from reid.errors import ReidError
+
+logger = logging.getLogger(__name__)
+
+
+@shared_task(name=RUN_JOB_TASK)
+def run_job(job_id: int) -> None:
+    attempt = Attempt.claim(job_id)
+    if attempt is None:
+        return
+    try:
+        with attempt.heartbeat():
+            _do(attempt)
+    except Superseded:
+        pass
+    except (InputError, ReidError) as error:
+        attempt.fail(str(error))
+    except Exception as error:
+        # Deleting a lesson or a file pulls it from under its job, which is no fault.
+        if attempt.holds_job():
+            # An exception's text can quote a file, and with it a pupil's name.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("Job %s failed with %s\n%s", job_id, type(error).__name__, frames)
+            attempt.fail(_explain(error))
+
+
+def _do(attempt: Attempt) -> None:
+    source = attempt.job.source
+    if source is None:
+        find_visits(attempt)
+    elif attempt.job.work == Work.FIND_PEOPLE:
+        # Imported here, so that only the video worker loads PyTorch.
+        from classroom.videos.scanning import find_people
+
+        find_people(attempt, source.video)
+    elif source.is_video:
+        read_video(attempt, source)
+    else:
+        read_log(attempt, source)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return _("The server's disk is full. Free some space, then try again.")
+    if isinstance(error, MemoryError):
+        return _("The server ran out of memory. Close other programs on it, then try again.")
+    return (
+        _(
+            "Something unexpected went wrong (%s). Try again. If it fails again, ask whoever runs "
+            "Deskround to look at the server's log."
+        )
+        % type(error).__name__
+    )

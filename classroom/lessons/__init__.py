@@ -1,0 +1,1 @@
+"""Lessons with their seating, absences and phases."""

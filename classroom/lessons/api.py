@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import mixins, serializers
+
+from classroom.access import To
+from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
+from classroom.lessons.models import Lesson, Phase, Placement
+from classroom.lessons.seating import set_seating
+from classroom.lessons.services import delete_lesson, save_lesson, teachers_of
+from classroom.rooms.models import Seat
+from classroom.school.models import Person, SchoolClass
+
+
+class LessonSerializer(RowSerializer):
+    school_class = AllowedField(SchoolClass, To.ADD_LESSONS)
+    teachers = AllowedField(
+        Person, many=True, required=False, help_text="By default, the class's only teacher."
+    )
+    set_once = ["school_class"]
+
+    class Meta:
+        model = Lesson
+        fields = ["id", "school_class", "room", "teachers", "title", "date", "start_time", "minutes"]
+
+
+class LessonViewSet(EditableViewSet, mixins.DestroyModelMixin):
+    """The lessons that you taught, and those of the classes in your studies."""
+
+    serializer_class = LessonSerializer
+    filters = ["school_class"]
+
+    def get_queryset(self) -> QuerySet[Lesson]:
+        return super().get_queryset().prefetch_related("teachers")
+
+    def save(self, row: Lesson, extras: dict[str, Any]) -> None:
+        teachers = extras.get("teachers") or (row.teachers.all() if row.pk else [])
+        if not teachers and teachers_of(row.school_class).count() == 1:
+            teachers = teachers_of(row.school_class)
+        save_lesson(row, teachers=teachers, by=self.user)
+
+    def perform_destroy(self, instance: Lesson) -> None:
+        delete_lesson(instance)
+
+
+class PlacementSerializer(RowSerializer):
+    name = serializers.CharField(source="student.name", read_only=True)
+    seat = AllowedField(Seat, write_only=True, required=False, allow_null=True)
+
+    class Meta:
+        model = Placement
+        fields = ["id", "lesson", "student", "name", "seat", "seat_label", "x", "y", "group", "is_absent"]
+        read_only_fields = ["lesson", "student", "seat_label", "x", "y", "group"]
+
+
+class PlacementViewSet(RowViewSet, mixins.UpdateModelMixin):
+    """Each consenting student's seat in one lesson, and whether they were absent."""
+
+    serializer_class = PlacementSerializer
+    filters = ["lesson"]
+
+    def get_queryset(self) -> QuerySet[Placement]:
+        return super().get_queryset().select_related("student")
+
+    def save(self, row: Placement, extras: dict[str, Any]) -> None:
+        seats = {row.pk: extras["seat"]} if "seat" in extras else {}
+        set_seating(row.lesson, seats=seats, absent={row.pk: row.is_absent})
+        row.refresh_from_db()
+
+
+class PhaseSerializer(RowSerializer):
+    lesson = AllowedField(Lesson, To.CHANGE)
+    set_once = ["lesson"]
+
+    class Meta:
+        model = Phase
+        fields = ["id", "lesson", "kind", "name", "start", "end"]
+
+
+class PhaseViewSet(EditableViewSet, mixins.DestroyModelMixin):
+    """The parts of a lesson, shown on its time line."""
+
+    serializer_class = PhaseSerializer
+    filters = ["lesson"]

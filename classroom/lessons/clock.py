@@ -1,0 +1,34 @@
+"""Puts every source on one clock: seconds from the lesson's start."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from classroom.lessons.models import LONGEST_LESSON_SECONDS, Lesson
+from classroom.sources.models import Source
+
+
+@dataclass(frozen=True)
+class LessonClock:
+    """`shifts` holds the seconds to add to each source's times, for the sources that have been read."""
+
+    shifts: dict[int, float]
+    limit: float
+    recorded_from: float
+    recorded_until: float
+
+
+def lesson_clock(lesson: Lesson, sources: Iterable[Source]) -> LessonClock:
+    spans = [
+        (source, source.first_time, source.last_time)
+        for source in sources
+        if source.first_time is not None and source.last_time is not None
+    ]
+    if lesson.start_time is not None:
+        origin = lesson.unix_time(lesson.start_time)
+    else:
+        origin = min((first // 1 for source, first, _last in spans if source.is_absolute), default=0)
+    shifts = {source.pk: source.offset - (origin if source.is_absolute else 0) for source, *_ in spans}
+    limit = lesson.minutes * 60 if lesson.minutes else LONGEST_LESSON_SECONDS
+    start = min((first + shifts[source.pk] for source, first, _last in spans), default=0)
+    end = max((last + shifts[source.pk] for source, _first, last in spans), default=0)
+    return LessonClock(shifts, limit, min(max(start, 0), limit), min(max(end, 0), limit))

@@ -1,0 +1,64 @@
+"""Who belongs in a lesson, where they sat, and who was away."""
+
+from collections.abc import Mapping
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from classroom.jobs.queue import reread_logs
+from classroom.lessons.models import Lesson, Placement
+from classroom.rooms.models import Seat
+from classroom.school.models import SchoolClass
+
+
+def sync_placements(lesson: Lesson) -> None:
+    """One placement for each student who was enrolled on the lesson's day."""
+    enrolments = lesson.school_class.enrolments.students().on(lesson.date).select_related("seat")
+    lesson.placements.exclude(student__in=enrolments.values("person")).delete()
+    placements = {placement.student_id: placement for placement in lesson.placements.all()}
+    taken = {placement.seat_label for placement in placements.values() if not placement.is_absent}
+    for enrolment in enrolments:
+        placement = placements.get(enrolment.person_id) or Placement(
+            lesson=lesson, student_id=enrolment.person_id
+        )
+        usual = enrolment.seat
+        wants_seat = placement.position is None and not placement.is_set_by_user
+        if wants_seat and usual and usual.room_id == lesson.room_id and usual.label not in taken:
+            _copy_seat(placement, usual)
+            placement.save()
+        elif placement.pk is None:
+            placement.save()
+
+
+def seating_changed(school_class: SchoolClass) -> None:
+    lessons = list(school_class.lessons.all())
+    for lesson in lessons:
+        sync_placements(lesson)
+    reread_logs(lessons)
+
+
+@transaction.atomic
+def set_seating(lesson: Lesson, *, seats: Mapping[int, Seat | None], absent: Mapping[int, bool]) -> None:
+    """Both map a placement's id to its new value. Placements that they leave out stay as they are."""
+    for placement in lesson.placements.filter(pk__in=[*seats, *absent]):
+        if placement.pk in seats:
+            seat = seats[placement.pk]
+            if seat and seat.room_id != lesson.room_id:
+                raise ValidationError(_("That seat is not in this lesson's room."))
+            _copy_seat(placement, seat)
+            placement.is_set_by_user = True
+        placement.is_absent = absent.get(placement.pk, placement.is_absent)
+        placement.save()
+    labels = list(
+        lesson.placements.filter(is_absent=False).exclude(seat_label="").values_list("seat_label", flat=True)
+    )
+    if shared := sorted({label for label in labels if labels.count(label) > 1}):
+        raise ValidationError(_("Two students cannot share a seat: %s.") % ", ".join(shared))
+    # Observation logs can name students by their seats.
+    reread_logs([lesson])
+
+
+def _copy_seat(placement: Placement, seat: Seat | None) -> None:
+    placement.seat_label, placement.group = (seat.label, seat.group) if seat else ("", "")
+    placement.x, placement.y = (seat.x, seat.y) if seat else (None, None)

@@ -1,0 +1,11 @@
+"""Registers each subject's models with Django."""
+
+import classroom.accounts.models
+import classroom.consent.models
+import classroom.jobs.models
+import classroom.lessons.models
+import classroom.results.models
+import classroom.rooms.models
+import classroom.school.models
+import classroom.sources.models
+import classroom.videos.models  # noqa: F401

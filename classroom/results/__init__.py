@@ -1,0 +1,1 @@
+"""Stops, visits and the reflection made from them."""

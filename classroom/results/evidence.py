@@ -1,0 +1,76 @@
+"""What a lesson's sources say, on the lesson's clock, about the people who may be named."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import reduce
+
+from analytics import scoring
+from analytics.tracks import Track, fill_gaps, merge
+from classroom.consent.models import consenting
+from classroom.lessons.clock import LessonClock, lesson_clock
+from classroom.lessons.models import Lesson, Placement
+from classroom.school.models import Person
+from classroom.sources.models import FoundPerson, Kind, Observation, Positions, Source
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`placements` holds the absent too; `tracks`, by person id, only those who were there."""
+
+    sources: list[Source]
+    clock: LessonClock
+    teachers: list[Person]
+    placements: list[Placement]
+    tracks: dict[int, Track]
+
+    @property
+    def present(self) -> list[Placement]:
+        return [placement for placement in self.placements if not placement.is_absent]
+
+
+def gather_evidence(lesson: Lesson) -> Evidence:
+    sources = list(lesson.sources.select_related("video").defer("video__still"))
+    clock = lesson_clock(lesson, sources)
+    teachers = list(lesson.teachers.filter(pk__in=consenting()))
+    placements = list(lesson.placements.filter(student__in=consenting()).select_related("student"))
+    people = [teacher.pk for teacher in teachers] + [
+        each.student_id for each in placements if not each.is_absent
+    ]
+    return Evidence(sources, clock, teachers, placements, _tracks(clock, people))
+
+
+def gather_observations(evidence: Evidence) -> list[scoring.Observation]:
+    """Students are person ids. A visit to nobody who may be named is left out, and so is a repeated row."""
+    clock = evidence.clock
+    present = {placement.student_id for placement in evidence.present}
+    links = Observation.students.through.objects.filter(observation__source__in=list(clock.shifts))
+    students = defaultdict(set)
+    for observation_id, person_id in links.values_list("observation", "foundperson__person"):
+        students[observation_id].add(person_id)
+    observations = {}
+    for row in Observation.objects.filter(source__in=list(clock.shifts)):
+        start, end = (time + clock.shifts[row.source_id] for time in (row.start, row.end))
+        named = tuple(sorted(students[row.pk] & present))
+        if end >= 0 and start < clock.limit and (named or not students[row.pk]):
+            observations[scoring.Observation(max(start, 0), min(end, clock.limit), named, row.event)] = None
+    return sorted(observations, key=lambda observation: observation.start)
+
+
+def _tracks(clock: LessonClock, people: list[int]) -> dict[int, Track]:
+    found = FoundPerson.objects.filter(source__in=list(clock.shifts), person__in=people).named()
+    from_sensors, from_video = defaultdict(list), defaultdict(list)
+    for row in Positions.objects.filter(found_person__in=found).select_related("found_person__source"):
+        source = row.found_person.source
+        track = row.track.shifted(clock.shifts[source.pk]).between(0, clock.limit)
+        if len(track):
+            (from_video if source.kind == Kind.VIDEO else from_sensors)[row.found_person.person_id].append(
+                track
+            )
+    tracks = {}
+    for person in people:
+        # A worn tag cannot be mistaken for a classmate, so video only fills its gaps.
+        best_first = [merge(from_sensors[person])] if from_sensors[person] else []
+        best_first += sorted(from_video[person], key=len, reverse=True)
+        if best_first:
+            tracks[person] = reduce(fill_gaps, best_first)
+    return tracks

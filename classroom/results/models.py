@@ -1,0 +1,43 @@
+from django.db import models
+
+from classroom.lessons.models import Lesson
+from classroom.school.models import Person
+
+
+class Analysis(models.Model):
+    """A lesson's stops and visits, with what made them. It is replaced whole."""
+
+    lesson = models.OneToOneField(Lesson, primary_key=True, on_delete=models.CASCADE, related_name="analysis")
+    made_with = models.JSONField()
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"analysis {self.pk}"
+
+
+class Stop(models.Model):
+    """Seconds from the lesson's start, metres on the floor."""
+
+    analysis = models.ForeignKey(Analysis, on_delete=models.CASCADE, related_name="stops")
+    teacher = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="+")
+    start = models.FloatField()
+    end = models.FloatField()
+    x = models.FloatField()
+    y = models.FloatField()
+
+    class Meta:
+        ordering = ["start", "pk"]
+
+    def __str__(self) -> str:
+        return f"stop {self.pk}"
+
+
+class Visit(models.Model):
+    stop = models.ForeignKey(Stop, on_delete=models.CASCADE, related_name="visits")
+    student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["stop", "student"], name="one_visit_per_stop")]
+
+    def __str__(self) -> str:
+        return f"visit {self.pk}"

@@ -1,0 +1,177 @@
+"""What a lesson's reflection shows. Consent is applied again here, so a withdrawal hides at once."""
+
+import enum
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from analytics import scoring, stops
+from analytics.tracks import Track
+from classroom.lessons.models import Lesson, Phase
+from classroom.results.evidence import Evidence, gather_evidence, gather_observations
+from classroom.results.models import Analysis, Stop, Visit
+from classroom.school.models import Person
+from classroom.sources.models import Kind
+
+
+class Basis(enum.StrEnum):
+    """What the visits are counted from."""
+
+    POSITIONS = "positions"
+    OBSERVATIONS = "observations"
+    NOTHING = "nothing"
+
+
+class Status(enum.StrEnum):
+    VISITED = "visited"
+    MISSED = "missed"
+    ABSENT = "absent"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Span:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class TeacherStop(Span):
+    teacher: int
+    x: float
+    y: float
+    students: list[int]
+
+
+@dataclass(frozen=True)
+class Student:
+    id: int
+    name: str
+    seat_label: str
+    seat: tuple[float, float] | None
+    status: Status
+    visits: list[Span]
+
+    @property
+    def seconds(self) -> float:
+        """Two teachers at one desk count once."""
+        total, reached = 0.0, 0.0
+        for visit in self.visits:
+            total += max(0.0, visit.end - max(visit.start, reached))
+            reached = max(reached, visit.end)
+        return total
+
+
+@dataclass(frozen=True)
+class Teacher:
+    id: int
+    name: str
+    seconds_seen: float
+
+
+@dataclass(frozen=True)
+class Reflection:
+    lesson: Lesson
+    basis: Basis
+    span: Span
+    teachers: list[Teacher]
+    students: list[Student]
+    students_without_consent: int
+    tracks: dict[int, Track]
+    stops: list[TeacherStop]
+    observations: list[scoring.Observation]
+    agreement: scoring.Score | None
+    phases: list[Phase]
+    made_with: dict[str, Any]
+    is_updating: bool
+
+    def having(self, status: Status) -> list[Student]:
+        return [student for student in self.students if student.status == status]
+
+
+def build_reflection(lesson: Lesson) -> Reflection:
+    evidence = gather_evidence(lesson)
+    observations = gather_observations(evidence)
+    analysis = Analysis.objects.filter(lesson=lesson).first()
+    # A track that the analysis has not seen yet would make everyone look missed.
+    analysed = analysis.made_with["teachers"] if analysis else []
+    tracked = [each for each in evidence.teachers if each.pk in evidence.tracks and each.pk in analysed]
+    teacher_stops = _stops(lesson, tracked, evidence)
+    observed_visits = [observation for observation in observations if observation.students]
+
+    visits: list[TeacherStop] | list[scoring.Observation]
+    if tracked:
+        basis, visits = Basis.POSITIONS, teacher_stops
+    else:
+        basis, visits = (Basis.OBSERVATIONS if observed_visits else Basis.NOTHING), observed_visits
+    spans = defaultdict(list)
+    for visit in visits:
+        for student in visit.students:
+            spans[student].append(Span(visit.start, visit.end))
+
+    max_gap = lesson.room.max_gap
+    return Reflection(
+        lesson=lesson,
+        basis=basis,
+        span=Span(evidence.clock.recorded_from, evidence.clock.recorded_until),
+        teachers=[
+            Teacher(
+                each.pk,
+                each.name,
+                evidence.tracks[each.pk].seconds_covered(max_gap) if each in tracked else 0,
+            )
+            for each in evidence.teachers
+        ],
+        students=_students(evidence, basis, spans),
+        students_without_consent=lesson.placements.count() - len(evidence.placements),
+        tracks=evidence.tracks,
+        stops=teacher_stops,
+        observations=observations,
+        agreement=_agreement(teacher_stops, observed_visits) if tracked and observed_visits else None,
+        phases=list(lesson.phases.all()),
+        made_with=analysis.made_with if analysis else {},
+        is_updating=any(job.is_active for job in lesson.jobs.all()),
+    )
+
+
+def _stops(lesson: Lesson, teachers: list[Person], evidence: Evidence) -> list[TeacherStop]:
+    present = [placement.student_id for placement in evidence.present]
+    students = defaultdict(list)
+    visits = Visit.objects.filter(stop__analysis=lesson.pk, student__in=present).order_by("student")
+    for stop_id, student_id in visits.values_list("stop", "student"):
+        students[stop_id].append(student_id)
+    return [
+        TeacherStop(stop.start, stop.end, stop.teacher_id, stop.x, stop.y, students[stop.pk])
+        for stop in Stop.objects.filter(analysis=lesson.pk, teacher__in=teachers)
+    ]
+
+
+def _students(evidence: Evidence, basis: Basis, visits: dict[int, list[Span]]) -> list[Student]:
+    # An observer's code that nobody has named could be any student who seems to have been missed.
+    codes_unnamed = any(
+        source.found_people.unnamed().exists()
+        for source in evidence.sources
+        if source.kind == Kind.OBSERVATIONS
+    )
+    students = []
+    for placement in evidence.placements:
+        pk = placement.student_id
+        if basis == Basis.POSITIONS:
+            could_be_seen = placement.position is not None or pk in evidence.tracks
+        else:
+            could_be_seen = basis == Basis.OBSERVATIONS and not codes_unnamed
+        if placement.is_absent:
+            status = Status.ABSENT
+        elif visits[pk]:
+            status = Status.VISITED
+        else:
+            status = Status.MISSED if could_be_seen else Status.UNKNOWN
+        students.append(
+            Student(pk, placement.student.name, placement.seat_label, placement.position, status, visits[pk])
+        )
+    return students
+
+
+def _agreement(teacher_stops: list[TeacherStop], observed: list[scoring.Observation]) -> scoring.Score:
+    plain = [stops.Stop(stop.start, stop.end, stop.x, stop.y) for stop in teacher_stops]
+    return scoring.score(plain, [stop.students for stop in teacher_stops], observed)

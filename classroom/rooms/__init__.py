@@ -1,0 +1,1 @@
+"""Rooms, their plans and their seats."""

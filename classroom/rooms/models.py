@@ -1,0 +1,70 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from analytics.stops import StopParameters
+
+ROOM_SIDE = [MinValueValidator(1), MaxValueValidator(200)]
+COORDINATE = [MinValueValidator(-10_000), MaxValueValidator(10_000)]
+METRES = [MinValueValidator(0.05), MaxValueValidator(20)]
+SECONDS = [MinValueValidator(1), MaxValueValidator(3600)]
+
+
+class Room(models.Model):
+    """A rectangle of floor, in metres, which the plan picture covers exactly."""
+
+    name = models.CharField(_("name"), max_length=100)
+    width = models.FloatField(
+        _("width in metres"),
+        validators=ROOM_SIDE,
+        help_text=_("Left to right. With a plan, the distance that the whole picture spans."),
+    )
+    depth = models.FloatField(
+        _("depth in metres"),
+        validators=ROOM_SIDE,
+        blank=True,
+        help_text=_("Top to bottom. With a plan, this follows from the picture."),
+    )
+    plan = models.FileField(blank=True, editable=False)
+    # The stored plan may be scaled down; logs traced on it count the pixels of the upload.
+    plan_pixels_across = models.PositiveIntegerField(null=True, editable=False)
+    plan_pixels_down = models.PositiveIntegerField(null=True, editable=False)
+    min_x = models.FloatField(_("smallest x in metres"), default=0, validators=COORDINATE)
+    min_y = models.FloatField(_("smallest y in metres"), default=0, validators=COORDINATE)
+    y_points_up = models.BooleanField(_("y grows up the plan, not down"), default=False)
+    stop_duration = models.FloatField(_("shortest stop, in seconds"), default=10, validators=SECONDS)
+    stop_radius = models.FloatField(_("radius of a stop, in metres"), default=1, validators=METRES)
+    visit_range = models.FloatField(_("range of a visit, in metres"), default=1, validators=METRES)
+    max_gap = models.FloatField(_("longest gap in a stop, in seconds"), default=10, validators=SECONDS)
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def stop_parameters(self) -> StopParameters:
+        return StopParameters(self.stop_duration, self.stop_radius, self.visit_range, self.max_gap)
+
+    @property
+    def edges(self) -> dict[str, float]:
+        """The floor coordinate at each edge of the plan."""
+        near, far = self.min_y, self.min_y + self.depth
+        top, bottom = (far, near) if self.y_points_up else (near, far)
+        return {"left": self.min_x, "right": self.min_x + self.width, "top": top, "bottom": bottom}
+
+
+class Seat(models.Model):
+    room = models.ForeignKey(Room, on_delete=models.CASCADE, related_name="seats")
+    label = models.CharField(_("label"), max_length=50)
+    x = models.FloatField(validators=COORDINATE)
+    y = models.FloatField(validators=COORDINATE)
+    group = models.CharField(_("group"), max_length=50, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["room", "label"], name="one_seat_per_label")]
+
+    def __str__(self) -> str:
+        return self.label

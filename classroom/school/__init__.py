@@ -1,0 +1,1 @@
+"""People, classes, dated enrolment and studies."""

@@ -1,0 +1,97 @@
+from collections.abc import Iterable
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from classroom.lessons.seating import seating_changed
+from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.sources.models import FoundPerson
+from classroom.writes import save_row
+
+
+@transaction.atomic
+def save_class(school_class: SchoolClass) -> SchoolClass:
+    save_row(school_class)
+    school_class.enrolments.exclude(seat__room=school_class.room).update(seat=None)
+    seat_by_code(school_class)
+    return school_class
+
+
+@transaction.atomic
+def delete_class(school_class: SchoolClass) -> None:
+    if school_class.lessons.exists():
+        raise ValidationError(_("This class has lessons. Their teachers must delete those first."))
+    for enrolment in school_class.enrolments.all():
+        delete_enrolment(enrolment)
+    school_class.delete()
+
+
+@transaction.atomic
+def save_person(person: Person) -> Person:
+    if person.user_id:
+        raise ValidationError(_("A teacher's name is changed on their account."))
+    return save_row(person)
+
+
+@transaction.atomic
+def save_enrolments(school_class: SchoolClass, enrolments: Iterable[Enrolment]) -> None:
+    """Save first and check afterwards, so that two students can swap seats or codes in one go."""
+    saved = [save_row(enrolment) for enrolment in enrolments]
+    for enrolment in saved:
+        enrolment.check_fits_class()
+    current = school_class.enrolments.not_left_by(timezone.localdate())
+    seats = list(current.exclude(seat=None).values_list("seat__label", flat=True))
+    if shared := sorted({label for label in seats if seats.count(label) > 1}):
+        raise ValidationError(_("Two students cannot share a seat: %s.") % ", ".join(shared))
+    seating_changed(school_class)
+
+
+@transaction.atomic
+def add_students(school_class: SchoolClass, names_and_codes: Iterable[tuple[str, str]]) -> None:
+    enrolments = []
+    for name, code in names_and_codes:
+        student = save_row(Person(name=name))
+        enrolments.append(Enrolment(school_class=school_class, person=student, code=code))
+    save_enrolments(school_class, enrolments)
+    seat_by_code(school_class)
+
+
+@transaction.atomic
+def delete_enrolment(enrolment: Enrolment) -> None:
+    """For mistakes. Someone who has left gets a last day instead, which keeps their earlier lessons."""
+    person, lessons = enrolment.person, enrolment.school_class.lessons.all()
+    is_in_files = FoundPerson.objects.filter(person=person, source__lesson__in=lessons).exists()
+    if is_in_files or lessons.filter(teachers=person).exists():
+        raise ValidationError(_("They are named in this class's lessons. Give them a last day instead."))
+    enrolment.delete()
+    seating_changed(enrolment.school_class)
+    if not person.user_id and not person.enrolments.exists():
+        person.delete()
+
+
+def seat_by_code(school_class: SchoolClass) -> None:
+    """A seat labelled with a student's code is theirs, as in a seats file."""
+    _fill_seats(school_class, in_order=False)
+
+
+def seat_in_order(school_class: SchoolClass) -> None:
+    _fill_seats(school_class, in_order=True)
+
+
+@transaction.atomic
+def _fill_seats(school_class: SchoolClass, *, in_order: bool) -> None:
+    if school_class.room is None:
+        return
+    students = school_class.enrolments.students().not_left_by(timezone.localdate())
+    taken = students.exclude(seat=None).values("seat")
+    free = {seat.label.casefold(): seat for seat in school_class.room.seats.exclude(pk__in=taken)}
+    seated = []
+    for enrolment in students.filter(seat=None):
+        label = next(iter(free), "") if in_order else enrolment.code.casefold()
+        if label in free:
+            enrolment.seat = free.pop(label)
+            seated.append(enrolment)
+    if seated:
+        save_enrolments(school_class, seated)

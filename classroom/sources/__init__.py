@@ -1,0 +1,1 @@
+"""Uploaded files, the people found in them, and their tracks and observations."""

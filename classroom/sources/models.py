@@ -1,0 +1,164 @@
+import uuid
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from analytics.tracks import Track
+from classroom.accounts.models import User
+from classroom.consent.models import consenting
+from classroom.lessons.models import Lesson
+from classroom.school.models import Person
+
+
+class Kind(models.TextChoices):
+    VIDEO = "video", _("Video")
+    POSITIONS = "positions", _("Position log")
+    OBSERVATIONS = "observations", _("Observation log")
+
+
+class Unit(models.TextChoices):
+    METRES = "m", _("Metres")
+    CENTIMETRES = "cm", _("Centimetres")
+    MILLIMETRES = "mm", _("Millimetres")
+    FEET = "ft", _("Feet")
+    PLAN_PIXELS = "px", _("Pixels of the room's plan")
+
+
+class Source(models.Model):
+    """An uploaded file. What is read from it stays on the file's own clock."""
+
+    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="sources")
+    kind = models.CharField(_("kind"), max_length=20, choices=Kind)
+    name = models.CharField(max_length=255)
+    # A log of one person is often named after them.
+    named_after = models.ForeignKey(
+        Person, null=True, on_delete=models.SET_NULL, related_name="+", editable=False
+    )
+    file = models.FileField(editable=False)
+    uploaded_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+", editable=False)
+    uploaded_at = models.DateTimeField(auto_now_add=True)
+    offset = models.FloatField(
+        _("clock offset in seconds"),
+        default=0,
+        validators=[MinValueValidator(-1e9), MaxValueValidator(1e9)],
+        help_text=_("Added to this file's times. 30 means that it began 30 seconds into the lesson."),
+    )
+    unit = models.CharField(_("unit of x and y"), max_length=2, choices=Unit, blank=True)
+    is_teachers = models.BooleanField(
+        _("a log that names nobody is the teacher's"),
+        default=True,
+        help_text=_("Unless the file's name is a student's name or code."),
+    )
+    day_first = models.BooleanField(_("dates put the day first"), null=True, blank=True)
+    lesson_key = models.CharField(
+        _("lesson in the file"), max_length=200, blank=True, help_text=_("For a log that holds several.")
+    )
+    is_absolute = models.BooleanField(default=False, editable=False, help_text="Times are Unix seconds.")
+    first_time = models.FloatField(null=True, editable=False)
+    last_time = models.FloatField(null=True, editable=False)
+    dropped = models.JSONField(default=dict, editable=False, help_text="Rows left out, by reason.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"source {self.pk}"
+
+    @property
+    def is_video(self) -> bool:
+        return self.kind == Kind.VIDEO
+
+    @property
+    def seconds(self) -> float:
+        return (self.last_time or 0) - (self.first_time or 0)
+
+    @property
+    def shown_name(self) -> str:
+        if self.named_after_id and not consenting().filter(pk=self.named_after_id).exists():
+            return str(_("A log of someone without consent"))
+        return self.name
+
+
+class Upload(models.Model):
+    """A resumable upload. It outlives its completion, so that a repeated last request adds nothing."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="uploads")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    size = models.BigIntegerField()
+    source_fields = models.JSONField()
+    source = models.OneToOneField(Source, null=True, on_delete=models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"upload {self.pk}"
+
+
+class FoundPersonQuerySet(models.QuerySet["FoundPerson"]):
+    def named(self) -> "FoundPersonQuerySet":
+        """Those whose person may be named from this kind of source."""
+        in_log = ~Q(source__kind=Kind.VIDEO) & Q(person__in=consenting())
+        return self.filter(in_log | Q(person__in=consenting(on_video=True)))
+
+    def unnamed(self) -> "FoundPersonQuerySet":
+        return self.filter(person=None, is_left_out=False)
+
+    def not_withheld(self) -> "FoundPersonQuerySet":
+        return self.named() | self.filter(person=None)
+
+
+class FoundPerson(models.Model):
+    """Someone a source tells apart from the rest: a tag, an observer's code, or a figure in a video."""
+
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="found_people")
+    label = models.CharField(max_length=255, editable=False)
+    person = models.ForeignKey(Person, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
+    is_left_out = models.BooleanField(default=False)
+    # A user's choice outlasts the next reading of the log; a match by code or name is made afresh.
+    is_set_by_user = models.BooleanField(default=False, editable=False)
+
+    objects = FoundPersonQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["source", "label"], name="one_found_person_per_label"),
+            models.CheckConstraint(
+                condition=Q(person=None) | Q(is_left_out=False), name="left_out_people_have_no_name"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"found person {self.pk}"
+
+
+class Positions(models.Model):
+    """One found person's track on the floor, as packed arrays."""
+
+    found_person = models.OneToOneField(FoundPerson, on_delete=models.CASCADE, related_name="positions")
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"positions {self.pk}"
+
+    @property
+    def track(self) -> Track:
+        return Track.from_bytes(bytes(self.packed))
+
+
+class Observation(models.Model):
+    """A row of an observation log: a visit where it names students, else an event."""
+
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="observations")
+    start = models.FloatField()
+    end = models.FloatField()
+    event = models.TextField(blank=True)
+    students = models.ManyToManyField(FoundPerson, related_name="observations")
+
+    class Meta:
+        ordering = ["start", "pk"]
+
+    def __str__(self) -> str:
+        return f"observation {self.pk}"

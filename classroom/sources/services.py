@@ -1,0 +1,91 @@
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from classroom.consent.services import check_teachers_consent
+from classroom.jobs.models import Work
+from classroom.jobs.queue import enqueue, update_results
+from classroom.results.models import Analysis
+from classroom.sources.models import Source
+from classroom.videos.models import Stretch
+from classroom.writes import TooLarge, check_row, delete_files_on_commit
+
+MOST_VIDEO_BYTES = 20 * 10**9
+MOST_TABLE_BYTES = 500 * 10**6
+
+
+def check_new_source(source: Source, *, size: int) -> None:
+    check_row(source, exclude=["file"])
+    check_teachers_consent(source.lesson, on_video=source.is_video)
+    if size == 0:
+        raise ValidationError(_("%s is empty. Save or export it again, and upload that.") % source.name)
+    if source.is_video and size > MOST_VIDEO_BYTES:
+        raise TooLarge(
+            _("%s is larger than the limit of 20 GB for a video. Upload it in parts.") % source.name
+        )
+    if not source.is_video and size > MOST_TABLE_BYTES:
+        raise TooLarge(
+            _("%s is larger than the limit of 500 MB for a log. Split it by lesson.") % source.name
+        )
+
+
+def stored_name(key: uuid.UUID) -> str:
+    """Nothing of the user's file name, which may hold a child's."""
+    return f"sources/{key}"
+
+
+def add_source(source: Source, *, content: File) -> Source:
+    check_new_source(source, size=content.size)
+    return start_reading(source, stored_as=default_storage.save(stored_name(uuid.uuid4()), content))
+
+
+@transaction.atomic
+def start_reading(source: Source, *, stored_as: str) -> Source:
+    source.file.name = stored_as
+    source.save()
+    enqueue(Work.READ, lesson=source.lesson, source=source)
+    return source
+
+
+@transaction.atomic
+def change_source(source: Source) -> Source:
+    """Save the user's answers about a file, and leave alone what a worker writes on the same row."""
+    check_row(source)
+    source.save(update_fields=["offset", "unit", "is_teachers", "day_first", "lesson_key"])
+    if source.is_video:
+        update_results(source.lesson)
+    else:
+        enqueue(Work.READ, lesson=source.lesson, source=source)
+    return source
+
+
+@transaction.atomic
+def delete_source(source: Source) -> None:
+    stretches = Stretch.objects.filter(video=source.pk).values_list("file", flat=True)
+    delete_files_on_commit([source.file.name, *stretches])
+    source.delete()
+    # The stops may have come from this file.
+    Analysis.objects.filter(lesson=source.lesson).delete()
+    source.lesson.jobs.filter(source=None).delete()
+    update_results(source.lesson)
+
+
+@contextmanager
+def local_path(source: Source) -> Iterator[Path]:
+    """The readers and the decoder seek, so a file in a remote storage is copied here first."""
+    if isinstance(source.file.storage, FileSystemStorage):
+        yield Path(source.file.path)
+        return
+    with tempfile.NamedTemporaryFile() as copy, source.file.open("rb") as stored:
+        shutil.copyfileobj(stored, copy)
+        copy.flush()
+        yield Path(copy.name)

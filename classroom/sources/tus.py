@@ -1,0 +1,110 @@
+"""The server side of the tus 1.0 upload protocol, with its creation and termination extensions."""
+
+import base64
+import uuid
+from pathlib import PureWindowsPath
+from typing import Any
+
+from django.urls import reverse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import exceptions, serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from classroom.access import To, get_allowed
+from classroom.lessons.models import Lesson
+from classroom.sources import uploads
+from classroom.sources.api import ANSWER_FIELDS
+from classroom.sources.models import Source, Upload
+
+CHUNK_TYPE = "application/offset+octet-stream"
+
+
+class MetadataSerializer(serializers.ModelSerializer):
+    filename = serializers.CharField(source="name", max_length=255)
+
+    class Meta:
+        model = Source
+        fields = ["filename", *ANSWER_FIELDS]
+
+    def validate_filename(self, name: str) -> str:
+        return PureWindowsPath(name).name
+
+
+class TusView(APIView):
+    http_method_names = ["post", "head", "patch", "delete"]
+
+    def finalize_response(self, request: Any, response: Any, *args: Any, **kwargs: Any) -> Response:
+        response["Tus-Resumable"] = "1.0.0"
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+class NewUploadView(TusView):
+    @extend_schema(
+        request=None,
+        responses={201: None},
+        parameters=[
+            OpenApiParameter("Upload-Length", int, OpenApiParameter.HEADER, required=True),
+            OpenApiParameter(
+                "Upload-Metadata",
+                str,
+                OpenApiParameter.HEADER,
+                required=True,
+                description="`filename` and `kind`, and optionally a source's other settings.",
+            ),
+        ],
+    )
+    def post(self, request: Any, pk: int) -> Response:
+        """Begin a resumable upload, with any tus client. `Location` says where the chunks go."""
+        lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
+        metadata = MetadataSerializer(data=_metadata(request))
+        metadata.is_valid(raise_exception=True)
+        size = _count(request, "Upload-Length")
+        upload = Upload(lesson=lesson, user=request.user, size=size, source_fields=metadata.validated_data)
+        uploads.begin(upload)
+        return Response(status=201, headers={"Location": reverse("api:upload-detail", args=[upload.pk])})
+
+
+class UploadView(TusView):
+    def head(self, request: Any, pk: uuid.UUID) -> Response:
+        upload = get_allowed(request.user, Upload, pk)
+        headers = {"Upload-Offset": str(uploads.bytes_received(upload)), "Upload-Length": str(upload.size)}
+        return Response(headers=headers)
+
+    @extend_schema(
+        request={CHUNK_TYPE: bytes},
+        responses={204: None, 409: None},
+        parameters=[OpenApiParameter("Upload-Offset", int, OpenApiParameter.HEADER, required=True)],
+    )
+    def patch(self, request: Any, pk: uuid.UUID) -> Response:
+        """Add a chunk of up to 64 MB. The last one makes the source. HEAD tells how much has arrived."""
+        upload = get_allowed(request.user, Upload, pk, To.CHANGE)
+        if request.content_type != CHUNK_TYPE:
+            raise exceptions.UnsupportedMediaType(request.content_type)
+        offset, length = _count(request, "Upload-Offset"), _count(request, "Content-Length")
+        try:
+            received = uploads.append(upload, offset=offset, chunk=request.stream, length=length)
+        except uploads.WrongOffset:
+            return Response({"detail": "Ask with HEAD how much has arrived."}, status=409)
+        return Response(status=204, headers={"Upload-Offset": str(received)})
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Any, pk: uuid.UUID) -> Response:
+        """Give up an unfinished upload."""
+        uploads.discard(get_allowed(request.user, Upload, pk, To.CHANGE))
+        return Response(status=204)
+
+
+def _count(request: Any, header: str) -> int:
+    try:
+        return serializers.IntegerField(min_value=0).run_validation(request.headers.get(header))
+    except exceptions.ValidationError:
+        raise exceptions.ParseError(f"The header {header} must give a number of bytes.") from None
+
+
+def _metadata(request: Any) -> dict[str, str]:
+    pairs = (pair.strip().partition(" ") for pair in request.headers.get("Upload-Metadata", "").split(","))
+    try:
+        return {key: base64.b64decode(value).decode() for key, _space, value in pairs}
+    except ValueError:
+        raise exceptions.ParseError("The values in Upload-Metadata must be UTF-8 in base64.") from None

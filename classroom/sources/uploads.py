@@ -1,0 +1,106 @@
+"""Resumable uploads. The bytes on disk are the only record of how far one has come."""
+
+import datetime
+import shutil
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from filelock import FileLock
+
+from classroom.consent.services import check_teachers_consent
+from classroom.sources.models import Source, Upload
+from classroom.sources.services import check_new_source, start_reading, stored_name
+from classroom.writes import TooLarge, delete_files_on_commit
+
+KEEP_UNFINISHED = datetime.timedelta(days=7)
+
+
+class WrongOffset(Exception):
+    """The client's idea of how much has arrived differs from ours."""
+
+
+class _MovableFile(File):
+    """Local storage moves a file that has this method, where it would copy any other."""
+
+    def temporary_file_path(self) -> str:
+        return str(self.name)
+
+
+def begin(upload: Upload) -> Upload:
+    source = _new_source(upload)
+    check_new_source(source, size=upload.size)
+    if upload.size > shutil.disk_usage(settings.PARTIAL_UPLOADS).free:
+        raise TooLarge(_("The server's disk has no room for %s. Free some space on it first.") % source.name)
+    upload.save()
+    return upload
+
+
+def bytes_received(upload: Upload) -> int:
+    """Also completes an upload whose last bytes arrived just before the server went down."""
+    with _lock(upload):
+        return _settle(upload)
+
+
+def append(upload: Upload, *, offset: int, chunk: IO[bytes], length: int) -> int:
+    with _lock(upload):
+        if offset != _settle(upload):
+            raise WrongOffset
+        if offset + length > upload.size:
+            raise TooLarge(_("That is more than the size that was announced for this upload."))
+        if length:
+            with _partial(upload).open("ab") as partial:
+                shutil.copyfileobj(chunk, partial)
+        return _settle(upload)
+
+
+@transaction.atomic
+def discard(upload: Upload) -> None:
+    """Give up an unfinished upload. A finished one's file belongs to its source, and stays."""
+    if Upload.objects.filter(pk=upload.pk, source=None).delete()[0]:
+        delete_files_on_commit([stored_name(upload.pk)])
+        transaction.on_commit(lambda: _partial(upload).unlink(missing_ok=True))
+
+
+def discard_abandoned() -> None:
+    for upload in Upload.objects.filter(source=None, created_at__lt=timezone.now() - KEEP_UNFINISHED):
+        discard(upload)
+
+
+def _settle(upload: Upload) -> int:
+    upload.refresh_from_db()
+    if upload.source_id:
+        return upload.size
+    source, partial, name = _new_source(upload), _partial(upload), stored_name(upload.pk)
+    check_teachers_consent(upload.lesson, on_video=source.is_video)
+    if partial.exists():
+        if (received := partial.stat().st_size) < upload.size:
+            return received
+        default_storage.delete(name)
+        with partial.open("rb") as content:
+            default_storage.save(name, _MovableFile(content, str(partial)))
+        partial.unlink(missing_ok=True)
+    elif not default_storage.exists(name):
+        return 0
+    with transaction.atomic():
+        upload.source = start_reading(source, stored_as=name)
+        upload.save(update_fields=["source"])
+    return upload.size
+
+
+def _new_source(upload: Upload) -> Source:
+    return Source(lesson=upload.lesson, uploaded_by=upload.user, **upload.source_fields)
+
+
+def _partial(upload: Upload) -> Path:
+    return settings.PARTIAL_UPLOADS / str(upload.pk)
+
+
+def _lock(upload: Upload) -> FileLock:
+    # A fixed set of lock files, so that none is left behind per upload.
+    return FileLock(settings.PARTIAL_UPLOADS / f"{upload.pk.hex[0]}.lock")

@@ -1,0 +1,1 @@
+"""A video's way from upload to people on the floor plan."""

@@ -1,0 +1,30 @@
+"""The quick job that checks a video, so that a bad one fails without waiting for the video queue."""
+
+from classroom.jobs.attempt import Attempt
+from classroom.jobs.models import Work
+from classroom.jobs.queue import enqueue
+from classroom.sources.models import Source
+from classroom.sources.services import local_path
+from classroom.videos import pictures
+from classroom.videos.models import Video
+from reid.video import frame_at, probe
+
+
+def read_video(attempt: Attempt, source: Source) -> None:
+    with local_path(source) as path:
+        info = probe(path, name=source.name)
+        still = pictures.still(frame_at(path, info.duration / 2))
+    with attempt.finish():
+        source.refresh_from_db()
+        if not source.offset:
+            # Cameras split a long recording into files, so a further video follows the earlier ones.
+            earlier = Video.objects.filter(source__lesson=source.lesson).values_list(
+                "source__offset", "duration"
+            )
+            source.offset = max((offset + duration for offset, duration in earlier), default=0)
+        source.first_time, source.last_time = 0, info.duration
+        source.save()
+        Video.objects.create(
+            source=source, duration=info.duration, width=info.width, height=info.height, still=still
+        )
+        enqueue(Work.FIND_PEOPLE, lesson=source.lesson, source=source)

@@ -1,0 +1,40 @@
+"""Helpers that every write shares."""
+
+import math
+from collections.abc import Iterable
+from typing import TypeVar
+
+from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.utils.translation import gettext as _
+
+M = TypeVar("M", bound=models.Model)
+
+
+class TooLarge(ValidationError):
+    """A file is past a stated limit."""
+
+
+def check_row(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
+    # NaN passes every minimum and maximum, since no comparison with it is true.
+    if any(isinstance(value, float) and not math.isfinite(value) for value in vars(row).values()):
+        raise ValidationError(_("Numbers must be finite."))
+    empty = [field.name for field in row._meta.fields if field.null and getattr(row, field.attname) is None]
+    row.full_clean(exclude=[*exclude, *empty])
+
+
+def save_row(row: M) -> M:
+    check_row(row)
+    row.save()
+    return row
+
+
+def delete_files_on_commit(names: Iterable[str | None]) -> None:
+    doomed = [name for name in names if name]
+
+    def delete() -> None:
+        for name in doomed:
+            default_storage.delete(name)
+
+    transaction.on_commit(delete)
