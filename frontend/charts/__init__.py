@@ -1,0 +1,1 @@
+"""Plotly figures as plain dictionaries, which the browser draws."""

@@ -1,0 +1,152 @@
+"""Everyone's paths on the floor plan, with the teacher's stops and the seats."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from django.urls import reverse
+from scipy.ndimage import median_filter
+
+from analytics.tracks import Track
+from classroom.results.reflection import Reflection, Status, Student
+from classroom.rooms.models import Room
+from frontend.charts import style
+from frontend.filters import describe_visits, span
+
+MARGIN_METRES = 0.15
+SMALLEST_STEP_METRES = 0.3
+
+
+def plan_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure:
+    room, traces = reflection.lesson.room, []
+    for student in reflection.students:
+        if student.id in reflection.tracks:
+            line = {"color": style.student_colour(student.id), "width": 1.5}
+            traces.append(_path(reflection.tracks[student.id], room, student.id, names, line))
+    for index, teacher in enumerate(reflection.teachers):
+        if teacher.id in reflection.tracks:
+            colour = style.teacher_colour(index)
+            traces.append(
+                _path(reflection.tracks[teacher.id], room, teacher.id, names, {"color": colour, "width": 1})
+            )
+            traces.append(_stops(reflection, teacher.id, names, colour))
+    seated = [(student, place) for student in reflection.students if (place := _place(reflection, student))]
+    traces.append(_seats(seated, names))
+    return {"data": traces, "layout": _layout(room)}
+
+
+def _path(
+    track: Track, room: Room, person: int, names: Mapping[int, str], line: dict[str, Any]
+) -> dict[str, Any]:
+    # No line is drawn across a gap, where nobody knows the way that they went.
+    pieces = np.split(track.xy, np.flatnonzero(np.diff(track.times) > room.max_gap) + 1)
+    x, y = zip(*[point for piece in pieces for point in (*_steadied(piece), (None, None))][:-1], strict=True)
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "line": line,
+        "opacity": 0.5,
+        "hovertext": style.plain(names[person]),
+        "hoverinfo": "text",
+        "meta": {"person": person},
+    }
+
+
+def _steadied(xy: np.ndarray) -> list[list[float]]:
+    """Without the sensor's jitter, which would draw someone who sits still as a scribble."""
+    first, *rest = median_filter(xy, size=(3, 1), mode="nearest").round(2).tolist()
+    kept = [first]
+    for point in rest[:-1]:
+        if math.dist(point, kept[-1]) >= SMALLEST_STEP_METRES:
+            kept.append(point)
+    return kept + rest[-1:]
+
+
+def _stops(reflection: Reflection, teacher: int, names: Mapping[int, str], colour: str) -> dict[str, Any]:
+    stops = [stop for stop in reflection.stops if stop.teacher == teacher]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [stop.x for stop in stops],
+        "y": [stop.y for stop in stops],
+        "marker": {
+            "size": [min(46, 2.8 * (stop.end - stop.start) ** 0.5) for stop in stops],
+            "color": colour,
+            "opacity": 0.35,
+            "line": {"color": "white", "width": 1},
+        },
+        "hovertext": [
+            "<br>".join([span(stop), *(style.plain(names[pk]) for pk in stop.students)]) for stop in stops
+        ],
+        "hoverinfo": "text",
+        "meta": {"person": teacher},
+    }
+
+
+def _place(reflection: Reflection, student: Student) -> tuple[float, float] | None:
+    if student.seat is None and student.id in reflection.tracks:
+        x, y = np.median(reflection.tracks[student.id].xy, axis=0).tolist()
+        return x, y
+    return student.seat
+
+
+def _seats(seated: list[tuple[Student, tuple[float, float]]], names: Mapping[int, str]) -> dict[str, Any]:
+    # An absent student's seat may have been taken by someone else.
+    taken = {place for student, place in seated if student.status != Status.ABSENT}
+    seated = [
+        (student, place) for student, place in seated if student.status != Status.ABSENT or place not in taken
+    ]
+    students = [student for student, _place in seated]
+    looks = {
+        Status.MISSED: ("x", style.MISSED),
+        Status.ABSENT: ("square-open", style.MUTED),
+        Status.UNKNOWN: ("circle-open", style.MUTED),
+    }
+    marks = [looks.get(each.status, ("square", style.student_colour(each.id))) for each in students]
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [place[0] for _student, place in seated],
+        "y": [place[1] for _student, place in seated],
+        "marker": {
+            "symbol": [symbol for symbol, _colour in marks],
+            "color": [colour for _symbol, colour in marks],
+            "size": 14,
+            "line": {"color": "white", "width": 1.5},
+        },
+        "text": [style.plain(each.name.split()[0][:10]) for each in students],
+        "textposition": "bottom center",
+        "textfont": {
+            "size": 12,
+            "shadow": "auto",
+            "color": [style.MISSED if each.status == Status.MISSED else style.INK for each in students],
+        },
+        "hovertext": [f"{style.plain(names[each.id])}<br>{describe_visits(each)}" for each in students],
+        "hoverinfo": "text",
+        "cliponaxis": False,
+        "meta": {
+            "initials": [style.plain("".join(word[0] for word in each.name.split()[:2])) for each in students]
+        },
+    }
+
+
+def _layout(room: Room) -> dict[str, Any]:
+    edges = room.edges
+    down = -MARGIN_METRES if room.y_points_up else MARGIN_METRES
+    axis = {"visible": False, "fixedrange": True, "constrain": "domain"}
+    outline = {"x0": edges["left"], "x1": edges["right"], "y0": edges["top"], "y1": edges["bottom"]}
+    picture = {
+        "source": reverse("api:room-plan", args=[room.pk]),
+        **{"xref": "x", "yref": "y", "x": edges["left"], "y": edges["top"]},
+        **{"sizex": room.width, "sizey": room.depth, "sizing": "stretch", "layer": "below", "opacity": 0.7},
+    }
+    return style.layout(
+        xaxis={**axis, "range": [edges["left"] - MARGIN_METRES, edges["right"] + MARGIN_METRES]},
+        yaxis={**axis, "range": [edges["bottom"] + down, edges["top"] - down], "scaleanchor": "x"},
+        shapes=[{"type": "rect", **outline, "line": {"color": "#adb5bd", "width": 1}, "layer": "below"}],
+        images=[picture] if room.plan else [],
+        meta={"aspect": room.depth / room.width},
+    )

@@ -1,0 +1,127 @@
+"""The lesson against time: its phases, each teacher's stops, and each student's visits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from classroom.results.reflection import Basis, Reflection, Status
+from frontend.charts import style
+from frontend.filters import span
+
+
+class Bar(NamedTuple):
+    row: int
+    start: float
+    end: float
+    colour: str
+    text: str
+
+
+def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure:
+    rows: list[str] = []
+
+    def add_row(label: str) -> int:
+        rows.append(label)
+        return len(rows) - 1
+
+    captions, bars, moments = [], [], []
+    if reflection.phases:
+        row = add_row(_("Phases"))
+        captions += [Bar(row, phase.start, phase.end, "#DCE3E8", str(phase)) for phase in reflection.phases]
+    if events := [each for each in reflection.observations if not each.students]:
+        row = add_row(_("Observer's events"))
+        for each in events:
+            (captions if each.end > each.start else moments).append(
+                Bar(row, each.start, each.end, "#EADFC8", each.event)
+            )
+    if reflection.basis == Basis.POSITIONS:
+        for index, teacher in enumerate(reflection.teachers):
+            row, colour = add_row(names[teacher.id]), style.teacher_colour(index)
+            captions += [Bar(row, *gap, "#F1F3F5", _("not seen")) for gap in _gaps(reflection, teacher.id)]
+            bars += [
+                Bar(row, stop.start, stop.end, colour, _("Stop"))
+                for stop in reflection.stops
+                if stop.teacher == teacher.id
+            ]
+    for student in reflection.students:
+        if student.status != Status.ABSENT and reflection.basis != Basis.NOTHING:
+            row, colour = add_row(names[student.id]), style.student_colour(student.id)
+            bars += [Bar(row, visit.start, visit.end, colour, names[student.id]) for visit in student.visits]
+            logged = (each for each in reflection.observations if student.id in each.students)
+            moments += [
+                Bar(row, each.start, each.end, "", each.event or _("Logged by the observer"))
+                for each in logged
+            ]
+
+    labelled = {
+        **_bars(captions),
+        "text": [style.plain(bar.text) for bar in captions],
+        "width": 0.9,
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "textangle": 0,
+        "textfont": {"size": 11, "color": style.INK},
+    }
+    end = max([reflection.span.end, 1, *(phase.end for phase in reflection.phases)])
+    return {
+        "data": [labelled, _bars(bars), _moments(moments)],
+        "layout": style.layout(
+            height=50 + style.ROW_PIXELS * len(rows),
+            margin={"l": 4, "r": 12, "t": 4, "b": 40},
+            barmode="overlay",
+            uniformtext={"minsize": 9, "mode": "hide"},
+            xaxis={
+                "title": {"text": _("Minutes into the lesson")},
+                "range": [0, end / 60],
+                "gridcolor": style.GRID,
+                "fixedrange": True,
+            },
+            yaxis={**style.row_axis(rows), "showgrid": True, "gridcolor": "#F1F3F5"},
+        ),
+    }
+
+
+def _gaps(reflection: Reflection, person: int) -> list[tuple[float, float]]:
+    seen = reflection.tracks[person].times if person in reflection.tracks else []
+    times = np.concatenate([[reflection.span.start], seen, [reflection.span.end]])
+    starts = np.flatnonzero(np.diff(times) > reflection.lesson.room.max_gap)
+    return [(float(times[index]), float(times[index + 1])) for index in starts]
+
+
+def _hover(bars: Sequence[Bar]) -> dict[str, Any]:
+    return {
+        "hovertext": [f"{style.plain(bar.text)}<br>{span(bar)}" for bar in bars],
+        "hoverinfo": "text",
+    }
+
+
+def _bars(bars: Sequence[Bar]) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "y": [bar.row for bar in bars],
+        "base": [bar.start / 60 for bar in bars],
+        "x": [(bar.end - bar.start) / 60 for bar in bars],
+        "width": 0.7,
+        "marker": {"color": [bar.colour for bar in bars], "line": {"color": "white", "width": 1}},
+        **_hover(bars),
+    }
+
+
+def _moments(moments: Sequence[Bar]) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "y": [moment.row for moment in moments],
+        "x": [moment.start / 60 for moment in moments],
+        "marker": {
+            "symbol": "diamond",
+            "size": 6,
+            "color": "white",
+            "line": {"color": style.INK, "width": 1},
+        },
+        "cliponaxis": False,
+        **_hover(moments),
+    }

@@ -1,0 +1,9 @@
+from typing import Any
+
+from django.http import HttpRequest
+
+from classroom.school.models import School
+
+
+def school(request: HttpRequest) -> dict[str, Any]:
+    return {"is_simulated": School.objects.filter(is_simulated=True).exists}

@@ -1,0 +1,42 @@
+from typing import Any
+
+from django import template
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from classroom.results.reflection import Status, Student
+
+register = template.Library()
+
+
+@register.filter
+def clock(seconds: float) -> str:
+    """A moment in a lesson, as 12:05."""
+    minutes, rest = divmod(round(abs(seconds)), 60)
+    return f"{'-' if seconds < 0 else ''}{minutes}:{rest:02d}"
+
+
+@register.filter
+def span(event: Any) -> str:
+    """The times of anything with a start and an end."""
+    return clock(event.start) + (f"–{clock(event.end)}" if event.end > event.start else "")
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return _("%d s") % rest
+    if not rest:
+        return _("%d min") % minutes
+    return _("%(minutes)d min %(seconds)d s") % {"minutes": minutes, "seconds": rest}
+
+
+@register.filter
+def describe_visits(student: Student) -> str:
+    if student.status != Status.VISITED:
+        return {Status.MISSED: _("no visit"), Status.ABSENT: _("absent"), Status.UNKNOWN: _("not seen")}[
+            student.status
+        ]
+    visits = ngettext("%d visit", "%d visits", len(student.visits)) % len(student.visits)
+    return f"{visits}, {duration(student.seconds)}" if student.seconds else visits

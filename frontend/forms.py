@@ -1,0 +1,108 @@
+"""What every page with a form shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.forms.renderers import TemplatesSetting
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from classroom.access import manages_school
+from classroom.accounts.models import User
+
+F = TypeVar("F", bound=forms.BaseForm)
+
+
+class BootstrapField(forms.BoundField):
+    def build_widget_attrs(self, attrs: dict[str, Any], widget: Any = None) -> dict[str, Any]:
+        widget = widget or self.field.widget
+        if isinstance(widget, forms.CheckboxInput):
+            style = "form-check-input"
+        elif isinstance(widget, forms.Select):
+            style = "form-select"
+        elif isinstance(widget, forms.RadioSelect):
+            style = "choices"
+        else:
+            style = "form-control"
+        return {
+            **super().build_widget_attrs(attrs, widget),
+            "class": style + (" is-invalid" if self.errors else ""),
+        }
+
+
+class BootstrapRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+    bound_field_class = BootstrapField
+
+
+class DateInput(forms.DateInput):
+    input_type = "date"
+
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m-%d")
+
+
+def signed_in(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def require_admin(request: HttpRequest) -> None:
+    if not manages_school(request.user):
+        raise Http404
+
+
+def bind(request: HttpRequest, form_class: type[F], *, when: bool = True, **kwargs: Any) -> F:
+    """The form, filled in from the request if that posts it."""
+    if when and request.method == "POST":
+        kwargs |= {"data": request.POST, "files": request.FILES}
+    return form_class(label_suffix="", **kwargs)
+
+
+def submit(form: forms.BaseForm, write: Callable[[], HttpResponse]) -> HttpResponse | None:
+    """Run `write` for a valid form. If it refuses, nothing is saved and the form says why."""
+    if not form.is_valid():
+        return None
+    try:
+        with transaction.atomic():
+            return write()
+    except ValidationError as error:
+        form.add_error(None, ValidationError(error.messages))
+        return None
+
+
+def form_page(
+    request: HttpRequest,
+    form: forms.BaseForm,
+    write: Callable[[], HttpResponse],
+    template: str = "forms/page.html",
+    **context: Any,
+) -> HttpResponse:
+    return submit(form, write) or render(request, template, {"form": form, **context})
+
+
+def act(request: HttpRequest, write: Callable[[], object], *, back: str) -> HttpResponse:
+    """For a lone button: do it, or say why not, and go back."""
+    try:
+        write()
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    return redirect(back)
+
+
+def confirm_deletion(
+    request: HttpRequest, delete: Callable[[], object], *, name: str, consequence: str, back: str, then: str
+) -> HttpResponse:
+    def write() -> HttpResponse:
+        delete()
+        return redirect(then)
+
+    title = _("Delete %s?") % name
+    return form_page(
+        request, bind(request, forms.Form), write, title=title, lead=consequence, back=back, deletes=True
+    )

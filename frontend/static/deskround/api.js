@@ -1,0 +1,36 @@
+export const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
+
+export const csrfHeader = (form) => ({ "X-CSRFToken": form.elements.csrfmiddlewaretoken.value });
+
+/** The sentences in an API refusal, however deeply they are nested. */
+export function refusalText(body) {
+  const sentences = (part) => (typeof part === "string" ? [part] : Object.values(part).flatMap(sentences));
+  try {
+    return [...new Set(sentences(JSON.parse(body)))].join(" ");
+  } catch {
+    return "";
+  }
+}
+
+export function tell(form, text, style) {
+  const note = form.querySelector(".alert");
+  note.className = `alert alert-${style}`;
+  note.textContent = text;
+  note.hidden = !text;
+}
+
+/** Sends `content` to the form's address. Gives the answer, or null once it has shown why there is none. */
+export async function save(form, method, content) {
+  const response = await fetch(form.getAttribute("action"), {
+    method,
+    headers: { "Content-Type": "application/json", ...csrfHeader(form) },
+    body: JSON.stringify(content),
+  }).catch(() => null);
+  if (response?.ok) return response.json();
+  tell(form, (response && refusalText(await response.text())) || form.dataset.offline, "danger");
+  return null;
+}
+
+export function warnBeforeLeaving(hasUnsavedWork) {
+  addEventListener("beforeunload", (event) => hasUnsavedWork() && event.preventDefault());
+}

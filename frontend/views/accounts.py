@@ -1,0 +1,94 @@
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from classroom.access import To, allowed, get_allowed
+from classroom.accounts.links import issue_link, mail_link
+from classroom.accounts.models import ApiToken, User
+from classroom.accounts.services import save_user
+from classroom.accounts.tokens import create_token
+from classroom.consent.models import consenting
+from frontend.forms import bind, form_page, require_admin, signed_in, submit
+
+
+class AccountForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["name", "username", "email", "is_teacher", "is_researcher", "is_admin", "is_active"]
+
+
+class TokenForm(forms.ModelForm):
+    class Meta:
+        model = ApiToken
+        fields = ["name"]
+
+
+def accounts(request: HttpRequest) -> HttpResponse:
+    require_admin(request)
+    return render(request, "accounts/list.html", {"accounts": allowed(request.user, User)})
+
+
+def edit_account(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    require_admin(request)
+    account = User() if pk is None else get_allowed(request.user, User, pk, To.CHANGE)
+    title = account.name or _("Invite someone")
+    form = bind(request, AccountForm, instance=account)
+    if pk is None:
+        del form.fields["is_active"]
+
+    def write() -> HttpResponse:
+        save_user(account)
+        return redirect("accounts" if account.is_admin or account != request.user else "home")
+
+    response = form_page(request, form, write, title=title, back=reverse("accounts"))
+    return _show_link(request, account) if pk is None and account.pk else response
+
+
+@require_POST
+def new_link(request: HttpRequest, pk: int) -> HttpResponse:
+    return _show_link(request, get_allowed(request.user, User, pk, To.CHANGE))
+
+
+def _show_link(request: HttpRequest, account: User) -> HttpResponse:
+    link = request.build_absolute_uri(issue_link(account))
+    return render(
+        request, "accounts/link.html", {"account": account, "link": link, "mailed": mail_link(account, link)}
+    )
+
+
+def own_account(request: HttpRequest) -> HttpResponse:
+    user, form = signed_in(request), bind(request, TokenForm)
+    context = {
+        "form": form,
+        "tokens": allowed(user, ApiToken),
+        "has_consented": consenting().filter(user=user).exists(),
+    }
+
+    def write() -> HttpResponse:
+        _token, secret = create_token(user=user, name=form.cleaned_data["name"])
+        return render(request, "accounts/own.html", {**context, "secret": secret})
+
+    return submit(form, write) or render(request, "accounts/own.html", context)
+
+
+def change_password(request: HttpRequest) -> HttpResponse:
+    form = bind(request, PasswordChangeForm, user=request.user)
+
+    def write() -> HttpResponse:
+        update_session_auth_hash(request, form.save())
+        messages.success(request, _("Your password is changed."))
+        return redirect("own-account")
+
+    return form_page(request, form, write, title=_("Change your password"), back=reverse("own-account"))
+
+
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    get_allowed(request.user, ApiToken, pk, To.CHANGE).delete()
+    return redirect("own-account")

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from classroom.access import To, allowed, get_allowed, manages_school
+from classroom.consent.models import consenting
+from classroom.jobs.models import ACTIVE, STOPPED, Job
+from classroom.lessons.models import Lesson
+from classroom.rooms.models import Seat
+from classroom.school.models import Enrolment, SchoolClass
+from classroom.sources.models import FoundPerson, Source
+from classroom.videos.models import Video
+
+RECENT_LESSONS = 8
+LESSONS_PER_PAGE = 50
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    recent = Prefetch("lessons", _lessons_with_state(request.user)[:RECENT_LESSONS], to_attr="recent_lessons")
+    classes = allowed(request.user, SchoolClass, To.ADD_LESSONS).prefetch_related(recent)
+    steps = _setup_steps() if manages_school(request.user) else []
+    context = {
+        "classes": classes,
+        "most_shown": RECENT_LESSONS,
+        "steps": [] if classes and all(is_done for *_step, is_done in steps) else steps,
+    }
+    return render(request, "home.html", context)
+
+
+def class_lessons(request: HttpRequest, pk: int) -> HttpResponse:
+    school_class = get_allowed(request.user, SchoolClass, pk, To.ADD_LESSONS)
+    lessons = Paginator(_lessons_with_state(request.user).filter(school_class=pk), LESSONS_PER_PAGE)
+    context = {"school_class": school_class, "page": lessons.get_page(request.GET.get("page"))}
+    return render(request, "lessons/all.html", context)
+
+
+def _lessons_with_state(user: Any) -> QuerySet[Lesson]:
+    lesson = OuterRef("pk")
+    return allowed(user, Lesson).annotate(
+        has_files=Exists(Source.objects.filter(lesson=lesson)),
+        is_working=Exists(Job.objects.filter(lesson=lesson, state__in=ACTIVE)),
+        has_stopped=Exists(Job.objects.filter(lesson=lesson, state__in=STOPPED)),
+        needs_camera=Exists(Video.objects.filter(source__lesson=lesson, floor_error=None)),
+        needs_names=Exists(FoundPerson.objects.unnamed().filter(source__lesson=lesson)),
+        may_reflect=Exists(allowed(user, Lesson, To.REFLECT).filter(pk=lesson)),
+    )
+
+
+def _setup_steps() -> list[tuple[str, str, bool]]:
+    """What a school needs before its first lesson: each step, where to do it, and whether it is done."""
+    first = SchoolClass.objects.order_by("pk").first()
+    class_page, consent_page = (
+        reverse(name, args=[first.pk]) if first else "" for name in ("class", "consent")
+    )
+    students = Enrolment.objects.students()
+    return [
+        (_("Make a room, and place its seats"), reverse("rooms"), Seat.objects.exists()),
+        (_("Make a class in that room"), reverse("classes"), SchoolClass.objects.exclude(room=None).exists()),
+        (_("Add its students, and seat them"), class_page, students.exclude(seat=None).exists()),
+        (_("Give it a teacher"), class_page, Enrolment.objects.teachers().exists()),
+        (_("Record who has consented"), consent_page, students.filter(person__in=consenting()).exists()),
+    ]

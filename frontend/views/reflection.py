@@ -1,0 +1,47 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from classroom.access import To, get_allowed
+from classroom.lessons.models import Lesson
+from classroom.results.reflection import Basis, Status, build_reflection
+from frontend import sentences
+from frontend.charts.distribution import distribution_chart
+from frontend.charts.plan import plan_chart
+from frontend.charts.timeline import timeline_chart
+from frontend.names import distinct_names
+
+
+def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
+    lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
+    reflection = build_reflection(lesson)
+    names = distinct_names(
+        [(teacher.id, teacher.name, "") for teacher in reflection.teachers]
+        + [(student.id, student.name, student.seat_label) for student in reflection.students]
+    )
+    has_visits = reflection.basis != Basis.NOTHING
+    charts = {}
+    if reflection.tracks or has_visits:
+        charts["plan"] = plan_chart(reflection, names)
+    if has_visits and reflection.students:
+        charts["distribution"] = distribution_chart(reflection, names)
+    if has_visits or reflection.observations:
+        charts["timeline"] = timeline_chart(reflection, names)
+    context = {
+        "lesson": lesson,
+        "reflection": reflection,
+        "findings": sentences.findings(reflection),
+        "caveats": sentences.caveats(reflection),
+        "charts": charts,
+        "paths": [(person, name) for person, name in names.items() if person in reflection.tracks],
+        "missed": [names[student.id] for student in reflection.having(Status.MISSED)],
+        "students": [(student, names[student.id]) for student in reflection.students],
+        "stops": [
+            (stop, names[stop.teacher], sorted(names[student] for student in stop.students))
+            for stop in reflection.stops
+        ],
+        "observations": [
+            (observation, sorted(names[student] for student in observation.students))
+            for observation in reflection.observations
+        ],
+    }
+    return render(request, "reflection/page.html", context)

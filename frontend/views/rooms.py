@@ -1,0 +1,95 @@
+from typing import Any
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from classroom.access import To, allowed, get_allowed
+from classroom.rooms import services
+from classroom.rooms.api import SeatSerializer
+from classroom.rooms.models import Room
+from classroom.sources.models import Unit
+from frontend.forms import bind, confirm_deletion, form_page, require_admin
+
+
+class RoomForm(forms.ModelForm):
+    plan_file = forms.FileField(
+        label=gettext_lazy("Plan"),
+        required=False,
+        help_text=gettext_lazy("Optional: a picture of the room from above, as PNG or JPEG."),
+    )
+
+    class Meta:
+        model = Room
+        fields = [
+            *["name", "width", "depth", "min_x", "min_y", "y_points_up"],
+            *["stop_duration", "stop_radius", "visit_range", "max_gap"],
+        ]
+
+
+class SeatsFileForm(forms.Form):
+    file = forms.FileField(
+        label=gettext_lazy("Seats file"),
+        help_text=gettext_lazy("A table with the columns student, x, y and optionally group."),
+    )
+    unit = forms.ChoiceField(label=gettext_lazy("Unit of x and y"), choices=Unit.choices)
+
+
+def plan_data(room: Room) -> dict[str, Any]:
+    """What the browser needs to draw the room."""
+    return {
+        "edges": room.edges,
+        "picture": reverse("api:room-plan", args=[room.pk]) if room.plan else None,
+        "seats": SeatSerializer(room.seats.all(), many=True).data,
+    }
+
+
+def rooms(request: HttpRequest) -> HttpResponse:
+    require_admin(request)
+    rows = allowed(request.user, Room).annotate(seat_count=Count("seats")).order_by("name")
+    return render(request, "rooms/list.html", {"rooms": rows})
+
+
+def edit_room(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    require_admin(request)
+    room = Room() if pk is None else get_allowed(request.user, Room, pk, To.CHANGE)
+    form = bind(request, RoomForm, instance=room)
+
+    def write() -> HttpResponse:
+        return redirect("room", services.save_room(room, plan=form.cleaned_data["plan_file"]).pk)
+
+    return form_page(
+        request,
+        form,
+        write,
+        "rooms/form.html",
+        title=room.name or _("New room"),
+        back=reverse("rooms"),
+        delete=pk and reverse("delete-room", args=[pk]),
+    )
+
+
+def room_seats(request: HttpRequest, pk: int) -> HttpResponse:
+    room, form = get_allowed(request.user, Room, pk, To.CHANGE), bind(request, SeatsFileForm)
+
+    def write() -> HttpResponse:
+        services.import_seats(room, name=form.cleaned_data["file"].name, **form.cleaned_data)
+        return redirect("room", pk)
+
+    return form_page(request, form, write, "rooms/seats.html", room=room, plan=plan_data(room))
+
+
+def delete_room(request: HttpRequest, pk: int) -> HttpResponse:
+    room = get_allowed(request.user, Room, pk, To.CHANGE)
+    return confirm_deletion(
+        request,
+        lambda: services.delete_room(room),
+        name=room.name,
+        consequence=_("Its plan and seats go with it."),
+        back=reverse("room", args=[pk]),
+        then=reverse("rooms"),
+    )

@@ -1,0 +1,178 @@
+"""A lesson's files: their jobs, their settings, who is who in them, and a video's floor points."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from classroom.access import To, allowed, get_allowed, may
+from classroom.jobs import queue
+from classroom.jobs.models import Job, State
+from classroom.lessons.models import Lesson
+from classroom.school.models import Person
+from classroom.sources import naming, services
+from classroom.sources.models import FoundPerson, Kind, Source
+from classroom.videos.models import Video
+from classroom.videos.suggestions import suggest_people
+from frontend.forms import act, bind, confirm_deletion, form_page
+from frontend.names import distinct_names
+from frontend.views.rooms import plan_data
+
+LEAVE_OUT = "leave-out"
+SETTINGS_BY_KIND: dict[str, list[str]] = {
+    Kind.VIDEO: ["offset"],
+    Kind.POSITIONS: ["unit", "offset", "is_teachers", "day_first", "lesson_key"],
+    Kind.OBSERVATIONS: ["offset", "day_first", "lesson_key"],
+}
+DAY_ORDER = [
+    ("unknown", gettext_lazy("As the file shows")),
+    ("true", gettext_lazy("Yes: 3/4 is 3 April")),
+    ("false", gettext_lazy("No: 3/4 is 4 March")),
+]
+
+
+class NamingForm(forms.Form):
+    def __init__(self, *, source: Source, found_people: list[FoundPerson], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.found_people = found_people
+        self.people = {str(person.pk): person for person in naming.nameable_people(source)}
+        seats = dict(source.lesson.placements.values_list("student", "seat_label"))
+        names = distinct_names(
+            (person.pk, person.name, seats.get(person.pk, "")) for person in self.people.values()
+        )
+        choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *names.items()]
+        guesses = suggest_people(source) if source.is_video else {}
+        self.suggested = {
+            pk: person if str(person) in self.people else LEAVE_OUT for pk, person in guesses.items()
+        }
+        for found in found_people:
+            self.fields[str(found.pk)] = forms.ChoiceField(
+                label=found.label,
+                choices=choices,
+                required=False,
+                initial=self.suggested.get(found.pk, _answer(found)),
+            )
+
+    def cards(self) -> list[tuple[FoundPerson, forms.BoundField, bool]]:
+        return [(found, self[str(found.pk)], found.pk in self.suggested) for found in self.found_people]
+
+    def answers(self) -> dict[FoundPerson, tuple[Person | None, bool]]:
+        given = {
+            found: self.cleaned_data[str(found.pk)]
+            for found in self.found_people
+            if str(found.pk) in self.data
+        }
+        return {
+            found: (self.people.get(answer), answer == LEAVE_OUT)
+            for found, answer in given.items()
+            if answer != _answer(found)
+        }
+
+
+def _answer(found: FoundPerson) -> str:
+    return LEAVE_OUT if found.is_left_out else str(found.person_id or "")
+
+
+def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
+    unnamed = Q(found_people__in=FoundPerson.objects.unnamed())
+    sources = (
+        allowed(user, Source)
+        .filter(lesson=lesson)
+        .annotate(found_count=Count("found_people"), unnamed_count=Count("found_people", filter=unnamed))
+        .select_related("video")
+        .defer("video__still")
+        .order_by("pk")
+    )
+    unfinished = list(allowed(user, Job).filter(lesson=lesson).exclude(state=State.DONE))
+    may_open = set(allowed(user, Source, To.CHANGE).filter(lesson=lesson))
+    return {
+        "lesson": lesson,
+        "files": [
+            (source, source in may_open, [job for job in unfinished if job.source_id == source.pk])
+            for source in sources
+        ],
+        "lesson_jobs": [job for job in unfinished if job.source_id is None],
+        "is_complete": not unfinished and not any(source.unnamed_count for source in sources),
+        "is_analysed": hasattr(lesson, "analysis"),
+        "may_reflect": may(user, lesson, To.REFLECT),
+    }
+
+
+@require_POST
+def cancel_job(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_allowed(request.user, Job, pk, To.CHANGE)
+    return act(request, lambda: queue.cancel(job), back=reverse("lesson", args=[job.lesson_id]))
+
+
+@require_POST
+def retry_job(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_allowed(request.user, Job, pk, To.CHANGE)
+    return act(request, lambda: queue.retry(job), back=reverse("lesson", args=[job.lesson_id]))
+
+
+def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_allowed(request.user, Source, pk, To.CHANGE)
+    form = bind(
+        request, forms.modelform_factory(Source, fields=SETTINGS_BY_KIND[source.kind]), instance=source
+    )
+    if "day_first" in form.fields:
+        form.fields["day_first"].widget.choices = DAY_ORDER
+    back = reverse("lesson", args=[source.lesson_id])
+
+    def write() -> HttpResponse:
+        services.change_source(source)
+        return redirect(back)
+
+    return form_page(
+        request,
+        form,
+        write,
+        title=source.shown_name,
+        lead=source.jobs.exclude(error="").values_list("error", flat=True).first(),
+        back=back,
+        delete=reverse("delete-source", args=[pk]),
+    )
+
+
+def delete_source(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_allowed(request.user, Source, pk, To.CHANGE)
+    back = reverse("lesson", args=[source.lesson_id])
+    return confirm_deletion(
+        request,
+        lambda: services.delete_source(source),
+        name=source.shown_name,
+        consequence=_(
+            "The file and everything found in it go for good. The reflection is made again without it."
+        ),
+        back=back,
+        then=back,
+    )
+
+
+def name_people(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_allowed(request.user, Source, pk, To.CHANGE)
+    found = allowed(request.user, FoundPerson, To.CHANGE).filter(source=source)
+    found = found.select_related("figure").defer("figure__portrait", "figure__packed_boxes")
+    form = bind(request, NamingForm, source=source, found_people=list(found))
+
+    def write() -> HttpResponse:
+        naming.name_people(source, form.answers())
+        messages.success(request, _("The names are saved."))
+        return redirect("lesson", source.lesson_id)
+
+    return form_page(request, form, write, "sources/people.html", source=source, lesson=source.lesson)
+
+
+def camera(request: HttpRequest, pk: int) -> HttpResponse:
+    video = get_allowed(request.user, Video, pk, To.CHANGE)
+    lesson = video.source.lesson
+    setup = {"points": video.floor_points, "width": video.width, "height": video.height}
+    context = {"video": video, "lesson": lesson, "plan": plan_data(lesson.room), "setup": setup}
+    return render(request, "sources/camera.html", context)

@@ -1,0 +1,51 @@
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from classroom.access import To, allowed, get_allowed
+from classroom.school.models import Study
+from frontend.forms import bind, confirm_deletion, form_page, require_admin
+
+
+class StudyForm(forms.ModelForm):
+    class Meta:
+        model = Study
+        fields = ["name", "researchers", "classes"]
+        widgets = {"researchers": forms.CheckboxSelectMultiple, "classes": forms.CheckboxSelectMultiple}
+
+
+def studies(request: HttpRequest) -> HttpResponse:
+    require_admin(request)
+    rows = allowed(request.user, Study).prefetch_related("researchers", "classes")
+    return render(request, "school/studies.html", {"studies": rows})
+
+
+def edit_study(request: HttpRequest, pk: int | None = None) -> HttpResponse:
+    require_admin(request)
+    study = Study() if pk is None else get_allowed(request.user, Study, pk, To.CHANGE)
+    form = bind(request, StudyForm, instance=study)
+
+    def write() -> HttpResponse:
+        form.save()
+        return redirect("studies")
+
+    return form_page(
+        request,
+        form,
+        write,
+        title=study.name or _("New study"),
+        lead=_("Its researchers can add lessons and files to its classes. They do not see the reflections."),
+        back=reverse("studies"),
+        delete=pk and reverse("delete-study", args=[pk]),
+    )
+
+
+def delete_study(request: HttpRequest, pk: int) -> HttpResponse:
+    study = get_allowed(request.user, Study, pk, To.CHANGE)
+    consequence = _("Its researchers lose their access to its classes. The lessons stay with their teachers.")
+    studies = reverse("studies")
+    return confirm_deletion(
+        request, study.delete, name=study.name, consequence=consequence, back=studies, then=studies
+    )
