@@ -1,0 +1,184 @@
+"""The simulated school. Its files go through the same importers and jobs as anyone's."""
+
+import datetime
+import tempfile
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from analytics.errors import InputError
+from classroom.accounts.models import User
+from classroom.accounts.services import save_user
+from classroom.consent.models import Consent, Scope
+from classroom.consent.services import change_consent
+from classroom.jobs.runner import run_job
+from classroom.lessons.models import Lesson, Phase
+from classroom.lessons.seating import set_seating
+from classroom.lessons.services import save_lesson
+from classroom.rooms.models import Room, Seat
+from classroom.rooms.services import save_room, set_seats
+from classroom.school.models import Enrolment, School, SchoolClass, Study
+from classroom.school.services import add_students, save_class, save_enrolments
+from classroom.sources.models import Kind, Source, Unit
+from classroom.sources.services import add_source
+from classroom.videos.camera import set_floor_points
+from classroom.videos.models import Video
+from deskround import simulation
+
+LESSON_MINUTES = 45
+VIDEO_SECONDS = 60
+START_TIME = datetime.time(9, 10)
+ACCOUNTS = {
+    "teacher": ("Ms Rivera", "is_teacher"),
+    "researcher": ("Dr Osei", "is_researcher"),
+    "admin": ("School Office", "is_admin"),
+}
+FIRST_NAMES = (
+    "Amira Ben Chloe Dev Elif Finn Grace Hugo Isla Jonah Kai Lena Mateo Nia Omar Priya Quinn Rosa Sam Tariq "
+    "Uma Viktor Wren Yara Ada Bruno Cleo Diego Esme Farid Gwen Hana Ivo Jade Kofi Luca Mina Noor Otto Pia"
+)
+LAST_INITIALS = "BKMHOTDSWALNRCEFGP"
+
+
+@dataclass(frozen=True)
+class DemoClass:
+    name: str
+    room_name: str
+    room: simulation.Room
+    titles: list[str]
+    students_wear_tags: bool
+    seat_without_consent: str
+
+
+CLASSES = [
+    DemoClass(
+        "7A Maths",
+        "Room 12",
+        simulation.rows_room(4, 6),
+        ["Fractions of a whole", "Adding fractions", "Mixed numbers", "Ratio", "Percentages", "Review"],
+        students_wear_tags=True,
+        seat_without_consent="S10",
+    ),
+    DemoClass(
+        "8C Science",
+        "Lab 2",
+        simulation.tables_room(4, 4),
+        ["States of matter", "Melting ice", "Dissolving", "Filtering", "Chromatography"],
+        students_wear_tags=False,
+        seat_without_consent="S07",
+    ),
+]
+
+
+def open_demo() -> dict[str, str]:
+    """Build the school unless it is there already, and return each role's user name and password."""
+    if not School.objects.filter(is_simulated=True).exists():
+        if User.objects.exists():
+            raise InputError("That folder holds a real site. Give the demo another with --data.")
+        _build()
+    # They follow from the folder's secret key, so they differ between demos and last between starts.
+    passwords = {name: salted_hmac("demo password", name).hexdigest()[:12] for name in ACCOUNTS}
+    for user in User.objects.filter(username__in=passwords):
+        if not user.check_password(passwords[user.username]):
+            user.set_password(passwords[user.username])
+            user.save()
+    return passwords
+
+
+@transaction.atomic
+def _build() -> None:
+    School.objects.create(is_simulated=True)
+    teacher, researcher, admin = (
+        save_user(User(username=username, name=name, **{role: True}))
+        for username, (name, role) in ACCOUNTS.items()
+    )
+    study = Study.objects.create(name="Teacher movement (simulated)")
+    study.researchers.add(researcher)
+    change_consent(give=[Consent(person=teacher.person, scope=scope, recorded_by=teacher) for scope in Scope])
+    names = (
+        f"{name} {LAST_INITIALS[index % len(LAST_INITIALS)]}."
+        for index, name in enumerate(FIRST_NAMES.split())
+    )
+    for number, demo in enumerate(CLASSES):
+        school_class = _make_class(demo, [next(names) for _seat in demo.room.seats], teacher, admin)
+        study.classes.add(school_class)
+        for week, title in enumerate(demo.titles):
+            days_ago = 7 * (len(demo.titles) - week) - number
+            lesson = _make_lesson(school_class, title, days_ago, teacher)
+            _add_logs(lesson, demo, week, researcher)
+    _add_video(_make_lesson(school_class, "Density (one minute on video)", 0, teacher), demo, researcher)
+
+
+def _make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -> SchoolClass:
+    room = save_room(
+        Room(name=demo.room_name, width=demo.room.width), plan=BytesIO(simulation.plan_image(demo.room))
+    )
+    set_seats(
+        room, [Seat(label=seat.label, x=seat.x, y=seat.y, group=seat.group) for seat in demo.room.seats]
+    )
+    school_class = save_class(SchoolClass(name=demo.name, room=room))
+    add_students(school_class, zip(names, (seat.label for seat in demo.room.seats), strict=True))
+    agreeing = list(school_class.enrolments.exclude(code=demo.seat_without_consent))
+    change_consent(
+        give=[
+            Consent(person_id=enrolment.person_id, scope=scope, given_by="Guardian", recorded_by=admin)
+            for enrolment in agreeing
+            for scope in Scope
+        ]
+    )
+    save_enrolments(
+        school_class, [Enrolment(school_class=school_class, person=teacher.person, role="teacher")]
+    )
+    return school_class
+
+
+def _make_lesson(school_class: SchoolClass, title: str, days_ago: int, teacher: User) -> Lesson:
+    date = timezone.localdate() - datetime.timedelta(days=days_ago)
+    lesson = Lesson(
+        school_class=school_class, title=title, date=date, start_time=START_TIME, minutes=LESSON_MINUTES
+    )
+    return save_lesson(lesson, teachers=[teacher.person], by=teacher)
+
+
+def _add_logs(lesson: Lesson, demo: DemoClass, week: int, researcher: User) -> None:
+    seed = lesson.pk
+    absent = {demo.room.seats[(5 * week + 2) % len(demo.room.seats)].label} if week % 2 else set()
+    # The back left corner is out of mind at first, and less so week by week.
+    habits = simulation.Habits(neglect=1 - 0.03 * week**2 / 2)
+    truth = simulation.simulate_lesson(
+        demo.room, seconds=LESSON_MINUTES * 60, seed=seed, habits=habits, absent=absent
+    )
+    away = lesson.placements.filter(seat_label__in=absent)
+    set_seating(lesson, seats={}, absent={placement.pk: True for placement in away})
+    Phase.objects.bulk_create(Phase(lesson=lesson, **phase._asdict()) for phase in truth.phases)
+    if demo.students_wear_tags:
+        starts_at, unit = None, Unit.METRES
+        positions = simulation.position_log(truth, seed=seed, with_students=True)
+    else:
+        starts_at, unit = datetime.datetime.combine(lesson.date, START_TIME), Unit.MILLIMETRES
+        positions = simulation.position_log(truth, seed=seed, starts_at=starts_at, unit="mm")
+    _add_file(lesson, Kind.POSITIONS, "simulated-positions.csv", positions, researcher, unit=unit)
+    if week % 3 != 1:
+        observations = simulation.observation_log(truth, seed=seed, starts_at=starts_at)
+        _add_file(lesson, Kind.OBSERVATIONS, "simulated-observations.csv", observations, researcher)
+
+
+def _add_video(lesson: Lesson, demo: DemoClass, researcher: User) -> None:
+    truth = simulation.simulate_lesson(demo.room, seconds=VIDEO_SECONDS, seed=lesson.pk)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "simulated-lesson.mp4")
+        rendered = simulation.render_video(truth, path, fps=5)
+        source = _add_file(lesson, Kind.VIDEO, path.name, path.read_bytes(), researcher)
+    # Checked here and not by a worker, since floor points can only be set on a checked video.
+    run_job(source.jobs.get().pk)
+    set_floor_points(Video.objects.get(source=source), rendered.floor_points)
+
+
+def _add_file(lesson: Lesson, kind: Kind, name: str, content: bytes, by: User, unit: str = "") -> Source:
+    source = Source(lesson=lesson, kind=kind, name=name, uploaded_by=by, unit=unit)
+    return add_source(source, content=ContentFile(content))

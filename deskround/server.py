@@ -1,0 +1,113 @@
+"""Opens a data folder and serves it. Django is imported only once its environment is in place."""
+
+import ipaddress
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import django
+import psutil
+import uvicorn
+from django.core.management import call_command
+from filelock import FileLock, Timeout
+
+from analytics.errors import InputError
+from deskround import data_folder
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+    certificate: Path | None = None
+    private_key: Path | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """What a browser may call this server, the most useful first."""
+        if self.host not in ("0.0.0.0", "::"):
+            return [_as_url_host(self.host)]
+        cards = (card for cards in psutil.net_if_addrs().values() for card in cards)
+        families = {socket.AF_INET, socket.AF_INET6} if self.host == "::" else {socket.AF_INET}
+        numbers = [ipaddress.ip_address(card.address) for card in cards if card.family in families]
+        reachable = [
+            _as_url_host(str(each)) for each in numbers if not (each.is_loopback or each.is_link_local)
+        ]
+        return [*reachable, socket.gethostname(), f"{socket.gethostname()}.local"]
+
+    def url(self, port: int) -> str:
+        return f"{'https' if self.certificate else 'http'}://{self.names[0]}:{port}"
+
+
+def use_folder(folder: Path) -> None:
+    # Children's data is for this account alone, even in a folder that others can open.
+    os.umask(0o077)
+    try:
+        os.environ["DESKROUND_DATA"] = str(data_folder.prepare(folder))
+    except OSError as error:
+        raise InputError(f"{folder} cannot hold the site's data: {error.strerror}.") from None
+    os.environ["DJANGO_SETTINGS_MODULE"] = "deskround.settings"
+    django.setup()
+
+
+def serve(folder: Path, address: Address, prepare: Callable[[str], None]) -> None:
+    """`prepare` gets the site's URL once the workers run, just before the first request is answered."""
+    hosts = [*address.names, os.environ.get("DESKROUND_ALLOWED_HOSTS", "")]
+    os.environ["DESKROUND_ALLOWED_HOSTS"] = ",".join(filter(None, hosts))
+    if address.certificate:
+        os.environ["DESKROUND_HTTPS"] = "true"
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with suppress(KeyboardInterrupt), _listen(address) as listener:
+        use_folder(folder)
+        from deskround.asgi import application
+        from deskround.supervisor import workers_running
+
+        config = uvicorn.Config(
+            application,
+            ssl_certfile=address.certificate,
+            ssl_keyfile=address.private_key,
+            lifespan="off",
+            log_config=None,
+            timeout_graceful_shutdown=3,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            raise InputError(f"{address.certificate} is no PEM certificate with its key: {error}") from None
+        with _sole_use(Path(os.environ["DESKROUND_DATA"])):
+            call_command("migrate", verbosity=0)
+            with workers_running():
+                prepare(address.url(listener.getsockname()[1]))
+                uvicorn.Server(config).run(sockets=[listener])
+
+
+def _listen(address: Address) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server((address.host, address.port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise InputError(
+            f"Cannot listen on {address.host}:{address.port}: {reason}. Choose another --port or --host."
+        ) from None
+
+
+@contextmanager
+def _sole_use(folder: Path) -> Iterator[None]:
+    try:
+        held = FileLock(folder / "server.lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"Deskround is already serving {folder}. Stop that one, or choose another --data."
+        ) from None
+    with held:
+        yield
+
+
+def _as_url_host(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

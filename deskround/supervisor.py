@@ -1,0 +1,67 @@
+"""Keeps a worker running for each queue, and does the housekeeping, for as long as the site is served."""
+
+import logging
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.management import call_command
+from django.db import connection
+
+from classroom.jobs.sweeper import release, sweep
+from classroom.sources.uploads import discard_abandoned
+from deskround.celery import QUEUES, create_broker, prune_broker
+
+ROUND_SECONDS = 2
+TIDY_SECONDS = 600
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def workers_running() -> Iterator[None]:
+    create_broker()
+    workers = {queue: _start_worker(queue) for queue in QUEUES}
+    stopping = threading.Event()
+    keeper = threading.Thread(target=_keep_house, args=(workers, stopping), daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        keeper.join()
+        # Jobs survive a kill, so nobody need wait for a video to finish.
+        for worker in workers.values():
+            worker.kill()
+            worker.wait()
+            release(worker.pid)
+
+
+def _start_worker(queue: str) -> "subprocess.Popen[bytes]":
+    # In a session of its own, so that Ctrl-C reaches this process alone.
+    command = [sys.executable, "-P", "-m", "deskround.worker", queue]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+
+
+def _keep_house(workers: dict[str, "subprocess.Popen[bytes]"], stopping: threading.Event) -> None:
+    next_tidy = time.monotonic()
+    while not stopping.wait(ROUND_SECONDS):
+        try:
+            for queue, worker in workers.items():
+                if worker.poll() is not None:
+                    logger.warning(
+                        "The %s worker stopped with status %s; starting another", queue, worker.returncode
+                    )
+                    workers[queue] = _start_worker(queue)
+            sweep()
+            if time.monotonic() >= next_tidy:
+                next_tidy = time.monotonic() + TIDY_SECONDS
+                prune_broker()
+                discard_abandoned()
+                call_command("clearsessions")
+        except Exception:
+            logger.exception("Housekeeping failed, and will be tried again")
+            connection.close()
