@@ -1,3 +1,28 @@
+"""The options of `track`. Its work is in `track_run`, loaded on demand."""
+
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+_FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
+
+
+@click.command()
+@click.argument("video", type=_FILE)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    required=True,
+    help="Where to write tracks.csv and report.html.",
+)
+@click.option("--enrol", type=_FILE, metavar="CSV", help="Who is who: person,time,left,top,width,height.")
+@click.option("--floor", type=_FILE, metavar="CSV", help="Four or more floor points: image_x,image_y,x,y.")
+@click.option("--preview", is_flag=True, help="Also write preview.mp4, with the names drawn in.")
+def track(video: Path, out: Path, enrol: Path | None, floor: Path | None, preview: bool) -> None:
+    """Find who is where when in a video."""
+    from deskround.cli.track_run import run
+
+    run(video, out, enrol, floor, preview)
+
+
+COMMANDS: list[click.Command] = [track]

@@ -1,0 +1,125 @@
+"""The report.html of `deskround track`: one file with no script, which works offline."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import cv2
+import jinja2
+import numpy as np
+from PIL import Image
+
+from reid.identity import Identities
+from reid.sightings import Sightings
+
+# Paul Tol's muted and Okabe and Ito's colours. Every path also carries its name.
+COLOURS = ["#0072B2", "#D55E00", "#117733", "#AA4499", "#B07A00", "#332288", "#CC6677", "#2A8C7E", "#882255"]
+CANVAS = 1000
+GAP_SECONDS = 2.5
+
+
+@dataclass(frozen=True)
+class _Route:
+    name: str
+    colour: str
+    outline: str
+    label_at: list[float] | None
+    first: float
+    last: float
+    spans: list[tuple[float, float]]
+    confidence: float
+
+
+def write_report(
+    path: Path,
+    *,
+    video_name: str,
+    duration: float,
+    sightings: Sightings,
+    identities: Identities,
+    ground: np.ndarray,
+    floor_error: float | None,
+    missing: Sequence[str],
+) -> None:
+    """`ground` is each sighting's place in metres or, where there is no `floor_error`, a picture."""
+    if floor_error is None:
+        points, canvas = _over_picture(sightings, ground)
+    else:
+        points, canvas = _on_floor(np.where((identities.people != "")[:, None], ground, np.nan))
+    routes = [
+        _route(name, index, sightings.times[rows], points[rows], identities.confidences[rows], duration)
+        for index, (name, rows) in enumerate(identities.rows_by_person().items())
+    ]
+    template = resources.files(__package__).joinpath("track_report.html").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+        video_name=video_name,
+        duration=duration,
+        routes=routes,
+        canvas=canvas,
+        floor_error=floor_error,
+        missing=missing,
+        unnamed=int(((identities.people == "") & ~identities.spurious).sum()),
+        models=sightings.models,
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _over_picture(sightings: Sightings, picture: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    scale = CANVAS / max(sightings.frame_size)
+    width, height = (max(round(side * scale), 1) for side in sightings.frame_size)
+    jpeg = io.BytesIO()
+    Image.fromarray(picture).resize((width, height)).save(jpeg, "JPEG", quality=80)
+    points = (sightings.boxes[:, :2] + sightings.boxes[:, 2:] * [0.5, 1]) * scale
+    return points, {"width": width, "height": height, "picture": base64.b64encode(jpeg.getvalue()).decode()}
+
+
+def _on_floor(places: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    known = places[~np.isnan(places[:, 0])]
+    # A stray box near the horizon must not shrink the room to a dot.
+    low, high = np.percentile(known, [0.1, 99.9], axis=0) if len(known) else np.zeros((2, 2))
+    margin = 1 + 0.05 * (high - low).max()
+    low, high = low - margin, high + margin
+    span = (high - low).max()
+    step = min(step for power in range(7) for step in np.array([1, 2, 5]) * 10**power if span / step <= 14)
+    scale = CANVAS / span
+    x_lines, y_lines = (
+        [
+            (int(n * step), (n * step - start) * scale)
+            for n in range(math.ceil(start / step), int(end // step) + 1)
+        ]
+        for start, end in zip(low, high, strict=True)
+    )
+    width, height = np.rint((high - low) * scale).astype(int)
+    canvas = {"width": width, "height": height, "picture": None, "x_lines": x_lines, "y_lines": y_lines}
+    return (places - low) * scale, canvas
+
+
+def _route(
+    name: str, index: int, times: np.ndarray, points: np.ndarray, confidences: np.ndarray, duration: float
+) -> _Route:
+    runs = np.split(np.arange(len(times)), np.flatnonzero(np.diff(times) > GAP_SECONDS) + 1)
+    placed = ~np.isnan(points[:, 0])
+    strokes = []
+    for run in runs:
+        if placed[run].any():
+            line = cv2.approxPolyDP(points[run[placed[run]]].astype(np.float32), 3, closed=False)
+            strokes.append("M" + " ".join(f"{x:.0f},{y:.0f}" for x, y in line.reshape(-1, 2)) + "h0")
+    label_at = None
+    if placed.any():
+        known = points[placed]
+        label_at = known[np.abs(known - np.median(known, axis=0)).sum(axis=1).argmin()].round().tolist()
+    return _Route(
+        name=name,
+        colour=COLOURS[index % len(COLOURS)],
+        outline="".join(strokes),
+        label_at=label_at,
+        first=times[0],
+        last=times[-1],
+        spans=[(times[run[0]], min(times[run[-1]] + 0.5, duration)) for run in runs],
+        confidence=float(confidences.mean()),
+    )

@@ -1,0 +1,72 @@
+"""Describes how a person looks: horizontal stripes of DINOv2's middle layers, and of colour."""
+
+from collections.abc import Callable
+from functools import cache
+
+import cv2
+import numpy as np
+
+from reid.boxes import corners
+
+PATCH = 14
+ROWS, COLUMNS = 10, 5
+CROP_HEIGHT, CROP_WIDTH = ROWS * PATCH, COLUMNS * PATCH
+STRIPES = 5
+PROJECTED = 512
+COLOUR_STRIPES = 10
+COLOUR_WEIGHT = 0.5
+# Lab colours: lightness by green-red by blue-yellow. Clothes are mostly dull, so the steps are small.
+_PALETTE = np.array(
+    [(light, a, b) for light in (15, 60, 125, 210) for a in (-14, 0, 18) for b in (-16, 0, 18)], np.float32
+)
+_PALETTE_SPREAD = np.array([30, 8, 8], np.float32)
+LENGTH = PROJECTED + COLOUR_STRIPES * len(_PALETTE)
+
+Embedder = Callable[[np.ndarray], np.ndarray]
+
+
+def describe(picture: np.ndarray, boxes: np.ndarray, embedder: Embedder) -> np.ndarray:
+    if not len(boxes):
+        return np.empty((0, LENGTH), np.float32)
+    crops = np.stack([_crop(picture, box) for box in boxes])
+    return np.hstack([_texture(embedder(crops)), COLOUR_WEIGHT * _colour(crops)])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+
+
+def _crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = np.rint(corners(box)).astype(int)
+    shrinking = bottom - top > CROP_HEIGHT
+    return cv2.resize(
+        picture[top:bottom, left:right],
+        (CROP_WIDTH, CROP_HEIGHT),
+        interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC,
+    )
+
+
+def _texture(tokens: np.ndarray) -> np.ndarray:
+    count, layers, _, channels = tokens.shape
+    # The outer columns are mostly background.
+    grid = unit(tokens).reshape(count, layers, STRIPES, ROWS // STRIPES, COLUMNS, channels)[..., 1:-1, :]
+    stripes = unit(grid.mean(axis=(3, 4))).reshape(count, -1)
+    return unit(stripes @ _projection(stripes.shape[1]))
+
+
+@cache
+def _projection(length: int) -> np.ndarray:
+    """A fixed random projection, which keeps distances in a fraction of the storage."""
+    # NumPy promises never to change RandomState's numbers, so stored features stay comparable.
+    return np.random.RandomState(0).standard_normal((length, PROJECTED)).astype(np.float32)
+
+
+def _colour(crops: np.ndarray) -> np.ndarray:
+    middle = crops[:, ::2, PATCH:-PATCH:2]
+    lab = cv2.cvtColor(middle.reshape(1, -1, 3), cv2.COLOR_RGB2LAB)[0] - np.array([0, 128, 128], np.float32)
+    pixels, palette = lab / _PALETTE_SPREAD, _PALETTE / _PALETTE_SPREAD
+    closeness = pixels @ palette.T - (palette**2).sum(axis=1) / 2
+    shares = np.exp(closeness - closeness.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    histograms = shares.reshape(len(crops), COLOUR_STRIPES, -1, len(palette)).mean(axis=2)
+    return unit(np.sqrt(histograms).reshape(len(crops), -1))

@@ -1,0 +1,71 @@
+"""The converted models in OpenVINO. Once they are cached, PyTorch is never imported."""
+
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+import cv2
+import numpy as np
+import openvino
+
+from reid.errors import ModelError
+from reid.models.store import Source, converted
+
+# Raise this when a conversion changes, so that cached models are made again.
+RECIPE = 1
+
+
+def _compiled(
+    source: Source, kind: str, build: Callable[[ModuleType], openvino.Model]
+) -> openvino.CompiledModel:
+    def save(folder: Path) -> None:
+        from reid.models import convert
+
+        model = build(convert)
+        try:
+            openvino.save_model(model, folder / "model.xml", compress_to_fp16=False)
+        except RuntimeError as error:
+            raise OSError(0, "the disk is full or cannot be written") from error
+
+    release = openvino.__version__.partition("-")[0]
+    folder = converted(f"{kind}-{source.digest}-{RECIPE}-{release}", save)
+    # bf16, the default where a CPU has it, would round a box's place to 1 part in 256.
+    # Pinned threads would crowd several workers onto the same cores.
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+    try:
+        return openvino.Core().compile_model(folder / "model.xml", "CPU", settings)
+    except RuntimeError as error:
+        raise ModelError(
+            f"The converted copy of {source.name} could not be loaded. Delete the folder {folder} and "
+            "try again."
+        ) from error
+
+
+class OpenVinoDetector:
+    """DETR on a picture or a part of one, at the scale asked for."""
+
+    takes_windows = True
+    runtime = "OpenVINO int8"
+
+    def __init__(self, source: Source) -> None:
+        self.model = _compiled(source, "detector", lambda convert: convert.detector(source))
+
+    def __call__(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+        height, width = picture.shape[:2]
+        # Whole steps of the backbone's stride, so that few shapes are ever compiled.
+        size = [32 * max(round(side * scale / 32), 2) for side in (width, height)]
+        resized = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
+        scores, boxes = self.model(resized[None]).to_tuple()
+        boxes = boxes * [width, height, width, height]
+        boxes[:, :2] -= boxes[:, 2:] / 2
+        return boxes, scores
+
+
+class OpenVinoEmbedder:
+    def __init__(self, source: Source, height: int, width: int) -> None:
+        self.model = _compiled(
+            source, f"embedder-{height}x{width}", lambda convert: convert.embedder(source, height, width)
+        )
+
+    def __call__(self, crops: np.ndarray) -> np.ndarray:
+        return self.model(crops)[0]

@@ -1,0 +1,114 @@
+"""The models in PyTorch: what runs on a GPU, and what the CPU's models are converted from."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from reid.models.store import Source
+
+LAYERS = (4, 8)
+
+
+def load(kind: Any, source: Source, **config: Any) -> Any:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        model, report = kind.from_pretrained(
+            source.folder, local_files_only=True, use_safetensors=True, output_loading_info=True, **config
+        )
+    except Exception as error:  # transformers, safetensors and timm share no error type.
+        raise source.unusable(str(error).partition("\n")[0].rstrip(".")) from error
+    if report["missing_keys"]:
+        raise source.unusable("its weights do not fit its config.json")
+    return model.float().eval().requires_grad_(False)
+
+
+def person_class(model: Any, source: Source) -> int:
+    for index, label in model.config.id2label.items():
+        if label.lower() == "person":
+            return int(index)
+    raise source.unusable("it has no class called person")
+
+
+class DetrPeople(torch.nn.Module):
+    """DETR from RGB bytes (1, height, width, 3) to each query's score and relative box."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self.model = load(transformers.AutoModelForObjectDetection, source)
+        self.person = person_class(self.model, source)
+        self.normalise = _Normalise(source)
+
+    def forward(self, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        output = self.model(pixel_values=self.normalise(picture))
+        return output.logits[0].softmax(-1)[:, self.person], output.pred_boxes[0]
+
+
+class PatchTokens(torch.nn.Module):
+    """DINOv2's middle layers, from RGB bytes (n, height, width, 3) to (n, layer, patch, channel)."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        if source.config.get("model_type") != "dinov2":
+            raise source.unusable("it is not a DINOv2 model")
+        self.model = load(transformers.AutoModel, source, num_hidden_layers=max(LAYERS))
+        self.normalise = _Normalise(source)
+
+    def forward(self, crops: torch.Tensor) -> torch.Tensor:
+        states = self.model(pixel_values=self.normalise(crops), output_hidden_states=True).hidden_states
+        return torch.stack([states[layer][:, 1:] for layer in LAYERS], dim=1)
+
+
+class _Normalise(torch.nn.Module):
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        processor = _processor(source)
+        self.register_buffer("mean", 255 * torch.tensor(processor.image_mean).view(1, 3, 1, 1))
+        self.register_buffer("spread", 255 * torch.tensor(processor.image_std).view(1, 3, 1, 1))
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return (pictures.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.spread
+
+
+def _processor(source: Source) -> Any:
+    return transformers.AutoImageProcessor.from_pretrained(source.folder, local_files_only=True)
+
+
+def _place(model: Any, device: str) -> Any:
+    return model.to(device, torch.float16 if device == "cuda" else torch.float32)
+
+
+class TorchDetector:
+    """Any transformers detector, on whole pictures at the size that its own processor chooses."""
+
+    takes_windows = False
+
+    def __init__(self, source: Source, device: str) -> None:
+        self.model = _place(load(transformers.AutoModelForObjectDetection, source), device)
+        self.person = person_class(self.model, source)
+        self.processor = _processor(source)
+        self.runtime = f"PyTorch {device}"
+
+    @torch.inference_mode()
+    def __call__(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+        inputs = self.processor(images=picture, return_tensors="pt", input_data_format="channels_last")
+        output = self.model(pixel_values=inputs["pixel_values"].to(self.model.device, self.model.dtype))
+        # Half precision cannot hold a pixel's position in a large picture.
+        output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
+        found = self.processor.post_process_object_detection(output, 0.0, [picture.shape[:2]])[0]
+        people = found["labels"] == self.person
+        boxes = found["boxes"][people].cpu().numpy()
+        boxes[:, 2:] -= boxes[:, :2]
+        return boxes, found["scores"][people].cpu().numpy()
+
+
+class TorchEmbedder:
+    def __init__(self, source: Source, device: str) -> None:
+        self.device = device
+        self.model = _place(PatchTokens(source), device)
+
+    @torch.inference_mode()
+    def __call__(self, crops: np.ndarray) -> np.ndarray:
+        return self.model(torch.from_numpy(crops).to(self.device)).float().cpu().numpy()

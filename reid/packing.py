@@ -1,0 +1,21 @@
+"""Arrays as bytes, with a format version and without pickle."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+
+def pack(version: int, **arrays: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, version=version, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(version: int, data: bytes) -> dict[str, np.ndarray]:
+    with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+        arrays = dict(archive)
+    found = int(arrays.pop("version"))
+    if found != version:
+        raise ValueError(f"These data are in format {found}, and this release reads format {version}.")
+    return arrays

@@ -1,0 +1,114 @@
+"""Runs the models over a stretch of video. Stretches share nothing, so any worker can take any one."""
+
+import importlib
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from reid import appearance
+from reid.models import store
+from reid.sightings import Sightings
+from reid.video import frame_at, pictures, stretches
+from reid.watch import Detector, Watcher, boxes_of
+
+__all__ = ["Models", "load_models", "scan_stretch", "stretches"]
+
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+DEFAULT_EMBEDDER = "facebook/dinov2-small"
+STEP_SECONDS = 0.5
+# Raise this when boxes or features change their meaning, so that old and new are never joined.
+METHOD = 1
+
+
+@dataclass(frozen=True)
+class Models:
+    detector: Detector
+    embedder: appearance.Embedder
+    description: dict[str, str]
+
+
+def find_sources() -> tuple[store.Source, store.Source]:
+    return (
+        store.find("DESKROUND_DETECTOR", DEFAULT_DETECTOR),
+        store.find("DESKROUND_EMBEDDER", DEFAULT_EMBEDDER),
+    )
+
+
+@lru_cache(maxsize=1)
+def load_models() -> Models:
+    """Downloads and converts the models the first time, and needs no network after that."""
+    detector_source, embedder_source = find_sources()
+    detector: Detector
+    embedder: appearance.Embedder
+    # PyTorch takes seconds to import, so it is only asked where there is a driver.
+    has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
+    if has_driver and importlib.import_module("torch").cuda.is_available():
+        from reid.models.pytorch import TorchDetector, TorchEmbedder
+
+        detector, embedder = TorchDetector(detector_source, "cuda"), TorchEmbedder(embedder_source, "cuda")
+    else:
+        from reid.models.cpu import OpenVinoDetector, OpenVinoEmbedder
+
+        embedder = OpenVinoEmbedder(embedder_source, appearance.CROP_HEIGHT, appearance.CROP_WIDTH)
+        if detector_source.config.get("model_type") == "detr":
+            detector = OpenVinoDetector(detector_source)
+        else:
+            from reid.models.pytorch import TorchDetector
+
+            detector = TorchDetector(detector_source, "cpu")
+    description = {
+        "detector": str(detector_source),
+        "embedder": str(embedder_source),
+        "runtime": detector.runtime,
+        "frames_per_second": f"{1 / STEP_SECONDS:g}",
+        "method": str(METHOD),
+    }
+    return Models(detector, embedder, description)
+
+
+def scan_stretch(
+    path: str | Path,
+    start: float,
+    end: float,
+    models: Models,
+    on_progress: Callable[[float], None],
+    *,
+    name: str = "The video",
+) -> Sightings:
+    """Everyone seen in [start, end). An exception from `on_progress` ends the scan."""
+    times: list[float] = []
+    rows: list[tuple[float | None, ...]] = []
+    features: list[np.ndarray] = []
+    watcher = picture = None
+    # NumPy's idle threads spin, and would take the cores from the models.
+    with threadpool_limits(1, "blas"):
+        for time, picture in pictures(path, start, end, STEP_SECONDS, name=name):
+            watcher = watcher or Watcher(models.detector, picture)
+            people = watcher.look(time, picture)
+            new = [person for person in people if person.feature_row is None]
+            described = appearance.describe(picture, boxes_of(new), models.embedder)
+            for person, feature in zip(new, described, strict=True):
+                person.feature_row, person.described_at = len(features), time
+                features.append(feature)
+            for person, motion in zip(people, watcher.own_motion(), strict=True):
+                times.append(time)
+                rows.append((*person.box, person.score, motion, person.feature_row))
+            on_progress(time)
+    on_progress(end)
+    height, width = (frame_at(path, 0, name=name) if picture is None else picture).shape[:2]
+    table = np.array(rows).reshape(-1, 7)
+    return Sightings(
+        times=np.array(times),
+        boxes=table[:, :4],
+        scores=table[:, 4],
+        motions=table[:, 5],
+        features=np.array(features).reshape(-1, appearance.LENGTH),
+        feature_rows=table[:, 6],
+        frame_size=(width, height),
+        models=models.description,
+    )

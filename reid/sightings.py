@@ -1,0 +1,98 @@
+"""Every box of a person that a scan found: the costly stage, stored so that naming can be redone."""
+
+import itertools
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reid.errors import ModelError
+from reid.packing import pack, unpack
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """Rows in order of time.
+
+    Someone who sits still is described once for many frames, so `features` has a row per
+    description, and `feature_rows` says which one each sighting has.
+    """
+
+    times: np.ndarray  # (n,) seconds from the first frame
+    boxes: np.ndarray  # (n, 4) left, top, width, height in upright full-size pixels
+    scores: np.ndarray  # (n,) the detector's confidence
+    motions: np.ndarray  # (n,) the share of the box that changed since the previous frame
+    features: np.ndarray  # (m, d)
+    feature_rows: np.ndarray  # (n,)
+    frame_size: tuple[int, int]  # width, height
+    models: dict[str, str]  # the models and parameters that made this
+
+    def __post_init__(self) -> None:
+        for field, dtype in [
+            ("times", np.float64),
+            ("boxes", np.float32),
+            ("scores", np.float32),
+            ("motions", np.float32),
+            ("features", np.float16),
+            ("feature_rows", np.int32),
+        ]:
+            object.__setattr__(self, field, np.asarray(getattr(self, field), dtype))
+        count = len(self.times)
+        shapes = {array.shape for array in (self.times, self.scores, self.motions, self.feature_rows)}
+        if shapes != {(count,)} or self.boxes.shape != (count, 4) or self.features.ndim != 2:
+            raise ValueError("Every sighting needs one time, box, score, motion and feature row.")
+        if not all(np.isfinite(array).all() for array in (self.times, self.boxes, self.features)):
+            raise ValueError("Times, boxes and features must be finite.")
+        if (np.diff(self.times) < 0).any():
+            raise ValueError("Sightings must be in order of time.")
+        if (self.boxes[:, 2:] <= 0).any():
+            raise ValueError("Boxes must have a width and a height.")
+        if ((self.feature_rows < 0) | (self.feature_rows >= len(self.features))).any():
+            raise ValueError("A feature row points outside the features.")
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def frames(self) -> list[slice]:
+        """The rows of each frame in which somebody was seen."""
+        starts = np.flatnonzero(np.diff(self.times, prepend=-np.inf)).tolist()
+        return [slice(*pair) for pair in itertools.pairwise([*starts, len(self)])]
+
+    def to_bytes(self) -> bytes:
+        return pack(FORMAT, **{**vars(self), "models": json.dumps(self.models)})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Sightings":
+        arrays = unpack(FORMAT, data)
+        width, height = arrays.pop("frame_size").tolist()
+        models = json.loads(arrays.pop("models").item())
+        return cls(**arrays, frame_size=(width, height), models=models)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
+        """The stretches of one video as one, in whatever order they come."""
+        first = parts[0]
+        if any(part.models != first.models for part in parts):
+            raise ModelError(
+                "Parts of this video were processed with different models, whose results cannot be "
+                "mixed. Process the whole video again."
+            )
+        if any(part.frame_size != first.frame_size for part in parts):
+            raise ValueError("The parts have different frame sizes.")
+        filled = sorted((part for part in parts if len(part)), key=lambda part: part.times[0]) or [first]
+        offsets = np.cumsum([0] + [len(part.features) for part in filled[:-1]])
+        return cls(
+            times=np.concatenate([part.times for part in filled]),
+            boxes=np.concatenate([part.boxes for part in filled]),
+            scores=np.concatenate([part.scores for part in filled]),
+            motions=np.concatenate([part.motions for part in filled]),
+            features=np.concatenate([part.features for part in filled]),
+            feature_rows=np.concatenate(
+                [part.feature_rows + offset for part, offset in zip(filled, offsets, strict=True)]
+            ),
+            frame_size=first.frame_size,
+            models=first.models,
+        )

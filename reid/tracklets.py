@@ -1,0 +1,83 @@
+"""Links boxes from frame to frame into tracklets, and cuts wherever the link is in doubt.
+
+Evidence is a log likelihood ratio throughout: above 0 speaks for one person, below 0 for two.
+"""
+
+import numpy as np
+
+from reid.sightings import Sightings
+
+LONGEST_STEP_SECONDS = 1.1
+LEAST_EVIDENCE = 1.0
+LEAD_OVER_RIVAL = 2.5
+# Distances are in box sizes, which makes them the same near the camera and far from it.
+ROOM_AREA = 15
+STILL_SPREAD = 0.08
+WALKING_SPEED = 0.8
+
+
+def anchors(boxes: np.ndarray) -> np.ndarray:
+    """About the shoulders. A box's lower edge jumps whenever a desk or a neighbour hides the legs."""
+    return boxes[..., :2] + boxes[..., 2:] * [0.5, 0.15]
+
+
+def sizes(boxes: np.ndarray) -> np.ndarray:
+    return np.maximum(boxes[..., 3], 1.5 * boxes[..., 2])
+
+
+def motion_evidence(
+    before: np.ndarray, after: np.ndarray, velocity: np.ndarray, seconds: np.ndarray | float
+) -> np.ndarray:
+    """That box `before` became box `after`, by staying, going on at `velocity`, or walking off anywhere."""
+    size = (sizes(before) + sizes(after)) / 2
+    step = (anchors(after) - anchors(before)) / size[..., None]
+    expected = velocity * (seconds / size)[..., None]
+    stride = np.linalg.norm(expected, axis=-1)
+
+    def density(offset: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
+        return np.exp(-(offset**2).sum(axis=-1) / (2 * spread**2)) / (2 * np.pi * spread**2)
+
+    likelihood = 0.7 * density(step - expected, STILL_SPREAD + 0.3 * stride)
+    likelihood += 0.1 * density(step, STILL_SPREAD)
+    likelihood += 0.2 * density(step, WALKING_SPEED * seconds)
+    resizing = np.abs(np.log(sizes(after) / sizes(before)))
+    return np.log(ROOM_AREA * likelihood + 1e-9) - 3 * (resizing - 0.15).clip(0)
+
+
+def link(sightings: Sightings, looks: np.ndarray) -> np.ndarray:
+    """A tracklet for each sighting, numbered by first appearance. `looks` are the features, comparable."""
+    tracklets = np.full(len(sightings), -1)
+    velocities = np.zeros((len(sightings), 2))
+    boxes, rows = sightings.boxes.astype(float), sightings.feature_rows
+    count, previous = 0, None
+    for frame in sightings.frames():
+        seconds = sightings.times[frame.start] - sightings.times[previous.start] if previous else np.inf
+        if previous and seconds <= LONGEST_STEP_SECONDS:
+            evidence = motion_evidence(
+                boxes[previous, None], boxes[None, frame], velocities[previous, None], seconds
+            )
+            evidence += 6 * (looks[rows[previous]] @ looks[rows[frame]].T - 0.3)
+            # The scan carried this box over, having seen its pixels stay the same.
+            evidence[rows[previous, None] == rows[None, frame]] = 100
+            old, new = _clear_pairs(evidence)
+            old, new = old + previous.start, new + frame.start
+            tracklets[new] = tracklets[old]
+            velocities[new] = (anchors(boxes[new]) - anchors(boxes[old])) / seconds
+        unlinked = frame.start + np.flatnonzero(tracklets[frame] < 0)
+        tracklets[unlinked] = count + np.arange(len(unlinked))
+        count, previous = count + len(unlinked), frame
+    return tracklets
+
+
+def _clear_pairs(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns that suit each other far better than either suits another that is still free."""
+    evidence = np.pad(evidence, (0, 1), constant_values=-100)
+    paired = np.zeros(evidence.shape, bool)
+    while True:
+        rival = np.maximum(np.sort(evidence, axis=1)[:, -2:-1], np.sort(evidence, axis=0)[-2:-1])
+        clear = (evidence >= LEAST_EVIDENCE) & (evidence >= rival + LEAD_OVER_RIVAL)
+        if not clear.any():
+            rows, columns = np.nonzero(paired)
+            return rows, columns
+        paired |= clear
+        evidence[clear.any(axis=1)] = evidence[:, clear.any(axis=0)] = -100

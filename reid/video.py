@@ -1,0 +1,215 @@
+"""Upright pictures on the video's true clock. Times are seconds from the first frame."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from reid.container import cut_off, damaged, ends_early, open_video, still_picture
+from reid.errors import VideoError
+
+MAX_BYTES = 20 * 1024**3
+MAX_SECONDS = 4 * 3600
+MAX_LONG_SIDE, MAX_SHORT_SIDE = 8192, 4320
+STRETCH_SECONDS = 30
+# Timestamps are rounded to the container's tick, which is often a millisecond.
+TICK = 1e-4
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    duration: float
+    width: int
+    height: int
+
+
+def probe(path: str | Path, *, name: str | None = None) -> VideoInfo:
+    """Checks that the file is a whole video within the limits, decoding only its first frame."""
+    path = Path(path)
+    name = name or path.name
+    if path.stat().st_size > MAX_BYTES:
+        raise VideoError(f"{name} is larger than the limit of 20 GB. Export it at a lower quality.")
+    with open_video(path, name) as (container, stream):
+        if ends_early(path):
+            raise cut_off(name)
+        short_side, long_side = sorted((stream.width, stream.height))
+        if long_side > MAX_LONG_SIDE or short_side > MAX_SHORT_SIDE:
+            raise VideoError(
+                f"{name} is {stream.width}×{stream.height} pixels, more than the limit of 8K. "
+                "Export it at a smaller size."
+            )
+        layout = _Layout.of(container, stream, name)
+    with open_video(path, name) as (container, stream):
+        duration = _duration(container, stream, layout.origin, name)
+    return VideoInfo(duration, *layout.upright_size)
+
+
+def stretches(duration: float) -> list[tuple[float, float]]:
+    """Pieces of at most 30 s, from one whole second to another, that can be scanned in any order."""
+    count = max(math.ceil(duration / STRETCH_SECONDS), 1)
+    starts = [float(math.ceil(duration * index / count)) for index in range(count)]
+    return list(itertools.pairwise([*starts, duration]))
+
+
+def frame_at(path: str | Path, time: float, *, name: str = "The video") -> np.ndarray:
+    """The picture on show at `time`, as upright RGB at full size."""
+    shown = None
+    for layout, frame_time, frame in _frames(Path(path), name, time):
+        if shown is not None and frame_time > time + TICK:
+            break
+        shown = layout, frame
+    if shown is None:
+        raise damaged(name)
+    return shown[0].picture(shown[1])
+
+
+def pictures(
+    path: str | Path, start: float, end: float, step: float, *, name: str = "The video"
+) -> Iterator[tuple[float, np.ndarray]]:
+    """The first frame of every `step` seconds in [start, end), with its time."""
+    last_slot = None
+    for layout, time, frame in _frames(Path(path), name, start, step):
+        if time + TICK >= end:
+            return
+        slot = _slot(time, step)
+        if time + TICK >= start and (last_slot is None or slot > last_slot):
+            last_slot = slot
+            yield time, layout.picture(frame)
+
+
+def _slot(time: float, step: float) -> int:
+    return math.floor((time + TICK) / step)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """What the first frame fixes: the clock's zero, the size and the way up."""
+
+    origin: float
+    width: int
+    height: int
+    transposed: bool
+    x_direction: int
+    y_direction: int
+
+    @classmethod
+    def of(cls, container: av.container.InputContainer, stream: av.VideoStream, name: str) -> "_Layout":
+        first = next(_decode(stream, container.demux(stream)), None)
+        if first is None:
+            raise damaged(name)
+        time, frame = first
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5]
+        transposed = bool(abs(b) > abs(a))
+        x, y = (c, b) if transposed else (a, d)
+        return cls(time, frame.width, frame.height, transposed, -1 if x < 0 else 1, -1 if y < 0 else 1)
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        return (self.height, self.width) if self.transposed else (self.width, self.height)
+
+    def picture(self, frame: av.VideoFrame) -> np.ndarray:
+        # A browser's recording can change size midway.
+        pixels = frame.to_ndarray(format="rgb24", width=self.width, height=self.height)
+        if self.transposed:
+            pixels = pixels.transpose(1, 0, 2)
+        return np.ascontiguousarray(pixels[:: self.y_direction, :: self.x_direction])
+
+
+def _decode(stream: av.VideoStream, packets: Iterator[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
+    for packet in packets:
+        try:
+            frames = stream.decode(packet)
+        except av.InvalidDataError:
+            continue  # One bad frame must not cost the lesson.
+        for frame in frames:
+            stamp = frame.best_effort_timestamp
+            if stamp is not None:
+                yield _seconds(stream, stamp), frame
+
+
+def _seconds(stream: av.stream.Stream, stamp: int) -> float:
+    return float(stamp * (stream.time_base or 0))
+
+
+def _frames(
+    path: Path, name: str, start: float, step: float | None = None
+) -> Iterator[tuple[_Layout, float, av.VideoFrame]]:
+    """Frames from some time at or before `start`. With a `step`, unwanted ones may be left out."""
+    with open_video(path, name) as (container, stream):
+        layout = _Layout.of(container, stream, name)
+    # A format without an index can land after the place asked for, so ask again further back.
+    for margin in (0, 2, 15, 120, math.inf):
+        with open_video(path, name) as (container, stream):
+            stream.thread_type = "AUTO"
+            seeking = start - margin > 0
+            if seeking and not _seek(container, stream, layout.origin + start - margin):
+                continue
+            packets = container.demux(stream)
+            if step and stream.codec_context.name == "h264" and container.format.name != "avi":
+                packets = _skipping_unwanted(packets, stream, layout.origin, step)
+            frames = _decode(stream, packets)
+            first = list(itertools.islice(frames, 1))
+            if seeking and (not first or first[0][0] - layout.origin > start + TICK):
+                continue
+            for time, frame in itertools.chain(first, frames):
+                yield layout, round(time - layout.origin, 6), frame
+            return
+
+
+def _seek(container: av.container.InputContainer, stream: av.VideoStream, time: float) -> bool:
+    try:
+        container.seek(int(time / _seconds(stream, 1)), stream=stream)
+    except av.FFmpegError:
+        return False
+    return True
+
+
+def _skipping_unwanted(
+    packets: Iterator[av.Packet], stream: av.VideoStream, origin: float, step: float
+) -> Iterator[av.Packet]:
+    """Lets the decoder drop a frame that is not the first of its step and that no other depends on."""
+    earliest: dict[int, int] = {}
+    for packet in packets:
+        wanted = True
+        if packet.pts is not None:
+            slot = _slot(_seconds(stream, packet.pts) - origin, step)
+            earliest[slot] = min(earliest.get(slot, packet.pts), packet.pts)
+            wanted = earliest[slot] == packet.pts
+        stream.codec_context.skip_frame = "DEFAULT" if wanted else "NONREF"
+        yield packet
+
+
+def _duration(
+    container: av.container.InputContainer, stream: av.VideoStream, origin: float, name: str
+) -> float:
+    """From the packets' timestamps, because headers miscount and browsers write none."""
+    stated = (container.duration or 0) / av.time_base
+    indexed = "mp4" in container.format.name and len(stream.index_entries) > 0
+    if indexed:
+        _seek(container, stream, origin + _seconds(stream, stream.duration or 0) - STRETCH_SECONDS)
+    size = container.size or math.inf
+    if any(entry.pos + entry.size > size for entry in stream.index_entries[-1:]):
+        raise cut_off(name)
+    last = previous = origin
+    last_length = any_end = 0.0
+    for packet in container.demux():
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is None or packet.is_discard:
+            continue
+        time, length = _seconds(packet.stream, stamp), _seconds(packet.stream, packet.duration or 0)
+        any_end = max(any_end, time + length)
+        if packet.stream.index == stream.index and time > last:
+            previous, last, last_length = last, time, length
+        if last - origin > MAX_SECONDS:
+            raise VideoError(f"{name} is longer than the limit of 4 hours. Trim it to the lesson.")
+    if last == origin:
+        raise still_picture(name)
+    # These formats state their length at the front, and their structure need not show a cut.
+    if container.format.name in ("asf", "flv", "mxf", "matroska,webm") and any_end < 0.98 * stated - 1:
+        raise cut_off(name)
+    return round(last + (last_length or last - previous) - origin, 6)
