@@ -5,9 +5,10 @@ BIN := .venv/bin
 
 install: .venv/installed
 
-.venv/installed: requirements.txt pyproject.toml
+.venv/installed: requirements.txt pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --editable '.[dev]'
+	$(BIN)/pip install --no-deps --requirement benchmarks/requirements.txt
 	touch $@
 
 demo: install

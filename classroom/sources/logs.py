@@ -79,6 +79,7 @@ def _options(source: Source) -> ReadOptions:
         metres_per_unit=metres_per_unit(source.lesson.room, source.unit),
         time_zone=settings.TIME_ZONE,
         day_first=source.day_first,
+        date=source.lesson.date,
     )
 
 

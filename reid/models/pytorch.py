@@ -19,7 +19,7 @@ def load(kind: Any, source: Source, **config: Any) -> Any:
             source.folder, local_files_only=True, use_safetensors=True, output_loading_info=True, **config
         )
     except Exception as error:  # transformers, safetensors and timm share no error type.
-        raise source.unusable(str(error).partition("\n")[0].rstrip(".")) from error
+        raise source.unusable(str(error).strip().partition("\n")[0].rstrip(".")) from error
     if report["missing_keys"]:
         raise source.unusable("its weights do not fit its config.json")
     return model.float().eval().requires_grad_(False)

@@ -1,0 +1,177 @@
+"""A small school with every kind of user, and the means to add files to its lesson."""
+
+import datetime
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from django.core.files.base import ContentFile
+from PIL import Image
+
+from classroom.accounts.models import User
+from classroom.accounts.services import save_user
+from classroom.consent.models import Consent, Scope
+from classroom.consent.services import change_consent
+from classroom.jobs.models import Job, State
+from classroom.jobs.runner import run_job
+from classroom.lessons.models import Lesson
+from classroom.lessons.services import save_lesson
+from classroom.results.reflection import build_reflection
+from classroom.rooms.models import Room, Seat
+from classroom.rooms.services import save_room, set_seats
+from classroom.school.models import Enrolment, Person, SchoolClass, Study
+from classroom.school.services import add_students, save_class, save_enrolments
+from classroom.sources.models import FoundPerson, Source
+from classroom.sources.services import add_source
+from classroom.videos.models import Figure, Video
+from reid.people import PersonBoxes
+
+PASSWORD = "a long test password"
+DATE = datetime.date(2026, 3, 10)
+# Each student's code is their seat's label. Dana has not consented.
+SEATS = {"1": (2, 2), "2": (6, 2), "3": (2, 5), "4": (6, 5)}
+NAMES = {"1": "Ada Okafor", "2": "Ben Muñoz", "3": "Cleo Park", "4": "Dana Withheld"}
+
+
+@dataclass
+class School:
+    admin: User
+    teacher: User
+    colleague: User  # teaches the same class, but not this lesson
+    researcher: User
+    outsider: User  # a teacher and researcher with no tie to the class
+    school_class: SchoolClass
+    room: Room
+    study: Study
+    lesson: Lesson
+
+    def student(self, first_name):
+        return Person.objects.get(name__startswith=first_name)
+
+    def consent(self, *people, scopes=(Scope.RECORDING, Scope.IDENTIFICATION), **details):
+        change_consent(
+            give=[
+                Consent(person=person, scope=scope, recorded_by=self.admin, **details)
+                for person in people
+                for scope in scopes
+            ]
+        )
+
+    def add(self, kind, content, *, name="log.csv", run=True, **answers):
+        if kind == "positions":
+            answers.setdefault("unit", "m")
+        source = Source(lesson=self.lesson, kind=kind, name=name, uploaded_by=self.researcher, **answers)
+        add_source(source, content=ContentFile(content.encode() if isinstance(content, str) else content))
+        if run:
+            run_jobs()
+            source.refresh_from_db()
+        return source
+
+    def change_lesson(self, teachers=None, **changes):
+        vars(self.lesson).update(changes)
+        save_lesson(self.lesson, teachers=teachers or self.lesson.teachers.all(), by=self.teacher)
+        run_jobs()
+
+    def reflection(self):
+        return build_reflection(Lesson.objects.get(pk=self.lesson.pk))
+
+    def statuses(self):
+        return {student.name.split()[0]: student.status for student in self.reflection().students}
+
+    def visits(self):
+        return {
+            student.name.split()[0]: [(visit.start, visit.end) for visit in student.visits]
+            for student in self.reflection().students
+            if student.visits
+        }
+
+
+def make_user(username, **roles):
+    user = User(username=username, name=f"{username.title()} Smith", **roles)
+    user.set_password(PASSWORD)
+    return save_user(user)
+
+
+def make_school():
+    admin, teacher = make_user("admin", is_admin=True), make_user("tess", is_teacher=True)
+    colleague, researcher = make_user("colin", is_teacher=True), make_user("rhea", is_researcher=True)
+    outsider = make_user("otto", is_teacher=True, is_researcher=True)
+    room = save_room(Room(name="Room 1", width=8, depth=7))
+    set_seats(room, [Seat(label=label, x=x, y=y) for label, (x, y) in SEATS.items()])
+    school_class = save_class(SchoolClass(name="7A", room=room))
+    add_students(school_class, [(name, code) for code, name in NAMES.items()])
+    teachers = [teacher.person, colleague.person]
+    save_enrolments(
+        school_class, [Enrolment(school_class=school_class, person=each, role="teacher") for each in teachers]
+    )
+    study = Study.objects.create(name="Movement")
+    study.researchers.add(researcher)
+    study.classes.add(school_class)
+    lesson = Lesson(school_class=school_class, title="Fractions", date=DATE)
+    save_lesson(lesson, teachers=[teacher.person], by=researcher)
+    school = School(admin, teacher, colleague, researcher, outsider, school_class, room, study, lesson)
+    school.consent(*Person.objects.exclude(name=NAMES["4"]))
+    return school
+
+
+def run_jobs(**only):
+    """What the workers would do, in this process."""
+    while job := Job.objects.filter(state=State.QUEUED, **only).first():
+        run_job(job.pk)
+
+
+def error_of(source):
+    return source.jobs.get(state=State.FAILED).error
+
+
+def stays(*places, person="teacher", stamp=str, scale=1):
+    """Rows of a position log, for someone at (x, y) from each start to each end."""
+    return "".join(
+        f"{person},{stamp(time)},{x * scale},{y * scale}\n"
+        for start, end, x, y in places
+        for time in range(start, end + 1)
+    )
+
+
+HEADER = "person,time,x,y\n"
+# Near Ada, then near Dana, then at the board.
+ROUND = [(0, 20, 2.5, 2), (25, 40, 5.5, 5), (45, 60, 4, 0.5)]
+
+
+def picture(width, height, kind="PNG", **options):
+    file = io.BytesIO()
+    Image.effect_noise((width, height), 50).save(file, kind, **options)
+    file.seek(0)
+    return file
+
+
+# A camera on the back wall, 2.8 m up, that looks down at the room.
+def to_picture(x, y, height=0.0):
+    tilt, right, ahead, down = np.radians(25), x - 4, 8.5 - y, 2.8 - height
+    depth = ahead * np.cos(tilt) + down * np.sin(tilt)
+    return 640 + 600 * right / depth, 360 + 600 * (down * np.cos(tilt) - ahead * np.sin(tilt)) / depth
+
+
+FLOOR_POINTS = [[*to_picture(x, y), x, y] for x, y in [(1, 1), (7, 1), (6, 5), (2, 5), (4, 3)]]
+
+
+def add_filmed_lesson(school, by):
+    """A video as its jobs leave it: one figure who does the round, and one in each seat."""
+    source = Source.objects.create(
+        lesson=school.lesson, kind="video", name="lesson.mp4", uploaded_by=by, first_time=0, last_time=61
+    )
+    jpeg = picture(8, 8, "JPEG").read()
+    video = Video.objects.create(source=source, duration=61, width=1280, height=720, still=jpeg)
+    # The heights of the top and the bottom of what shows: a desk hides a seated pupil's legs.
+    figures = [(ROUND, 1.7, 0), *(([(0, 60, x, y)], 1.2, 0.6) for x, y in SEATS.values())]
+    for number, (places, highest, lowest) in enumerate(figures, 1):
+        times, boxes = [], []
+        for start, end, x, y in places:
+            (head_x, top), (foot_x, bottom) = to_picture(x, y, highest), to_picture(x, y, lowest)
+            width = to_picture(x + 0.5, y, 1)[0] - to_picture(x, y, 1)[0]
+            times += range(start, end + 1)
+            boxes += [((head_x + foot_x - width) / 2, top, width, bottom - top)] * (end + 1 - start)
+        found = FoundPerson.objects.create(source=source, label=f"person-{number}")
+        packed = PersonBoxes(times, boxes).to_bytes()
+        Figure.objects.create(found_person=found, packed_boxes=packed, portrait=jpeg, seconds_seen=len(times))
+    return video

@@ -1,0 +1,241 @@
+"""Every route, taken from the URL configuration so that a new one cannot be missed, as every kind of user."""
+
+import datetime
+import re
+
+import pytest
+from django.contrib.auth.models import AnonymousUser
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+from django.utils import timezone
+
+from classroom.access import To, allowed
+from classroom.accounts.models import User
+from classroom.accounts.tokens import create_token
+from classroom.consent.services import change_consent
+from classroom.lessons.models import Lesson, Phase
+from classroom.rooms.services import save_room
+from classroom.sources.models import Upload
+from tests.site.school import HEADER, NAMES, ROUND, add_filmed_lesson, picture, stays
+
+pytestmark = pytest.mark.privacy
+
+PUBLIC = {"health", "sign-in", "first-admin", "forgotten-password", "set-password"}
+ADMIN, TEACHER = {"admin"}, {"teacher"}
+IN_LESSON = {"teacher", "researcher"}
+IN_CLASS = IN_LESSON | {"colleague"}
+EVERYONE = IN_CLASS | {"admin", "outsider"}
+
+# For each kind of row: who may read its routes, who may write to them, and the routes.
+ROUTES = {
+    None: [
+        (
+            EVERYONE,
+            EVERYONE,
+            "home sign-out own-account change-password schema api-docs api:api-root api:user-me",
+        ),
+        (
+            EVERYONE,
+            EVERYONE,
+            "api:token-list api:consent-list api:lesson-list api:phase-list api:source-list",
+        ),
+        (EVERYONE, set(), "api:placement-list api:video-list api:found-person-list api:job-list"),
+        (
+            EVERYONE,
+            ADMIN,
+            "api:user-list api:study-list api:class-list api:person-list api:enrolment-list api:room-list",
+        ),
+        (set(), {"teacher", "colleague", "outsider"}, "own-consent"),
+        (ADMIN, ADMIN, "accounts new-account studies new-study rooms new-room classes new-class"),
+    ],
+    "user": [(ADMIN, ADMIN, "edit-account new-link api:user-detail api:user-link")],
+    "token": [(TEACHER, TEACHER, "revoke-token api:token-detail")],
+    "study": [(ADMIN, ADMIN, "edit-study delete-study api:study-detail")],
+    "room": [
+        (ADMIN, ADMIN, "room edit-room delete-room api:room-seats api:room-seats-file"),
+        (IN_CLASS | ADMIN, ADMIN, "api:room-detail api:room-plan"),
+    ],
+    "class": [
+        (ADMIN, ADMIN, "class edit-class delete-class seat-in-order consent api:class-students"),
+        (IN_CLASS, IN_CLASS, "class-lessons new-lesson"),
+        (IN_CLASS | ADMIN, ADMIN, "api:class-detail"),
+    ],
+    "enrolment": [
+        (ADMIN, ADMIN, "edit-enrolment delete-enrolment"),
+        (IN_CLASS | ADMIN, ADMIN, "api:enrolment-detail"),
+    ],
+    "person": [(IN_CLASS | ADMIN, ADMIN, "api:person-detail")],
+    "consent": [(ADMIN, ADMIN, "api:consent-detail api:consent-withdraw")],
+    "lesson": [
+        (IN_LESSON, IN_LESSON, "lesson lesson-files edit-lesson delete-lesson seating phases"),
+        (IN_LESSON, IN_LESSON, "api:lesson-detail api:lesson-uploads"),
+        (TEACHER, TEACHER, "reflection api:lesson-reflection api:lesson-tracks"),
+    ],
+    "placement": [(IN_LESSON, IN_LESSON, "api:placement-detail")],
+    "phase": [(IN_LESSON, IN_LESSON, "delete-phase api:phase-detail")],
+    "job": [(IN_LESSON, IN_LESSON, "cancel-job retry-job api:job-detail api:job-cancel api:job-retry")],
+    "upload": [({"researcher"}, {"researcher"}, "api:upload-detail")],
+    # The teacher uploaded this video, so the researcher may know of it but not look into it.
+    "video": [
+        (TEACHER, TEACHER, "source delete-source name-people camera api:video-detail api:video-still"),
+        (IN_LESSON, TEACHER, "api:source-detail"),
+    ],
+    "figure": [(TEACHER, TEACHER, "api:found-person-detail api:found-person-portrait")],
+}
+RULES = {
+    name: (row, readers, writers)
+    for row, groups in ROUTES.items()
+    for readers, writers, names in groups
+    for name in names.split()
+}
+
+
+def route_names(resolver=None, prefix=""):
+    for pattern in (resolver or get_resolver()).url_patterns:
+        if isinstance(pattern, URLResolver):
+            yield from route_names(pattern, f"{pattern.namespace}:" if pattern.namespace else prefix)
+        else:
+            yield prefix + pattern.name
+
+
+@pytest.fixture
+def urls(school):
+    save_room(school.room, plan=picture(80, 70))
+    log = stays(*ROUND) + stays((0, 60, 6, 5), person=NAMES["4"])
+    school.add("positions", HEADER + log)
+    school.add("positions", "time,x,y\n0,6,5\n", name=f"{NAMES['4']}.csv")
+    school.add("observations", f"time,students,event\n10,1;{NAMES['4']},\n30,4,Helps Dana\n")
+    video, ada = add_filmed_lesson(school, by=school.teacher), school.student("Ada")
+    fields = {"kind": "positions", "name": "more.csv"}
+    rows = {
+        "user": school.colleague,
+        "token": create_token(user=school.teacher, name="script")[0],
+        "study": school.study,
+        "room": school.room,
+        "class": school.school_class,
+        "enrolment": ada.enrolments.get(),
+        "person": ada,
+        "consent": ada.consents.first(),
+        "lesson": school.lesson,
+        "placement": ada.placements.get(),
+        "phase": Phase.objects.create(lesson=school.lesson, kind="other", start=0, end=9),
+        "job": school.lesson.jobs.first(),
+        "upload": Upload.objects.create(
+            lesson=school.lesson, user=school.researcher, size=9, source_fields=fields
+        ),
+        "video": video,
+        "figure": video.source.found_people.first(),
+    }
+    return {name: reverse(name, args=[rows[row].pk] if row else []) for name, (row, *_) in RULES.items()}
+
+
+def test_every_route_has_a_rule():
+    assert set(route_names()) == set(RULES) | PUBLIC
+
+
+def test_signed_out_every_route_leads_to_the_sign_in(urls):
+    for name, url in urls.items():
+        for method in ("get", "post", "patch", "delete"):
+            response = getattr(Client(), method)(url)
+            assert response.status_code == 401 or response.get("Location", "").startswith("/sign-in/"), (
+                name,
+                method,
+            )
+
+
+@pytest.mark.parametrize("role", sorted(EVERYONE))
+def test_each_role_reaches_its_own_routes_and_no_others(school, urls, as_user, role):
+    for name, (_row, readers, writers) in RULES.items():
+        client, answered = as_user(getattr(school, role)), False
+        for method in ("head", "post", "patch", "delete"):
+            with transaction.atomic():
+                response = getattr(client, method)(urls[name])
+                transaction.set_rollback(True)
+            if response.status_code != 405 and not (name == "sign-out" and answered):
+                is_let_in = response.status_code not in (403, 404)
+                assert is_let_in == (role in (readers if method == "head" else writers)), (name, method)
+                answered = True
+        assert answered, name
+
+
+@pytest.mark.parametrize("role", sorted(EVERYONE - ADMIN))
+def test_nothing_names_a_student_without_consent(school, urls, as_user, role):
+    client = as_user(getattr(school, role))
+    everything = "".join(client.get(url).content.decode(errors="ignore") for url in urls.values())
+    assert "Dana" not in everything
+    assert ("Ada Okafor" in everything) == (role != "outsider")
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "expired"])
+def test_lost_consent_hides_a_student_before_any_job_has_run(school, urls, as_user, how):
+    ada = school.student("Ada")
+    school.add("positions", "time,x,y\n0,2,2\n", name="Ada Okafor.csv")
+    if how == "withdrawn":
+        change_consent(withdraw=[(ada.pk, "identification")])
+    else:
+        ada.consents.update(valid_until=timezone.localdate() - datetime.timedelta(days=1))
+    client = as_user(school.teacher)
+    for url in [
+        *urls.values(),
+        *(reverse("name-people", args=[each.pk]) for each in school.lesson.sources.all()),
+    ]:
+        assert not re.search(rb"Ada\b", client.get(url).content) or url.endswith(("still/", "portrait/")), url
+    reflection = school.reflection()
+    assert ada.pk not in {*reflection.tracks, *(pk for stop in reflection.stops for pk in stop.students)}
+    assert reflection.students_without_consent == 2
+
+
+def test_an_outsiders_lists_hold_nothing_of_the_school(school, urls, as_user):
+    client = as_user(school.outsider)
+    counts = {name: client.get(url).json()["count"] for name, url in urls.items() if name.endswith("-list")}
+    # The outsider's own person and consents.
+    assert {name: count for name, count in counts.items() if count} == {
+        "api:person-list": 1,
+        "api:consent-list": 2,
+    }
+
+
+def test_access_ends_with_the_role_the_enrolment_the_study_or_the_account(school):
+    def keeps_lesson(user, change):
+        with transaction.atomic():
+            change()
+            kept = allowed(User.objects.get(pk=user.pk), Lesson).exists()
+            transaction.set_rollback(True)
+        return kept
+
+    users, enrolments = User.objects, school.teacher.person.enrolments
+    assert keeps_lesson(school.teacher, lambda: enrolments.update(ends_on=timezone.localdate()))
+    assert not keeps_lesson(school.teacher, lambda: enrolments.update(ends_on=datetime.date(2026, 3, 11)))
+    assert not keeps_lesson(school.teacher, lambda: users.update(is_teacher=False))
+    assert not keeps_lesson(school.teacher, lambda: users.update(is_active=False))
+    assert not keeps_lesson(school.researcher, lambda: users.update(is_researcher=False))
+    assert not keeps_lesson(school.researcher, school.study.classes.clear)
+    assert not any(allowed(AnonymousUser(), Lesson, action).exists() for action in To)
+
+
+def test_a_colleague_who_also_researches_cannot_add_themselves_to_a_reflection(school, as_user):
+    User.objects.filter(pk=school.colleague.pk).update(is_researcher=True)
+    school.study.researchers.add(school.colleague)
+    both = {"teachers": [school.teacher.person.pk, school.colleague.person.pk]}
+    url = f"/api/lessons/{school.lesson.pk}/"
+    assert as_user(school.colleague).patch(url, both, "application/json").status_code == 400
+    assert as_user(school.teacher).patch(url, both, "application/json").status_code == 200
+
+
+def test_rows_of_others_cannot_be_reached_through_a_reference(school, as_user):
+    client, lesson = as_user(school.outsider), school.lesson.pk
+    for url, body in {
+        "/api/lessons/": {"school_class": school.school_class.pk, "title": "Mine"},
+        "/api/phases/": {"lesson": lesson, "kind": "other", "start": 0, "end": 1},
+        "/api/sources/": {"lesson": lesson, "kind": "positions", "file": picture(1, 1)},
+        "/api/consents/": {"person": school.student("Dana").pk, "scope": "identification"},
+    }.items():
+        assert "does not exist" in client.post(url, body).text, url
+
+
+def test_pages_and_pictures_are_never_cached_and_load_nothing_from_elsewhere(school, urls, as_user):
+    for name in ("reflection", "api:found-person-portrait", "api:lesson-reflection"):
+        response = as_user(school.teacher).get(urls[name])
+        assert "no-store" in response["Cache-Control"]
+        assert "default-src 'self'" in response["Content-Security-Policy"]
