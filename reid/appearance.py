@@ -11,16 +11,14 @@ from reid.boxes import corners
 PATCH = 14
 ROWS, COLUMNS = 10, 5
 CROP_HEIGHT, CROP_WIDTH = ROWS * PATCH, COLUMNS * PATCH
-STRIPES = 5
-PROJECTED = 512
-COLOUR_STRIPES = 10
+PROJECTED = 1024
 COLOUR_WEIGHT = 0.5
 # Lab colours: lightness by green-red by blue-yellow. Clothes are mostly dull, so the steps are small.
 _PALETTE = np.array(
     [(light, a, b) for light in (15, 60, 125, 210) for a in (-14, 0, 18) for b in (-16, 0, 18)], np.float32
 )
 _PALETTE_SPREAD = np.array([30, 8, 8], np.float32)
-LENGTH = PROJECTED + COLOUR_STRIPES * len(_PALETTE)
+LENGTH = PROJECTED + ROWS * len(_PALETTE)
 
 Embedder = Callable[[np.ndarray], np.ndarray]
 
@@ -49,8 +47,8 @@ def _crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
 def _texture(tokens: np.ndarray) -> np.ndarray:
     count, layers, _, channels = tokens.shape
     # The outer columns are mostly background.
-    grid = unit(tokens).reshape(count, layers, STRIPES, ROWS // STRIPES, COLUMNS, channels)[..., 1:-1, :]
-    stripes = unit(grid.mean(axis=(3, 4))).reshape(count, -1)
+    grid = unit(tokens).reshape(count, layers, ROWS, COLUMNS, channels)[..., 1:-1, :]
+    stripes = unit(grid.mean(axis=3)).reshape(count, -1)
     return unit(stripes @ _projection(stripes.shape[1]))
 
 
@@ -68,5 +66,5 @@ def _colour(crops: np.ndarray) -> np.ndarray:
     closeness = pixels @ palette.T - (palette**2).sum(axis=1) / 2
     shares = np.exp(closeness - closeness.max(axis=1, keepdims=True))
     shares /= shares.sum(axis=1, keepdims=True)
-    histograms = shares.reshape(len(crops), COLOUR_STRIPES, -1, len(palette)).mean(axis=2)
+    histograms = shares.reshape(len(crops), ROWS, -1, len(palette)).mean(axis=2)
     return unit(np.sqrt(histograms).reshape(len(crops), -1))

@@ -28,11 +28,18 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / (areas(first)[:, None] + areas(second)[None] - shared)
 
 
+def paired_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Row with row."""
+    a, b = corners(first), corners(second)
+    shared = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(axis=1)
+    return shared / (areas(first) + areas(second) - shared)
+
+
 def covered(boxes: np.ndarray) -> np.ndarray:
-    """For each box of one frame, the largest share of it that another box overlaps."""
+    """For each box of one frame, the share of it that each other box overlaps."""
     shared = intersections(boxes, boxes)
     np.fill_diagonal(shared, 0)
-    return shared.max(axis=1, initial=0) / areas(boxes)
+    return shared / areas(boxes)[:, None]
 
 
 def from_corners(edges: np.ndarray) -> np.ndarray:

@@ -17,19 +17,19 @@ class Changes:
         height, width = picture.shape[:2]
         self.scale = min((THUMBNAIL_PIXELS / (width * height)) ** 0.5, 1)
         self._size = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
-        self._current = self._thumbnail(picture)
-        self._examined = self._current.copy()
-        self.pending = self.latest = np.zeros(self._current.shape[:2], np.uint8)
+        self.current = self._thumbnail(picture)
+        self._examined = self.current.copy()
+        self.pending = self.latest = np.zeros(self.current.shape[:2], np.uint8)
 
     def advance(self, picture: np.ndarray) -> None:
         """Sets `latest`, the change since the previous picture, and `pending`, all that is unexamined."""
-        previous, self._current = self._current, self._thumbnail(picture)
-        self.latest = _differing(self._current, previous)
-        self.pending = _differing(self._current, self._examined)
+        previous, self.current = self.current, self._thumbnail(picture)
+        self.latest = _differing(self.current, previous)
+        self.pending = _differing(self.current, self._examined)
 
     def mark_examined(self, box: np.ndarray) -> None:
         area = self._area(box)
-        self._examined[area] = self._current[area]
+        self._examined[area] = self.current[area]
 
     def shares(self, mask: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """The part of each box that is set in the mask."""

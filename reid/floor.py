@@ -6,12 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from reid.camera import Camera, Viewpoint, fit_camera
-from reid.identity import Identities
-from reid.people import PersonBoxes
-from reid.sightings import Sightings
-
-__all__ = ["Camera", "fit_camera", "floor_positions", "place_sightings"]
+from reid.camera import Camera, Viewpoint
 
 # Metres. Used for someone who is never seen from head to foot.
 USUAL_STATURE = 1.6
@@ -31,29 +26,15 @@ FARTHEST = 150
 
 
 def floor_positions(
-    camera: Camera, people: Sequence[PersonBoxes], frame_size: tuple[int, int]
-) -> list[np.ndarray]:
-    """Metres for each box of each person, and NaN where the picture cannot tell."""
+    camera: Camera, people: Sequence[tuple[np.ndarray, np.ndarray]], frame_size: tuple[int, int]
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each person's times and boxes, two arrays of metres, with NaN where the picture cannot tell.
+
+    The first is the likeliest place, and the second the place if they sit there and are of usual height.
+    """
     view = camera.viewpoint(frame_size)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return [
-            _Figure.of(person, camera, view, frame_size).positions() if len(person) else np.empty((0, 2))
-            for person in people
-        ]
-
-
-def place_sightings(camera: Camera, sightings: Sightings, identities: Identities) -> np.ndarray:
-    """Metres for each sighting. Someone without a name is placed tracklet by tracklet."""
-    nameless = np.flatnonzero((identities.people == "") & ~identities.spurious)
-    nameless = nameless[np.argsort(identities.tracklets[nameless], kind="stable")]
-    records = [
-        *identities.rows_by_person().values(),
-        *np.split(nameless, np.flatnonzero(np.diff(identities.tracklets[nameless])) + 1),
-    ]
-    people = [PersonBoxes(sightings.times[rows], sightings.boxes[rows]) for rows in records]
-    places = np.full((len(sightings), 2), np.nan)
-    places[np.concatenate(records)] = np.vstack(floor_positions(camera, people, sightings.frame_size))
-    return places
+        return [_Figure.of(times, boxes, camera, view, frame_size).positions() for times, boxes in people]
 
 
 @dataclass(frozen=True)
@@ -69,9 +50,14 @@ class _Figure:
 
     @classmethod
     def of(
-        cls, person: PersonBoxes, camera: Camera, view: Viewpoint, frame_size: tuple[int, int]
+        cls,
+        times: np.ndarray,
+        boxes: np.ndarray,
+        camera: Camera,
+        view: Viewpoint,
+        frame_size: tuple[int, int],
     ) -> "_Figure":
-        left, top, width, height = person.boxes.astype(float).T
+        left, top, width, height = boxes.astype(float).T
         middle, edge = left + width / 2, 0.004 * frame_size[1]
         # Away from the picture's middle an upright body slants, so head and feet are not above each other.
         upright = np.linalg.inv(view.to_rays)[:, 2]
@@ -84,9 +70,9 @@ class _Figure:
         feet += FOOT_REACH * away / np.linalg.norm(away, axis=1, keepdims=True)
         head_rays[top < edge] = np.nan
         feet[top + height > frame_size[1] - edge] = np.nan
-        return cls(view, person.times, head_rays, feet, width / view.focal_length, height > 1.7 * width)
+        return cls(view, times, head_rays, feet, width / view.focal_length, height > 1.7 * width)
 
-    def positions(self) -> np.ndarray:
+    def positions(self) -> tuple[np.ndarray, np.ndarray]:
         heights = self._heights()
         upright = heights[self.slender & (heights > SHORTEST_STATURE)]
         measured = len(upright) >= 3
@@ -95,11 +81,17 @@ class _Figure:
         standing = np.where(whole[:, None], self.feet, self._below_head(stature, stature))
         seated_height = SEATED_SHARE * stature if measured else USUAL_SEATED_HEIGHT
         seated = self._below_head(seated_height, seated_height / SEATED_SHARE)
-        is_seated = _seated(self.times, standing, seated, heights > 0.95 * seated_height, self.slender)
+        is_seated = _seated(
+            self.times,
+            standing,
+            seated,
+            heights > np.where(self.slender, 0.95, 1.2) * seated_height,
+            self.slender,
+        )
         places = np.where(is_seated[:, None], seated, standing)
         places = np.where(np.isnan(self.head_rays[:, :1]), self.feet, places)
         places[~(np.linalg.norm(places - self.view.position[:2], axis=1) < FARTHEST)] = np.nan
-        return places
+        return places, self._below_head(USUAL_SEATED_HEIGHT, USUAL_SEATED_HEIGHT / SEATED_SHARE)
 
     def _floor_depths(self) -> np.ndarray:
         """How deep along the head's ray the head is, if the box ends at the feet."""

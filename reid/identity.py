@@ -1,77 +1,178 @@
-"""Says who each sighting is, from appearance, place and travel time together."""
+"""Says who each sighting is, from appearance, place, travel time and the user's marks together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy import sparse
 
 from reid.appearance import unit
-from reid.enrolment import EnrolmentBox, enrolled_rows
-from reid.grouping import NAMELESS, Pieces, group
-from reid.relations import relate
+from reid.confidence import confidences
+from reid.grouping import FORBIDDEN, NAMELESS, Pieces, group
+from reid.marks import Mark, Marked, cuts_between, locate
+from reid.polish import NOBODY, Tracklets, polish
+from reid.relations import bonds, clashes, gaps_filled
+from reid.runs import Runs
 from reid.sightings import Sightings
-from reid.tracklets import link
-from reid.whitening import centred, sums_by, whitened
+from reid.trails import Trails, follow
+from reid.views import View
+from reid.whitening import sums_by, whitened
 
-ROUNDS = 3
-SURE_SCORE = 0.95
-FEWEST_FRAMES = 6
+ROUNDS = 2
+FEWEST_FRAMES = 8
+MOSTLY_SEATED = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class Identities:
-    """One row per sighting."""
+    """Arrays have one row per sighting. Figures are the people told apart, numbered by first appearance."""
 
-    tracklets: np.ndarray  # numbered from 0 by first appearance
-    people: np.ndarray  # a name or a label; "" for nobody
-    confidences: np.ndarray  # 0 to 1, and 0 for nobody; a ranking, not a calibrated probability
-    spurious: np.ndarray  # a thing, or a second box on somebody
+    tracklets: np.ndarray
+    figures: np.ndarray  # NOBODY for a stray box, or a second one on somebody
+    confidences: np.ndarray  # 0 to 1; a ranking, not a calibrated probability
+    is_marked: np.ndarray
+    keys: list[str]  # per figure: the key of its marks, or ""
+    denied: list[set[str]]  # per figure: the keys that it is said not to have
 
-    def rows_by_person(self) -> dict[str, np.ndarray]:
-        """Each name's rows, by first appearance."""
-        rows: dict[str, list[int]] = {}
-        for row, person in enumerate(self.people.tolist()):
-            rows.setdefault(person, []).append(row)
-        return {person: np.array(own) for person, own in rows.items() if person}
+    def rows(self) -> list[np.ndarray]:
+        """Each figure's sightings."""
+        order = np.argsort(self.figures, kind="stable")
+        return np.split(order, np.searchsorted(self.figures[order], np.arange(len(self.keys))))[1:]
 
 
-def identify(sightings: Sightings, enrolment: Sequence[EnrolmentBox] = ()) -> Identities:
-    """With an enrolment, anyone else is nobody. Without one, people are person-1, person-2 and so on."""
-    if not len(sightings):
-        return Identities(np.empty(0, int), np.empty(0, object), np.empty(0), np.empty(0, bool))
-    # The first sighting of each description stands for it, however long it was carried.
-    used, described = np.unique(sightings.feature_rows, return_index=True)
-    features = centred(sightings.features)
-    looks = unit(features)
-    for _ in range(2):
-        tracklets = link(sightings, looks)
-        looks[used] = whitened(features[used], tracklets[described])
+def prepare(sightings: Sightings, views: list[View]) -> Trails:
+    """Trails, cut wherever a first, nameless pass finds that one has run on to somebody else."""
+    trails = follow(sightings, views)
+    if not len(trails):
+        return trails
+    figures, runs = identify(trails).figures, Runs(trails.trails)
+    known = runs.order[figures[runs.order] != NOBODY]
+    is_cut = np.zeros(len(trails), bool)
+    is_cut[known[1:]] = np.diff(figures[known]) != 0
+    earlier, later = figures[trails.handovers[:, :2].astype(int)].T
+    holds = (earlier == later) | (earlier == NOBODY) | (later == NOBODY)
+    cut = runs.cut_before(is_cut).numbers.astype(np.int32)
+    return replace(trails, trails=cut, handovers=trails.handovers[holds])
 
-    count = tracklets.max() + 1
-    enrolled = enrolled_rows(sightings, tracklets, enrolment)
-    roll = sorted(set(enrolled.values()))
-    names = np.full(count, NAMELESS)
-    names[tracklets[list(enrolled)]] = [roll.index(person) for person in enrolled.values()]
-    relations = relate(sightings, tracklets, looks)
-    for _ in range(ROUNDS):
-        tracklet_looks = sums_by(tracklets[described], looks[used], count)
-        groups = group(Pieces(tracklet_looks, np.bincount(tracklets), names, relations))
-        looks[used] = whitened(features[used], groups[tracklets[described]])
 
-    rows = groups[tracklets]
-    confidences = expit(
-        6 * (unit(tracklet_looks) * unit(sums_by(groups, tracklet_looks, count))[groups]).sum(1) - 1.5
-    )[tracklets]
-    labels = np.full(groups.max() + 1, "", object)
-    real = np.bincount(rows) >= FEWEST_FRAMES
-    if enrolment:
-        labels[groups[names != NAMELESS]] = np.array(roll, object)[names[names != NAMELESS]]
-    else:
-        order = [g for g in dict.fromkeys(rows.tolist()) if real[g]]
-        labels[order] = [f"person-{number + 1}" for number in range(len(order))]
-    best_first = np.lexsort((-sightings.scores, -confidences, rows, sightings.times))
-    double = np.zeros(len(rows), bool)
-    double[best_first[1:]] = (np.diff(rows[best_first]) == 0) & (np.diff(sightings.times[best_first]) == 0)
-    people = np.where(double, "", labels[rows])
-    return Identities(tracklets, people, np.where(people == "", 0, confidences), double)
+def identify(trails: Trails, marks: Sequence[Mark] = ()) -> Identities:
+    if not len(trails):
+        return Identities(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0, bool), [], [])
+    naming = _Naming(trails, locate(trails, marks))
+    return naming.finished(naming.grouped())
+
+
+class _Naming:
+    def __init__(self, trails: Trails, marked: Marked) -> None:
+        self.trails, self.marked = trails, marked
+        # The first sighting of each description stands for it, however long it was carried.
+        self._used, self._described = np.unique(trails.feature_rows, return_index=True)
+        self.looks = unit(trails.features)
+        self._adapt_looks(trails.trails)
+        self.is_cut = cuts_between(trails, marked, self.looks)
+        self.runs = Runs(trails.trails).cut_before(self.is_cut)
+        self.tracklets = Runs(Runs(trails.tracklets).numbers * len(self.runs) + self.runs.numbers)
+        self.is_marked = np.zeros(len(trails), bool)
+        self.is_marked[list(marked.claims)] = True
+
+    def grouped(self) -> Runs:
+        pieces, numbers = self._pieces(), self.runs.numbers
+        for _ in range(ROUNDS):
+            groups = group(replace(pieces, looks=self._summed_looks(self.runs)))
+            self._adapt_looks(groups[numbers])
+        grouped = Runs(groups[numbers])
+        spoken_for = grouped.numbers[[*self.marked.claims, *self.marked.denials]]
+        return gaps_filled(self.trails, grouped, ~np.isin(np.arange(len(grouped)), spoken_for))
+
+    def finished(self, groups: Runs) -> Identities:
+        trails, tracklets, claims = self.trails, self.tracklets, self.marked.claims
+        is_person = groups.lengths >= min(FEWEST_FRAMES, groups.lengths.max() / 2)
+        is_person |= groups.mean(self.is_marked) > 0
+        grouped = np.where(is_person, np.cumsum(is_person) - 1, NOBODY)[groups.numbers]
+        holders = {mark.key: grouped[row] for row, mark in claims.items()}
+        chosen, chances = polish(self._tracklets(grouped[tracklets.firsts], holders), is_person.sum())
+        people, sureness = chosen[tracklets.numbers], chances[tracklets.numbers]
+
+        # Never one person twice in a frame: the surer and longer record keeps the box.
+        weight = np.minimum(tracklets.lengths / 20, 1)[tracklets.numbers] ** 0.3
+        best_first = np.lexsort(
+            (-(2 * self.is_marked + sureness * trails.scores * weight), people, trails.times)
+        )
+        is_second = (np.diff(people[best_first]) == 0) & (np.diff(trails.times[best_first]) == 0)
+        people[best_first[1:][is_second]] = NOBODY
+        shown = people != NOBODY
+        figures = Runs(people[shown])
+        key_of = {person: key for key, person in holders.items()}
+        keys = [key_of.get(person, "") for person in people[shown][figures.firsts]]
+        people[shown] = figures.numbers
+        denied: list[set[str]] = [set() for _ in keys]
+        for row, refused in self.marked.denials.items():
+            if shown[row]:
+                denied[people[row]] |= refused
+        sureness = confidences(trails, tracklets, people, sureness, self.is_marked)
+        return Identities(tracklets.numbers, people, sureness, self.is_marked, keys, denied)
+
+    def _adapt_looks(self, groups: np.ndarray) -> None:
+        self.looks[self._used] = whitened(self.trails.features[self._used], groups[self._described])
+
+    def _summed_looks(self, runs: Runs) -> np.ndarray:
+        """A piece cut from a carried box has no description of its own, so each also counts its first."""
+        own = sums_by(runs.numbers[self._described], self.looks[self._used], len(runs))
+        return own + 0.01 * self.looks[self.trails.feature_rows[runs.firsts]]
+
+    def _pieces(self) -> Pieces:
+        trails, runs, tracklets = self.trails, self.runs, self.tracklets
+        names, holders = np.full(len(runs), NAMELESS), dict[str, int]()
+        for row, mark in self.marked.claims.items():
+            names[runs.numbers[row]] = holders.setdefault(mark.key, runs.numbers[row])
+        barred = np.array(self._barred(holders), int).reshape(-1, 2)
+        forbidden = sparse.csr_array(
+            (np.full(len(barred), FORBIDDEN), barred.T), shape=(len(runs), len(runs))
+        )
+        resting = np.flatnonzero(trails.rests[tracklets.firsts])
+        resting = resting[np.argsort(tracklets.lengths[resting])]
+        owners, seats, seated = (
+            runs.numbers[tracklets.firsts[resting]],
+            np.ones((len(runs), 4)),
+            np.zeros(len(runs)),
+        )
+        # The longest is written last.
+        seats[owners] = np.column_stack([tracklets.mean(side) for side in trails.steady_boxes.T])[resting]
+        seated[owners] = tracklets.lengths[resting]
+        return Pieces(
+            looks=np.empty(0),
+            lengths=runs.lengths,
+            rests=np.bincount(runs.numbers, trails.rests),
+            seats=seats,
+            seated=seated,
+            names=names,
+            clashes=clashes(trails, runs) + forbidden + forbidden.T,
+            bonds=bonds(trails, runs, self.is_cut),
+            frames=len(np.unique(trails.times)),
+        )
+
+    def _tracklets(self, people: np.ndarray, holders: dict[str, int]) -> Tracklets:
+        trails, tracklets = self.trails, self.tracklets
+        runs, groups = self.runs.numbers[tracklets.firsts], Runs(people[tracklets.numbers])
+        # In a seat, the place and the way there say more than the look does.
+        is_seated = (groups.mean(trails.rests) > MOSTLY_SEATED)[groups.numbers[tracklets.firsts]] & (
+            people != NOBODY
+        )
+        return Tracklets(
+            looks=self._summed_looks(tracklets),
+            descriptions=np.bincount(tracklets.numbers[self._described], minlength=len(tracklets)),
+            lengths=tracklets.lengths,
+            people=people,
+            is_fixed=is_seated | (tracklets.mean(self.is_marked) > 0),
+            barred=[(runs == run, person) for run, person in self._barred(holders)],
+            clashes=clashes(trails, tracklets),
+            bonds=bonds(trails, tracklets, self.is_cut),
+        )
+
+    def _barred(self, holders: dict[str, int]) -> list[tuple[int, int]]:
+        """Each run that is denied a key, with that key's holder."""
+        return [
+            (self.runs.numbers[row], holders[key])
+            for row, keys in self.marked.denials.items()
+            for key in keys & holders.keys()
+        ]

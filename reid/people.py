@@ -1,81 +1,153 @@
-"""Each person's boxes, ready to store, and the clearest pictures of them."""
+"""The whole answer for a video: who was where when. It runs no model, and takes a moment."""
 
+import enum
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from reid.boxes import corners, covered
-from reid.identity import Identities
-from reid.packing import pack, unpack
-from reid.sightings import Sightings
+from reid.boxes import areas, intersections
+from reid.camera import Camera
+from reid.floor import floor_positions
+from reid.identity import Identities, identify
+from reid.marks import Mark
+from reid.polish import NOBODY
+from reid.runs import Runs
+from reid.seating import Presence, apparent_seats, find_walker, match_seats, seats_taken
+from reid.trails import Trails
+from reid.views import View, views_at
 
-FORMAT = 1
-PORTRAITS = 3
-PORTRAIT_SPACING_SECONDS = 2
+# A teacher in front of a screen reaches below it. Someone shown on it does not.
+IGNORED_SHARE = 0.9
+STIRRING = 0.03
+# A box this many times as high as it is wide holds someone on their feet.
+UPRIGHT = 2.2
 
-Box = tuple[float, float, float, float]
 
+class Basis(enum.StrEnum):
+    """What a figure's key rests on."""
 
-@dataclass(frozen=True, eq=False)
-class PersonBoxes:
-    times: np.ndarray  # (n,) seconds from the first frame, in order
-    boxes: np.ndarray  # (n, 4) left, top, width, height
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "times", np.asarray(self.times, np.float64))
-        object.__setattr__(self, "boxes", np.asarray(self.boxes, np.float32))
-        if self.times.ndim != 1 or self.boxes.shape != (len(self.times), 4):
-            raise ValueError("Every time needs one box.")
-        if (np.diff(self.times) < 0).any():
-            raise ValueError("Boxes must be in order of time.")
-
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def to_bytes(self) -> bytes:
-        return pack(FORMAT, times=self.times, boxes=self.boxes)
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "PersonBoxes":
-        return cls(**unpack(FORMAT, data))
+    NOTHING = ""
+    MARKS = "marks"
+    SEAT = "seat"
+    THING = "thing"  # a poster, a coat or somebody's arm, and no person
 
 
 @dataclass(frozen=True)
-class FoundPerson:
-    label: str
-    boxes: PersonBoxes
-    portraits: list[tuple[float, Box]]
+class Setup:
+    """What is known of one view."""
+
+    camera: Camera | None = None
+    ignored: Sequence[Sequence[float]] = ()  # left, top, width, height
 
 
-def found_people(sightings: Sightings, identities: Identities) -> list[FoundPerson]:
-    """Everyone who has a name or a label, by first appearance."""
-    clarity = _clarity(sightings, identities)
-    people = []
-    for label, rows in identities.rows_by_person().items():
-        boxes = PersonBoxes(sightings.times[rows], sightings.boxes[rows])
-        people.append(FoundPerson(label, boxes, _portraits(boxes, clarity[rows])))
-    return people
+@dataclass(frozen=True, eq=False)
+class Figure:
+    rows: np.ndarray
+    key: str
+    basis: Basis
+    denied: set[str]
 
 
-def _clarity(sightings: Sightings, identities: Identities) -> np.ndarray:
-    hidden = np.zeros(len(sightings))
-    for frame in sightings.frames():
-        hidden[frame] = covered(sightings.boxes[frame])
-    gaps = np.abs(corners(sightings.boxes) - [0, 0, *sightings.frame_size])
-    at_edge = (gaps < 0.005 * max(sightings.frame_size)).any(axis=1)
-    return sightings.scores * identities.confidences * (1 - hidden) ** 2 * np.where(at_edge, 0.5, 1)
+@dataclass(frozen=True, eq=False)
+class People:
+    """Arrays have a row for each sighting in `trails`, which lacks those in ignored areas."""
+
+    trails: Trails
+    identities: Identities
+    figures: list[Figure]
+    places: np.ndarray  # metres, or NaN
+    confidences: np.ndarray
+    walker: int | None = None  # the figure without a key who is probably the teacher
 
 
-def _portraits(person: PersonBoxes, clarity: np.ndarray) -> list[tuple[float, Box]]:
-    """The best moment from each third of the record, so that a card that mixes two people shows it."""
-    heights = person.boxes[:, 3]
-    merit = clarity * np.sqrt((heights / np.median(heights)).clip(max=1.2))
-    portraits: list[tuple[float, Box]] = []
-    for rows in np.array_split(np.arange(len(person)), min(PORTRAITS, len(person))):
-        best = rows[merit[rows].argmax()]
-        time = float(person.times[best])
-        fresh = not portraits or time - portraits[-1][0] >= PORTRAIT_SPACING_SECONDS
-        if fresh and merit[best] >= 0.3 * merit.max():
-            left, top, width, height = person.boxes[best].tolist()
-            portraits.append((time, (left, top, width, height)))
-    return portraits
+def find_people(
+    trails: Trails,
+    views: Sequence[View],
+    *,
+    marks: Sequence[Mark] = (),
+    setups: Mapping[int, Setup] | None = None,
+    seats: Mapping[str, tuple[float, float]] | None = None,
+) -> People:
+    """`setups` is by view number, and `seats` by the key of whoever should sit there."""
+    setups, seats = setups or {}, seats or {}
+    trails = trails.only(~_is_ignored(trails, views, setups))
+    identities = identify(trails, marks)
+    rows, keys = identities.rows(), identities.keys
+    places, if_seated = _place(trails, identities, views, setups)
+    is_thing = _things(trails, rows)
+    sits = ~np.isnan(places + if_seated).any(axis=1) & trails.rests & ~_is_upright(trails.boxes)
+    true_seats = seeming_seats = np.reshape(list(seats.values()), (-1, 2))
+    if camera := next((setup.camera for setup in setups.values() if setup.camera), None):
+        sitters = [np.median(if_seated[own[sits[own]]], axis=0) for own in rows if sits[own].mean() > 0.5]
+        position = camera.viewpoint(trails.frame_size.tolist()).position
+        seeming_seats = apparent_seats(np.array(sitters), true_seats, position[:2])
+    assumed = np.where(sits[:, None], if_seated, places)
+    free = {
+        number: Presence(trails.times[placed], assumed[placed], sits[placed])
+        for number, own in enumerate(rows)
+        if not keys[number] and not is_thing[number] and len(placed := own[~np.isnan(places[own, 0])])
+    }
+    free_seats = {key: seat for key, seat in zip(seats, seeming_seats, strict=True) if key not in keys}
+    seated = match_seats(free, free_seats, identities.denied)
+
+    figures, confidences = [], identities.confidences.copy()
+    for number, own in enumerate(rows):
+        key, basis = keys[number], Basis.MARKS
+        if number in seated:
+            (key, fit), basis = seated[number], Basis.SEAT
+            confidences[own] *= fit
+        elif not key:
+            basis = Basis.THING if is_thing[number] else Basis.NOTHING
+        figures.append(Figure(own, key, basis, identities.denied[number]))
+        if key in seats:
+            taken = seats_taken(trails.steady_boxes[own], if_seated[own], sits[own], seeming_seats)
+            is_shown = (taken >= 0) & ~np.isnan(places[own, 0])
+            places[own[is_shown]] = true_seats[taken[is_shown]]
+    walker = find_walker({number: each for number, each in free.items() if number not in seated})
+    return People(trails, identities, figures, places, confidences, walker)
+
+
+def _is_upright(boxes: np.ndarray) -> np.ndarray:
+    return boxes[:, 3] > UPRIGHT * boxes[:, 2]
+
+
+def _is_ignored(trails: Trails, views: Sequence[View], setups: Mapping[int, Setup]) -> np.ndarray:
+    ignored, numbers = np.zeros(len(trails), bool), views_at(views, trails.times)
+    for number, setup in setups.items():
+        boxes = trails.boxes[numbers == number]
+        inside = intersections(boxes, np.reshape(setup.ignored, (-1, 4))).max(axis=1, initial=0)
+        ignored[numbers == number] = inside >= IGNORED_SHARE * areas(boxes)
+    return ignored
+
+
+def _place(
+    trails: Trails, identities: Identities, views: Sequence[View], setups: Mapping[int, Setup]
+) -> np.ndarray:
+    """The likeliest places, and the places if seated. A stray box is placed with the rest of its tracklet."""
+    places = np.full((2, len(trails), 2), np.nan)
+    owners = np.where(identities.figures == NOBODY, -1 - identities.tracklets, identities.figures)
+    numbers = views_at(views, trails.times)
+    for number, setup in setups.items():
+        rows = np.flatnonzero((numbers == number) & ((owners >= 0) | (trails.covered < 0.5)))
+        if setup.camera and len(rows):
+            records = [rows[own] for own in Runs(owners[rows]).rows]
+            boxes = [(trails.times[own], trails.boxes[own]) for own in records]
+            for own, found in zip(
+                records, floor_positions(setup.camera, boxes, trails.frame_size.tolist()), strict=True
+            ):
+                places[:, own] = found
+    return places
+
+
+def _things(trails: Trails, figures: list[np.ndarray]) -> np.ndarray:
+    """What never stirs while others do, and doubtful boxes that hardly stir or lie on somebody else."""
+    clear = [rows[trails.covered[rows] < 0.05] for rows in figures]
+    stirring = np.array([(trails.motions[rows] > STIRRING).mean() if len(rows) else 1 for rows in clear])
+    scores = np.array([trails.scores[rows].mean() for rows in figures])
+    lengths = np.array([len(rows) for rows in clear])
+    is_frozen = (stirring == 0) & (lengths > 600)
+    is_still = (is_frozen | ((stirring < 0.08) & (scores < 0.8))) & (stirring.max(initial=0) > 0.08)
+    return is_still | (
+        (scores < 0.8) & np.array([trails.covered[rows].mean() > 0.45 for rows in figures], bool)
+    )

@@ -1,130 +1,83 @@
-"""What time and place say about pairs of tracklets, whatever they look like."""
-
-from dataclasses import dataclass
+"""What time and place say about pairs of runs, whatever they look like."""
 
 import numpy as np
 from scipy import sparse
 
-from reid.boxes import areas, intersections, iou
-from reid.sightings import Sightings
-from reid.tracklets import anchors, motion_evidence, sizes
+from reid.handovers import pairs_within
+from reid.runs import Runs
+from reid.tracklets import anchors, sizes
+from reid.trails import Trails
 
-LONGEST_WALK_SECONDS = 4.0
+LONGEST_DASH_SECONDS = 4.0
 # In box sizes a second: a run.
 FASTEST_SPEED = 2.5
-SEAT_MEMORY_SECONDS = 30
 # Two boxes that lie on one another may be one person, found twice.
 DOUBLE_WEIGHT = 0.1
+HIDDEN_DOUBT = 0.6
+GAP_EDGE_SECONDS = 2.1
+BOND_WEIGHT = 2
+MOST_BOND = 4.0
 
 
-@dataclass(frozen=True)
-class Relations:
-    """Symmetric matrices with a row and a column per tracklet."""
-
-    clashes: sparse.csr_array  # frames in which one person would have to be in two places
-    bonds: sparse.csr_array  # evidence that one carries on from the other
-
-
-@dataclass(frozen=True)
-class _Ends:
-    """One end of every tracklet."""
-
-    times: np.ndarray
-    boxes: np.ndarray
-    velocities: np.ndarray
-    resting: np.ndarray
-    places: np.ndarray
-    looks: np.ndarray
-
-
-def relate(sightings: Sightings, tracklets: np.ndarray, looks: np.ndarray) -> Relations:
-    count = tracklets.max() + 1
-    members = np.split(np.argsort(tracklets, kind="stable"), np.cumsum(np.bincount(tracklets))[:-1])
-    starts = _ends(sightings, looks, [rows[:6] for rows in members])
-    ends = _ends(sightings, looks, [rows[:-7:-1] for rows in members])
-    earlier, later = _close_in_time(ends.times, starts.times)
-    seconds = starts.times[later] - ends.times[earlier]
-    before, after = ends.boxes[earlier], starts.boxes[later]
-
-    distance = np.linalg.norm(anchors(after) - anchors(before), axis=1)
-    too_far = distance > (1 + FASTEST_SPEED * seconds) * np.maximum(sizes(before), sizes(after))
-    clashes = _seen_together(sightings, tracklets, count)
-    clashes += _symmetric(too_far * 1.0, earlier, later, count)
-
-    forwards = motion_evidence(before, after, ends.velocities[earlier], seconds)
-    backwards = motion_evidence(after, before, -starts.velocities[later], seconds)
-    evidence = np.logaddexp(forwards, backwards) - np.log(2) - 0.5 * seconds
-    evidence += 6 * ((ends.looks[earlier] * starts.looks[later]).sum(axis=1) - 0.2)
-    rival = np.maximum(_best_other(evidence, earlier), _best_other(evidence, later)).clip(0)
-    walks = _symmetric((evidence - rival).clip(0), earlier, later, count)
-    return Relations(clashes, walks.maximum(_seat_bonds(ends, starts)))
-
-
-def _ends(sightings: Sightings, looks: np.ndarray, inwards: list[np.ndarray]) -> _Ends:
-    """`inwards` has each tracklet's few rows at this end, the outermost first."""
-    outer = np.array([rows[0] for rows in inwards])
-    inner = np.array([rows[:3][-1] for rows in inwards])
-    boxes = sightings.boxes
-    seconds = sightings.times[outer] - sightings.times[inner]
-    velocities = (anchors(boxes[outer]) - anchors(boxes[inner])) / np.where(seconds, seconds, 1)[:, None]
-    places = np.array([np.median(boxes[rows], axis=0) for rows in inwards])
-    strays = np.array([np.ptp(anchors(boxes[rows]), axis=0).max() for rows in inwards])
-    resting = (strays < 0.25 * sizes(places)) & np.array([len(rows) >= 3 for rows in inwards])
-    return _Ends(
-        sightings.times[outer],
-        boxes[outer],
-        velocities,
-        resting,
-        places,
-        looks[sightings.feature_rows[outer]],
+def clashes(trails: Trails, runs: Runs) -> sparse.csr_array:
+    """For each pair of runs, the frames in which one person would have to be in two places."""
+    times, boxes = trails.times, trails.steady_boxes
+    frames = np.cumsum(np.diff(times, prepend=times[0]) > 0)
+    # A doubtful or half-hidden box is poor proof of where someone was.
+    proof = trails.scores * (1 - HIDDEN_DOUBT * trails.covered)
+    presence = sparse.csr_array((proof, (frames, runs.numbers)))
+    first, second = runs.numbers[trails.doubles].T
+    together = presence.T @ presence - _symmetric(
+        proof[trails.doubles].prod(axis=1) * (1 - DOUBLE_WEIGHT), first, second, runs
     )
 
-
-def _close_in_time(ends: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of a tracklet and one that starts soon after its end. `starts` is sorted."""
-    first = np.searchsorted(starts, ends, side="right")
-    last = np.searchsorted(starts, ends + LONGEST_WALK_SECONDS, side="right")
-    later = np.concatenate([np.arange(*span) for span in zip(first, last, strict=True)])
-    return np.repeat(np.arange(len(ends)), last - first), later
-
-
-def _best_other(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each value, the largest of the others in its group."""
-    best, second = np.full((2, groups.max(initial=0) + 1), -np.inf)
-    np.maximum.at(best, groups, values)
-    leads = values == best[groups]
-    np.maximum.at(second, groups[~leads], values[~leads])
-    return np.where(leads, second[groups], best[groups])
+    ends = times[runs.lasts]
+    earlier, later = pairs_within(ends, ends + LONGEST_DASH_SECONDS, times[runs.firsts])
+    before, after = boxes[runs.lasts[earlier]], boxes[runs.firsts[later]]
+    reach = (1 + FASTEST_SPEED * (times[runs.firsts[later]] - ends[earlier])) * np.maximum(
+        sizes(before), sizes(after)
+    )
+    too_far = np.linalg.norm(anchors(after) - anchors(before), axis=1) > reach
+    total = sparse.csr_array(together + _symmetric(too_far * 1.0, earlier, later, runs))
+    total.setdiag(0)
+    total.eliminate_zeros()
+    return total
 
 
-def _seat_bonds(ends: _Ends, starts: _Ends) -> sparse.csr_array:
-    """Someone at rest who drops out of sight is probably whoever is next seen at rest in that place."""
-    values, earlier, later = [], [], []
-    for tracklet in np.flatnonzero(ends.resting):
-        span = np.searchsorted(starts.times, ends.times[tracklet] + np.array([-10, 4 * SEAT_MEMORY_SECONDS]))
-        others = np.arange(max(span[0], tracklet + 1), span[1])
-        overlap = iou(ends.places[None, tracklet], starts.places[others])[0]
-        for index in np.flatnonzero(starts.resting[others] & (overlap > 0.4))[:3]:
-            away = max(starts.times[others[index]] - ends.times[tracklet], 0)
-            values.append(6 * overlap[index] / (1 + away / SEAT_MEMORY_SECONDS))
-            earlier.append(tracklet)
-            later.append(others[index])
-    return _symmetric(np.array(values), np.array(earlier, int), np.array(later, int), len(ends.times))
+def bonds(trails: Trails, runs: Runs, is_cut: np.ndarray) -> sparse.csr_array:
+    """For each pair of runs, the evidence that one carries on from the other."""
+    rows, chances = trails.handovers[:, :2].astype(int), trails.handovers[:, 2]
+    earlier, later = runs.numbers[rows].T
+    kept = (earlier != later) & ~is_cut[rows[:, 1]]
+    evidence = -np.log1p(-chances[kept].clip(max=0.99)) * BOND_WEIGHT
+    return _symmetric(evidence.clip(max=MOST_BOND), earlier[kept], later[kept], runs)
 
 
-def _seen_together(sightings: Sightings, tracklets: np.ndarray, count: int) -> sparse.csr_array:
-    frames = np.unique(sightings.times, return_inverse=True)[1]
-    presence = sparse.csr_array((np.ones(len(frames)), (frames, tracklets)))
-    doubles = []
-    for frame in sightings.frames():
-        boxes = sightings.boxes[frame]
-        nested = intersections(boxes, boxes) > 0.7 * np.minimum.outer(areas(boxes), areas(boxes))
-        doubles.append(tracklets[frame][np.argwhere(np.triu(nested, 1))])
-    first, second = np.concatenate(doubles).T
-    relief = _symmetric(np.full(len(first), 1 - DOUBLE_WEIGHT), first, second, count)
-    return sparse.csr_array(presence.T @ presence - relief)
+def gaps_filled(trails: Trails, groups: Runs, may_join: np.ndarray) -> Runs:
+    """Whoever appears just where somebody vanished, and vanishes where they return, is them, half hidden."""
+    times, points, owners = trails.times, anchors(trails.steady_boxes), np.arange(len(groups))
+
+    def beside(row: int, start: float, end: float) -> np.ndarray:
+        near = np.arange(*np.searchsorted(times, [start, end]))
+        reach = (0.4 + 0.3 * np.abs(times[near] - times[row])) * sizes(trails.steady_boxes[row])
+        return groups.numbers[near[np.linalg.norm(points[near] - points[row], axis=1) < reach]]
+
+    for short in np.flatnonzero(may_join & (groups.lengths >= 3)):
+        first, last = groups.firsts[short], groups.lasts[short]
+        hosts = [
+            host
+            for host in np.intersect1d(
+                beside(first, times[first] - GAP_EDGE_SECONDS, times[first]),
+                beside(last, times[last] + 1e-3, times[last] + GAP_EDGE_SECONDS),
+            )
+            if groups.lengths[host] > groups.lengths[short]
+            and np.isin(times[groups.rows[short]], times[groups.rows[host]]).mean() < 0.25
+        ]
+        if len(hosts) == 1:
+            owners[short] = hosts[0]
+    return Runs(owners[owners][groups.numbers])
 
 
-def _symmetric(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, count: int) -> sparse.csr_array:
-    matrix = sparse.csr_array((values, (rows, columns)), shape=(count, count))
+def _symmetric(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, runs: Runs) -> sparse.csr_array:
+    matrix = sparse.csr_array((values, (rows, columns)), shape=(len(runs), len(runs)))
     return matrix + matrix.T

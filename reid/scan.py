@@ -11,16 +11,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from reid import appearance
+from reid.detection import Detector, boxes_of
 from reid.models import store
-from reid.sightings import Sightings
+from reid.sightings import STEP_SECONDS, Sightings
 from reid.video import frame_at, pictures, stretches
-from reid.watch import Detector, Watcher, boxes_of
-
-__all__ = ["Models", "load_models", "scan_stretch", "stretches"]
+from reid.watch import Watcher
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 DEFAULT_EMBEDDER = "facebook/dinov2-small"
-STEP_SECONDS = 0.5
 # Raise this when boxes or features change their meaning, so that old and new are never joined.
 METHOD = 1
 
@@ -71,6 +69,14 @@ def load_models() -> Models:
     return Models(detector, embedder, description)
 
 
+def scan_video(
+    path: Path, duration: float, models: Models, on_progress: Callable[[float], None] = lambda time: None
+) -> Sightings:
+    return Sightings.joined(
+        [scan_stretch(path, *span, models, on_progress, name=path.name) for span in stretches(duration)]
+    )
+
+
 def scan_stretch(
     path: str | Path,
     start: float,
@@ -79,8 +85,12 @@ def scan_stretch(
     on_progress: Callable[[float], None],
     *,
     name: str = "The video",
+    on_description: Callable[[np.ndarray, np.ndarray], None] = lambda picture, box: None,
 ) -> Sightings:
-    """Everyone seen in [start, end). An exception from `on_progress` ends the scan."""
+    """Everyone seen in [start, end). An exception from `on_progress` ends the scan.
+
+    `on_description` gets the picture and the box behind each row of features, in order.
+    """
     times: list[float] = []
     rows: list[tuple[float | None, ...]] = []
     features: list[np.ndarray] = []
@@ -95,6 +105,7 @@ def scan_stretch(
             for person, feature in zip(new, described, strict=True):
                 person.feature_row, person.described_at = len(features), time
                 features.append(feature)
+                on_description(picture, person.box)
             for person, motion in zip(people, watcher.own_motion(), strict=True):
                 times.append(time)
                 rows.append((*person.box, person.score, motion, person.feature_row))
@@ -109,6 +120,7 @@ def scan_stretch(
         motions=table[:, 5],
         features=np.array(features).reshape(-1, appearance.LENGTH),
         feature_rows=table[:, 6],
+        shots=watcher.shots if watcher else [],
         frame_size=(width, height),
         models=models.description,
     )

@@ -8,9 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid.errors import ModelError
+from reid.landmarks import Landmarks
 from reid.packing import pack, unpack
+from reid.views import Shot
 
 FORMAT = 1
+# From one frame that is looked at to the next.
+STEP_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,7 @@ class Sightings:
     motions: np.ndarray  # (n,) the share of the box that changed since the previous frame
     features: np.ndarray  # (m, d)
     feature_rows: np.ndarray  # (n,)
+    shots: list[Shot]  # where the camera may have moved
     frame_size: tuple[int, int]  # width, height
     models: dict[str, str]  # the models and parameters that made this
 
@@ -62,14 +67,35 @@ class Sightings:
         return [slice(*pair) for pair in itertools.pairwise([*starts, len(self)])]
 
     def to_bytes(self) -> bytes:
-        return pack(FORMAT, **{**vars(self), "models": json.dumps(self.models)})
+        landmarks = [shot.landmarks for shot in self.shots]
+        return pack(
+            FORMAT,
+            **{
+                **vars(self),
+                "models": json.dumps(self.models),
+                "shots": np.array([(shot.time, len(shot.landmarks.points)) for shot in self.shots]),
+                "points": np.vstack([np.empty((0, 2), np.float32), *(each.points for each in landmarks)]),
+                "descriptors": np.vstack(
+                    [np.empty((0, 32), np.uint8), *(each.descriptors for each in landmarks)]
+                ),
+            },
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Sightings":
         arrays = unpack(FORMAT, data)
         width, height = arrays.pop("frame_size").tolist()
         models = json.loads(arrays.pop("models").item())
-        return cls(**arrays, frame_size=(width, height), models=models)
+        times, counts = arrays.pop("shots").reshape(-1, 2).T
+        points, descriptors = (
+            np.split(arrays.pop(name), np.cumsum(counts).astype(int))[:-1]
+            for name in ("points", "descriptors")
+        )
+        shots = [
+            Shot(time, Landmarks(*each, (width, height)))
+            for time, each in zip(times.tolist(), zip(points, descriptors, strict=True), strict=True)
+        ]
+        return cls(**arrays, shots=shots, frame_size=(width, height), models=models)
 
     @classmethod
     def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
@@ -93,6 +119,7 @@ class Sightings:
             feature_rows=np.concatenate(
                 [part.feature_rows + offset for part, offset in zip(filled, offsets, strict=True)]
             ),
+            shots=sorted((shot for part in parts for shot in part.shots), key=lambda shot: shot.time),
             frame_size=first.frame_size,
             models=first.models,
         )

@@ -14,6 +14,11 @@ LEAD_OVER_RIVAL = 2.5
 ROOM_AREA = 15
 STILL_SPREAD = 0.08
 WALKING_SPEED = 0.8
+BRAKING = 8
+SWERVING = 0.3
+LOOK_WEIGHT = 6
+# Likeness past this comes from a shared pose and background, and cannot tell look-alikes apart.
+ALIKE = 0.5
 
 
 def anchors(boxes: np.ndarray) -> np.ndarray:
@@ -37,18 +42,23 @@ def motion_evidence(
     def density(offset: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
         return np.exp(-(offset**2).sum(axis=-1) / (2 * spread**2)) / (2 * np.pi * spread**2)
 
-    likelihood = 0.7 * density(step - expected, STILL_SPREAD + 0.3 * stride)
-    likelihood += 0.1 * density(step, STILL_SPREAD)
+    likelihood = 0.7 * density(step - expected, STILL_SPREAD + SWERVING * stride)
+    # Nobody stops dead in the middle of a stride.
+    likelihood += 0.1 * np.exp(-BRAKING * stride) * density(step, STILL_SPREAD)
     likelihood += 0.2 * density(step, WALKING_SPEED * seconds)
     resizing = np.abs(np.log(sizes(after) / sizes(before)))
     return np.log(ROOM_AREA * likelihood + 1e-9) - 3 * (resizing - 0.15).clip(0)
 
 
-def link(sightings: Sightings, looks: np.ndarray) -> np.ndarray:
+def look_evidence(likeness: np.ndarray) -> np.ndarray:
+    return LOOK_WEIGHT * (likeness.clip(max=ALIKE) - 0.25)
+
+
+def link(sightings: Sightings, boxes: np.ndarray, looks: np.ndarray) -> np.ndarray:
     """A tracklet for each sighting, numbered by first appearance. `looks` are the features, comparable."""
     tracklets = np.full(len(sightings), -1)
     velocities = np.zeros((len(sightings), 2))
-    boxes, rows = sightings.boxes.astype(float), sightings.feature_rows
+    rows = sightings.feature_rows
     count, previous = 0, None
     for frame in sightings.frames():
         seconds = sightings.times[frame.start] - sightings.times[previous.start] if previous else np.inf
@@ -56,7 +66,7 @@ def link(sightings: Sightings, looks: np.ndarray) -> np.ndarray:
             evidence = motion_evidence(
                 boxes[previous, None], boxes[None, frame], velocities[previous, None], seconds
             )
-            evidence += 6 * (looks[rows[previous]] @ looks[rows[frame]].T - 0.3)
+            evidence += look_evidence(looks[rows[previous]] @ looks[rows[frame]].T)
             # The scan carried this box over, having seen its pixels stay the same.
             evidence[rows[previous, None] == rows[None, frame]] = 100
             old, new = _clear_pairs(evidence)

@@ -68,7 +68,13 @@ def frame_at(path: str | Path, time: float, *, name: str = "The video") -> np.nd
 
 
 def pictures(
-    path: str | Path, start: float, end: float, step: float, *, name: str = "The video"
+    path: str | Path,
+    start: float,
+    end: float,
+    step: float,
+    *,
+    name: str = "The video",
+    size: tuple[int, int] | None = None,
 ) -> Iterator[tuple[float, np.ndarray]]:
     """The first frame of every `step` seconds in [start, end), with its time."""
     last_slot = None
@@ -78,7 +84,13 @@ def pictures(
         slot = _slot(time, step)
         if time + TICK >= start and (last_slot is None or slot > last_slot):
             last_slot = slot
-            yield time, layout.picture(frame)
+            yield time, layout.picture(frame, size)
+
+
+def first_frame_time(path: Path, name: str) -> float:
+    """On the file's own clock, which its sound shares."""
+    with open_video(path, name) as (container, stream):
+        return _Layout.of(container, stream, name).origin
 
 
 def _slot(time: float, step: float) -> int:
@@ -112,9 +124,10 @@ class _Layout:
     def upright_size(self) -> tuple[int, int]:
         return (self.height, self.width) if self.transposed else (self.width, self.height)
 
-    def picture(self, frame: av.VideoFrame) -> np.ndarray:
-        # A browser's recording can change size midway.
-        pixels = frame.to_ndarray(format="rgb24", width=self.width, height=self.height)
+    def picture(self, frame: av.VideoFrame, upright_size: tuple[int, int] | None = None) -> np.ndarray:
+        # The size is always given, because a browser's recording can change size midway.
+        width, height = (upright_size or self.upright_size)[:: -1 if self.transposed else 1]
+        pixels = frame.to_ndarray(format="rgb24", width=width, height=height)
         if self.transposed:
             pixels = pixels.transpose(1, 0, 2)
         return np.ascontiguousarray(pixels[:: self.y_direction, :: self.x_direction])

@@ -1,81 +1,32 @@
 """Finds the people in each picture of a stretch, running the detector only where something moved."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from reid.boxes import areas, corners, from_corners, grown, intersections, iou
 from reid.changes import Changes
+from reid.detection import MIN_SCORE, Detector, Person, boxes_of, detect, detection_scale, repeats
+from reid.landmarks import Landmarks
+from reid.views import Shot
 
-MIN_SCORE = 0.4
-MIN_SIDE = 4
-# The detector sees a picture at its own size, within these numbers of pixels.
-FEWEST_PIXELS, MOST_PIXELS = 768 * 576, 1333 * 750
 WHOLE_PICTURE_SECONDS = 10
 DESCRIPTION_SECONDS = 15
 # Shares of a box's pixels that have changed.
-MOVED, STIRRED, UNCHANGED = 0.3, 0.1, 0.03
+GONE, MOVED, STIRRED, UNCHANGED = 0.5, 0.3, 0.1, 0.03
 # In the detector's pixels. It finds little in a smaller window.
-SMALLEST_WINDOW = 256
-
-
-class Detector(Protocol):
-    runtime: str
-    takes_windows: bool
-
-    def __call__(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
-        """Boxes in the picture's pixels, and their scores as people."""
-
-
-@dataclass
-class Person:
-    """A box, carried from picture to picture for as long as its pixels stay much the same."""
-
-    box: np.ndarray
-    score: float
-    settled: bool = False
-    feature_row: int | None = None
-    described_at: float = -math.inf
-
-
-def detection_scale(width: int, height: int) -> float:
-    return math.sqrt(min(max(width * height, FEWEST_PIXELS), MOST_PIXELS) / (width * height))
-
-
-def detect(detector: Detector, picture: np.ndarray, window: np.ndarray) -> list[Person]:
-    """The people who are whole inside the window, the surest first."""
-    height, width = picture.shape[:2]
-    left, top, right, bottom = bounds = np.rint(corners(window)).astype(int)
-    boxes, scores = detector(picture[top:bottom, left:right], detection_scale(width, height))
-    edges = (corners(boxes) + bounds[[0, 1, 0, 1]]).clip(bounds[[0, 1, 0, 1]], bounds[[2, 3, 2, 3]])
-    cut = (np.abs(edges - bounds) < 0.015 * window[[2, 3, 2, 3]]) & (bounds != [0, 0, width, height])
-    boxes = from_corners(edges)
-    usable = (scores >= MIN_SCORE) & ~cut.any(axis=1) & (boxes[:, 2:] >= MIN_SIDE).all(axis=1)
-    people: list[Person] = []
-    for index in np.argsort(-scores):
-        if usable[index] and not _repeats(person := Person(boxes[index], float(scores[index])), people):
-            people.append(person)
-    return people
-
-
-def boxes_of(people: list[Person]) -> np.ndarray:
-    return np.array([person.box for person in people]).reshape(-1, 4)
-
-
-def _repeats(person: Person, others: list[Person]) -> bool:
-    """Whether a box is a second one on someone, or a doubtful one on a part or a group."""
-    box, boxes = person.box[None], boxes_of(others)
-    nested = intersections(box, boxes)[0] / np.minimum(areas(box), areas(boxes))
-    return bool((iou(box, boxes) > 0.6).any() or (person.score < 0.9 and (nested > 0.85).any()))
+SMALLEST_WINDOW = 288
 
 
 class Watcher:
     def __init__(self, detector: Detector, first_picture: np.ndarray) -> None:
         height, width = first_picture.shape[:2]
         self.changes = Changes(first_picture)
+        self.shots: list[Shot] = []
         self._detector = detector
+        self._size = width, height
         self._whole = np.array([0, 0, width, height], float)
         self._smallest_window = SMALLEST_WINDOW / detection_scale(width, height)
         self._people: list[Person] = []
@@ -85,28 +36,45 @@ class Watcher:
         """Everyone in view. Those with no `feature_row` need describing."""
         changes = self.changes
         changes.advance(picture)
-        shares = changes.shares(changes.pending, boxes_of(self._people))
-        moved: list[Person] = []
-        still: list[Person] = []
+        boxes = boxes_of(self._people)
+        shares = changes.shares(changes.pending, boxes)
         for person, share in zip(self._people, shares, strict=True):
-            # Someone at a desk may fidget a good deal. Someone who was just walking may not.
             person.settled |= bool(share < UNCHANGED)
-            (moved if share > (MOVED if person.settled else STIRRED) else still).append(person)
-        regions = np.vstack([boxes_of(moved), self._unexplained(still)])
-        windows = self._windows(regions)
+        # Someone at a desk may fidget a good deal. Someone who was just walking may not.
+        is_moved = shares > np.array([GONE if person.settled else STIRRED for person in self._people])
+        patches = self._unexplained(list(compress(self._people, ~is_moved)))
+        is_near_patch = intersections(grown(boxes, 0.3), patches).any(axis=1)
+        is_moved |= is_near_patch & (shares > MOVED)
+        windows = self._windows(np.vstack([boxes[is_moved], patches]))
+        # A window costs the same however many people it holds.
+        is_held = intersections(grown(boxes, 0.1), windows).max(axis=1, initial=0) > 1.4 * areas(boxes)
+        is_moved |= is_held & (shares > STIRRED)
+        moved, still = (list(compress(self._people, chosen)) for chosen in (is_moved, ~is_moved))
+        regions = np.vstack([boxes[is_moved], patches])
         whole_due = time - self._whole_seen_at >= WHOLE_PICTURE_SECONDS
-        crowded = windows.size and (
-            not self._detector.takes_windows or areas(windows).sum() > 0.8 * areas(self._whole)
-        )
-        if whole_due or crowded:
-            self._whole_seen_at = time
-            self._people = self._renewed(detect(self._detector, picture, self._whole), still, time)
-            changes.mark_examined(self._whole)
-        else:
-            found = [person for window in windows for person in detect(self._detector, picture, window)]
-            self._people = self._added(found, still, regions)
-            for box in [*regions, *boxes_of(self._people[len(still) :])]:
+        most_area = 0.8 * areas(self._whole) if self._detector.is_cheaper_on_windows else 0
+        is_enough = not whole_due and areas(windows).sum() <= most_area
+        if is_enough:
+            found = detect(self._detector, picture, windows, boxes) if len(windows) else []
+            self._people = self._added([person for person in found if not person.is_cut], still, regions)
+            is_enough = not any(self._is_missed(person, regions) for person in found if person.is_cut)
+        if is_enough:
+            # The place of someone who sat still and is now lost stays unexamined, and so gets a second look.
+            is_lost = iou(boxes_of(moved), boxes_of(self._people)).max(axis=1, initial=0) < 0.3
+            left = [
+                person.box
+                for person, lost in zip(moved, is_lost, strict=True)
+                if not (lost and person.settled)
+            ]
+            for box in [*left, *patches, *boxes_of(self._people[len(still) :])]:
                 changes.mark_examined(box)
+        else:
+            self._whole_seen_at = time
+            self._people = self._renewed(detect(self._detector, picture, expected=boxes), still, time)
+            changes.mark_examined(self._whole)
+        _pass_on_rest(moved, self._people)
+        if not is_enough or len(regions):
+            self._check_camera(time)
         return self._people
 
     def own_motion(self) -> np.ndarray:
@@ -116,12 +84,25 @@ class Watcher:
         around = 4 * changes.shares(changes.latest, grown(boxes, 0.5)) - inside
         return (inside - around).clip(0, 1)
 
+    def _check_camera(self, time: float) -> None:
+        landmarks = Landmarks.of(self.changes.current, boxes_of(self._people), self._size)
+        last = self.shots[-1].landmarks if self.shots else None
+        if last is None or (landmarks.is_clear and not last.is_clear) or last.shift_of(landmarks).is_moved:
+            self.shots.append(Shot(time, landmarks))
+
+    def _is_missed(self, cut: Person, regions: np.ndarray) -> bool:
+        """Whether what moved is a part of somebody too large for the window, as near the camera."""
+        box = cut.box[None]
+        holds_region = (intersections(box, regions)[0] > 0.5 * areas(regions)).any()
+        is_known = intersections(box, boxes_of(self._people)).sum() > 0.5 * areas(box)[0]
+        return bool(cut.score > 0.8 and holds_region and not is_known)
+
     def _unexplained(self, still: list[Person]) -> np.ndarray:
         """Patches of change that are nobody's fidgeting: someone arriving, or rising from a chair."""
         boxes = boxes_of(self._people)
         small_person = np.percentile(areas(boxes), 25) if len(boxes) else 0
         least_area = np.clip(0.2 * small_person, *(areas(self._whole) * np.array([0.0004, 0.004])))
-        outside = self.changes.without(self.changes.pending, grown(boxes_of(still), 0.1))
+        outside = self.changes.without(self.changes.pending, grown(boxes_of(still), 0.2))
         return self.changes.patches(outside, least_area)
 
     def _windows(self, regions: np.ndarray) -> np.ndarray:
@@ -147,7 +128,7 @@ class Watcher:
         for person in found:
             box = person.box[None]
             in_region = intersections(box, regions).sum() > 0.25 * areas(box)[0]
-            if in_region and not (iou(box, boxes_of(still)) > 0.5).any() and not _repeats(person, people):
+            if in_region and not (iou(box, boxes_of(still)) > 0.5).any() and not repeats(person, people):
                 people.append(person)
         return people
 
@@ -165,6 +146,13 @@ class Watcher:
             elif share < STIRRED:
                 # Each miss costs confidence, so that a false box does not stay for ever.
                 doubted = replace(person, score=person.score * 0.8)
-                if doubted.score >= MIN_SCORE and not _repeats(doubted, people):
+                if doubted.score >= MIN_SCORE and not repeats(doubted, people):
                     people.append(doubted)
         return people
+
+
+def _pass_on_rest(moved: list[Person], people: list[Person]) -> None:
+    """Whoever turns out to have only shifted in their place is still settled."""
+    resting = boxes_of([person for person in moved if person.settled])
+    for person, overlaps in zip(people, iou(boxes_of(people), resting), strict=True):
+        person.settled |= bool(overlaps.max(initial=0) > 0.65)

@@ -17,12 +17,16 @@ _FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 )
 @click.option("--enrol", type=_FILE, metavar="CSV", help="Who is who: person,time,left,top,width,height.")
 @click.option("--floor", type=_FILE, metavar="CSV", help="Four or more floor points: image_x,image_y,x,y.")
+@click.option(
+    "--seats", type=_FILE, metavar="CSV", help="Name people by the seating chart: student,x,y in metres."
+)
+@click.option("--ignore", type=_FILE, metavar="CSV", help="Areas such as a mirror: left,top,width,height.")
 @click.option("--preview", is_flag=True, help="Also write preview.mp4, with the names drawn in.")
-def track(video: Path, out: Path, enrol: Path | None, floor: Path | None, preview: bool) -> None:
+def track(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
     """Find who is where when in a video."""
     from deskround.cli.track_run import run
 
-    run(video, out, enrol, floor, preview)
+    run(video, out, preview, **tables)
 
 
 COMMANDS: list[click.Command] = [track]

@@ -3,7 +3,7 @@
 import base64
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -14,8 +14,7 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from reid.identity import Identities
-from reid.sightings import Sightings
+from reid.table import Table
 
 # Paul Tol's muted and Okabe and Ito's colours. Every path also carries its name.
 COLOURS = ["#0072B2", "#D55E00", "#117733", "#AA4499", "#B07A00", "#332288", "#CC6677", "#2A8C7E", "#882255"]
@@ -37,23 +36,23 @@ class _Route:
 
 def write_report(
     path: Path,
+    table: Table,
     *,
     video_name: str,
     duration: float,
-    sightings: Sightings,
-    identities: Identities,
-    ground: np.ndarray,
+    picture: np.ndarray | None,
     floor_error: float | None,
-    missing: Sequence[str],
+    warnings: Sequence[str],
+    models: Mapping[str, str],
 ) -> None:
-    """`ground` is each sighting's place in metres or, where there is no `floor_error`, a picture."""
-    if floor_error is None:
-        points, canvas = _over_picture(sightings, ground)
+    """Paths are drawn over the `picture` or, without one, on the floor."""
+    if picture is None:
+        points, canvas = _on_floor(np.where((table.people != "")[:, None], table.places, np.nan))
     else:
-        points, canvas = _on_floor(np.where((identities.people != "")[:, None], ground, np.nan))
+        points, canvas = _over_picture(table.boxes, picture)
     routes = [
-        _route(name, index, sightings.times[rows], points[rows], identities.confidences[rows], duration)
-        for index, (name, rows) in enumerate(identities.rows_by_person().items())
+        _route(name, index, table.times[rows], points[rows], table.confidences[rows], duration)
+        for index, (name, rows) in enumerate(table.rows_by_person().items())
     ]
     template = resources.files(__package__).joinpath("track_report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
@@ -62,19 +61,19 @@ def write_report(
         routes=routes,
         canvas=canvas,
         floor_error=floor_error,
-        missing=missing,
-        unnamed=int(((identities.people == "") & ~identities.spurious).sum()),
-        models=sightings.models,
+        warnings=warnings,
+        unnamed=int((table.people == "").sum()),
+        models=models,
     )
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _over_picture(sightings: Sightings, picture: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-    scale = CANVAS / max(sightings.frame_size)
-    width, height = (max(round(side * scale), 1) for side in sightings.frame_size)
+def _over_picture(boxes: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    scale = CANVAS / max(picture.shape[:2])
+    width, height = (max(round(side * scale), 1) for side in picture.shape[1::-1])
     jpeg = io.BytesIO()
     Image.fromarray(picture).resize((width, height)).save(jpeg, "JPEG", quality=80)
-    points = (sightings.boxes[:, :2] + sightings.boxes[:, 2:] * [0.5, 1]) * scale
+    points = (boxes[:, :2] + boxes[:, 2:] * [0.5, 1]) * scale
     return points, {"width": width, "height": height, "picture": base64.b64encode(jpeg.getvalue()).decode()}
 
 

@@ -7,12 +7,13 @@ from types import ModuleType
 import cv2
 import numpy as np
 import openvino
+from scipy.special import expit
 
 from reid.errors import ModelError
 from reid.models.store import Source, converted
 
 # Raise this when a conversion changes, so that cached models are made again.
-RECIPE = 1
+RECIPE = 2
 
 
 def _compiled(
@@ -29,9 +30,8 @@ def _compiled(
 
     release = openvino.__version__.partition("-")[0]
     folder = converted(f"{kind}-{source.digest}-{RECIPE}-{release}", save)
-    # bf16, the default where a CPU has it, would round a box's place to 1 part in 256.
     # Pinned threads would crowd several workers onto the same cores.
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+    settings = {"ENABLE_CPU_PINNING": False}
     try:
         return openvino.Core().compile_model(folder / "model.xml", "CPU", settings)
     except RuntimeError as error:
@@ -44,19 +44,22 @@ def _compiled(
 class OpenVinoDetector:
     """DETR on a picture or a part of one, at the scale asked for."""
 
-    takes_windows = True
+    is_cheaper_on_windows = True
     runtime = "OpenVINO int8"
 
     def __init__(self, source: Source) -> None:
         self.model = _compiled(source, "detector", lambda convert: convert.detector(source))
 
-    def __call__(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, pictures: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [self._detect(picture, scale) for picture in pictures]
+
+    def _detect(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
         height, width = picture.shape[:2]
         # Whole steps of the backbone's stride, so that few shapes are ever compiled.
         size = [32 * max(round(side * scale / 32), 2) for side in (width, height)]
         resized = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
         scores, boxes = self.model(resized[None]).to_tuple()
-        boxes = boxes * [width, height, width, height]
+        boxes = expit(boxes) * [width, height, width, height]
         boxes[:, :2] -= boxes[:, 2:] / 2
         return boxes, scores
 

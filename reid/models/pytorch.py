@@ -6,6 +6,7 @@ import numpy as np
 import torch
 import transformers
 
+from reid.boxes import from_corners
 from reid.models.store import Source
 
 LAYERS = (4, 8)
@@ -33,7 +34,10 @@ def person_class(model: Any, source: Source) -> int:
 
 
 class DetrPeople(torch.nn.Module):
-    """DETR from RGB bytes (1, height, width, 3) to each query's score and relative box."""
+    """DETR from RGB bytes (1, height, width, 3) to each query's score and relative box.
+
+    The box comes before its sigmoid, which in 16 bits would round a place to 1 part in 256.
+    """
 
     def __init__(self, source: Source) -> None:
         super().__init__()
@@ -42,8 +46,9 @@ class DetrPeople(torch.nn.Module):
         self.normalise = _Normalise(source)
 
     def forward(self, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        output = self.model(pixel_values=self.normalise(picture))
-        return output.logits[0].softmax(-1)[:, self.person], output.pred_boxes[0]
+        queries = self.model.model(pixel_values=self.normalise(picture)).last_hidden_state[0]
+        scores = self.model.class_labels_classifier(queries).softmax(-1)[:, self.person]
+        return scores, self.model.bbox_predictor(queries)
 
 
 class PatchTokens(torch.nn.Module):
@@ -81,9 +86,9 @@ def _place(model: Any, device: str) -> Any:
 
 
 class TorchDetector:
-    """Any transformers detector, on whole pictures at the size that its own processor chooses."""
+    """Any transformers detector, at the size that its own processor chooses, in one batch."""
 
-    takes_windows = False
+    is_cheaper_on_windows = False
 
     def __init__(self, source: Source, device: str) -> None:
         self.model = _place(load(transformers.AutoModelForObjectDetection, source), device)
@@ -92,16 +97,23 @@ class TorchDetector:
         self.runtime = f"PyTorch {device}"
 
     @torch.inference_mode()
-    def __call__(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
-        inputs = self.processor(images=picture, return_tensors="pt", input_data_format="channels_last")
-        output = self.model(pixel_values=inputs["pixel_values"].to(self.model.device, self.model.dtype))
+    def __call__(self, pictures: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
+        inputs = self.processor(
+            images=[np.ascontiguousarray(picture) for picture in pictures],
+            return_tensors="pt",
+            input_data_format="channels_last",
+        )
+        inputs = inputs.to(device=self.model.device, dtype=self.model.dtype)
+        output = self.model(**inputs)
         # Half precision cannot hold a pixel's position in a large picture.
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
-        found = self.processor.post_process_object_detection(output, 0.0, [picture.shape[:2]])[0]
-        people = found["labels"] == self.person
-        boxes = found["boxes"][people].cpu().numpy()
-        boxes[:, 2:] -= boxes[:, :2]
-        return boxes, found["scores"][people].cpu().numpy()
+        sizes = [picture.shape[:2] for picture in pictures]
+        answers = []
+        for found in self.processor.post_process_object_detection(output, 0.0, sizes):
+            people = found["labels"] == self.person
+            edges, scores = (found[key][people].cpu().numpy() for key in ("boxes", "scores"))
+            answers.append((from_corners(edges), scores))
+        return answers
 
 
 class TorchEmbedder:

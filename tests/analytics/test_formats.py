@@ -206,7 +206,7 @@ def test_enrolment_boxes(write):
 
 def test_floor_points(write):
     table = "image_x,image_y,x,y\n0,0,-1,0\n90,0,4,0\n90,60,4,3.5\n"
-    image, floor = read_floor_points(write(table + "0,60,0,3"))
+    image, floor, _times = read_floor_points(write(table + "0,60,0,3"))
     assert (image[2].tolist(), floor[2].tolist(), floor.shape) == ([90, 60], [4, 3.5], (4, 2))
     with pytest.raises(InputError, match="four points or more"):
         read_floor_points(write(table))

@@ -1,0 +1,45 @@
+"""The people of a video as one flat table: what `tracks.csv` holds, and what the benchmarks score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reid.people import Basis, People
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One row per box, in order of time."""
+
+    times: np.ndarray
+    tracklets: np.ndarray
+    people: np.ndarray  # "" for nobody we know
+    confidences: np.ndarray
+    boxes: np.ndarray
+    places: np.ndarray  # metres, or NaN
+
+    def rows_by_person(self) -> dict[str, np.ndarray]:
+        """By first appearance."""
+        return {name: np.flatnonzero(self.people == name) for name in dict.fromkeys(self.people) if name}
+
+
+def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:
+    """Without an enrolment, people are person-1, person-2 and so on. With one, anyone else has no name."""
+    trails, figures = people.trails, people.identities.figures
+    names, count = [], 0
+    for number, figure in enumerate(people.figures):
+        count += figure.basis != Basis.THING
+        names.append(
+            (figure.key or (walker if number == people.walker else "")) if is_enrolled else f"person-{count}"
+        )
+    # A stray box that lies on somebody is a second box on them. The last entry is for strays.
+    is_real = np.array([*(figure.basis != Basis.THING for figure in people.figures), False])[figures]
+    rows = is_real | ((figures < 0) & (trails.covered < 0.5) & (trails.scores > 0.8))
+    return Table(
+        times=trails.times[rows],
+        tracklets=people.identities.tracklets[rows],
+        people=np.array([*names, ""], object)[figures[rows]],
+        confidences=people.confidences[rows],
+        boxes=trails.boxes[rows],
+        places=people.places[rows],
+    )
