@@ -36,7 +36,7 @@ def bytetrack(sightings: Sightings, marks: Sequence[Mark]) -> tuple[np.ndarray, 
             )
         )
         if len(found):
-            tracks[found.data["row"]] = found.tracker_id
+            tracks[np.asarray(found.data["row"], int)] = found.tracker_id
     names = {}
     for mark in marks:
         rows = np.flatnonzero((np.abs(sightings.times - mark.time) <= STEP_SECONDS) & (tracks >= 0))

@@ -16,6 +16,7 @@ from classroom.accounts.models import ApiToken, User
 from classroom.consent.models import Consent, consenting
 from classroom.jobs.models import Job
 from classroom.lessons.models import Lesson, Phase, Placement
+from classroom.photos.models import Photo
 from classroom.rooms.models import Room, Seat
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Kind, Source, Upload
@@ -133,6 +134,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             Upload: lambda user: _in_own_lesson(user) & Q(user=user),
             Video: _in_open_source,
             FoundPerson: lambda user: _in_open_source(user) & Q(pk__in=FoundPerson.objects.not_withheld()),
+            Photo: lambda user: Q(person__in=allowed(user, Person)) & Q(person__in=consenting(on_video=True)),
             Figure: lambda user: Q(found_person__in=allowed(user, FoundPerson)),
         }
     ),

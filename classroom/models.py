@@ -4,6 +4,7 @@ import classroom.accounts.models
 import classroom.consent.models
 import classroom.jobs.models
 import classroom.lessons.models
+import classroom.photos.models
 import classroom.results.models
 import classroom.rooms.models
 import classroom.school.models

@@ -26,7 +26,7 @@ from classroom.school.models import Enrolment, School, SchoolClass, Study
 from classroom.school.services import add_students, save_class, save_enrolments
 from classroom.sources.models import Kind, Source, Unit
 from classroom.sources.services import add_source
-from classroom.videos.camera import set_floor_points
+from classroom.videos.camera import set_camera
 from classroom.videos.models import Video
 from deskround import simulation
 
@@ -176,7 +176,7 @@ def _add_video(lesson: Lesson, demo: DemoClass, researcher: User) -> None:
         source = _add_file(lesson, Kind.VIDEO, path.name, path.read_bytes(), researcher)
     # Checked here and not by a worker, since floor points can only be set on a checked video.
     run_job(source.jobs.get().pk)
-    set_floor_points(Video.objects.get(source=source), rendered.floor_points)
+    set_camera(Video.objects.get(source=source), floor_points=rendered.floor_points)
 
 
 def _add_file(lesson: Lesson, kind: Kind, name: str, content: bytes, by: User, unit: str = "") -> Source:

@@ -13,6 +13,7 @@ from django.db import connection
 
 from classroom.jobs.sweeper import release, sweep
 from classroom.sources.uploads import discard_abandoned
+from classroom.videos.playback import discard_drafts
 from deskround.celery import QUEUES, create_broker, prune_broker
 
 ROUND_SECONDS = 2
@@ -61,6 +62,7 @@ def _keep_house(workers: dict[str, "subprocess.Popen[bytes]"], stopping: threadi
                 next_tidy = time.monotonic() + TIDY_SECONDS
                 prune_broker()
                 discard_abandoned()
+                discard_drafts()
                 call_command("clearsessions")
         except Exception:
             logger.exception("Housekeeping failed, and will be tried again")

@@ -40,3 +40,14 @@ def describe_visits(student: Student) -> str:
         ]
     visits = ngettext("%d visit", "%d visits", len(student.visits)) % len(student.visits)
     return f"{visits}, {duration(student.seconds)}" if student.seconds else visits
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@register.filter
+def outside(pictures: list[dict[str, float]], spell: dict[str, float]) -> dict[str, float] | None:
+    """The first picture from before or after a spell."""
+    return next((each for each in pictures if not spell["start"] <= each["time"] <= spell["end"]), None)

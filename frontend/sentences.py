@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Reflection, Status, Student
 from classroom.rooms.models import Room
 from classroom.sources.models import FoundPerson
-from classroom.videos.models import Video
+from classroom.videos.models import Figure, Video
 from frontend.filters import duration
 
 # Below this share of the lesson, the unseen part could hold the visits that seem to be missing.
@@ -65,8 +66,7 @@ def caveats(reflection: Reflection) -> list[str]:
     logged = {student for observation in reflection.observations for student in observation.students}
     if disputed := [student.name for student in reflection.having(Status.MISSED) if student.id in logged]:
         notes.append(_("No stop was near them, but the observer logged a visit to: %s") % ", ".join(disputed))
-    if Video.objects.filter(source__lesson=lesson, floor_error=None).exists():
-        notes.append(_("A video is not tied to the plan yet, so nothing here comes from it."))
+    notes += _video_caveats(lesson)
     if count := FoundPerson.objects.unnamed().filter(source__lesson=lesson).count():
         notes.append(
             ngettext(
@@ -90,6 +90,26 @@ def caveats(reflection: Reflection) -> list[str]:
             ngettext(
                 "%d student has not consented, and is left out of everything here.",
                 "%d students have not consented, and are left out of everything here.",
+                count,
+            )
+            % count
+        )
+    return notes
+
+
+def _video_caveats(lesson: Lesson) -> list[str]:
+    notes = []
+    videos = Video.objects.filter(source__lesson=lesson).defer("backdrop")
+    if any(not video.seconds_placed for video in videos):
+        notes.append(_("A video is not tied to the plan yet, so no stop or visit comes from it."))
+    if (unplaced := sum(video.seconds_unplaced for video in videos if video.seconds_placed)) >= 1:
+        notes.append(_("The camera moved, so %s of video gives no positions.") % duration(unplaced))
+    seated = FoundPerson.objects.named().filter(source__lesson=lesson, figure__basis=Figure.Basis.SEAT)
+    if count := seated.values("person").distinct().count():
+        notes.append(
+            ngettext(
+                "%d name in the video rests on the seating chart, and has not been confirmed.",
+                "%d names in the video rest on the seating chart, and have not been confirmed.",
                 count,
             )
             % count

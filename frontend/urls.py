@@ -7,11 +7,13 @@ from frontend.views import (
     consent,
     home,
     lessons,
+    photos,
     reflection,
     rooms,
     sign_in,
     sources,
     studies,
+    videos,
 )
 
 urlpatterns = [
@@ -61,6 +63,9 @@ urlpatterns = [
     path("jobs/<int:pk>/retry/", sources.retry_job, name="retry-job"),
     path("files/<int:pk>/", sources.source_settings, name="source"),
     path("files/<int:pk>/delete/", sources.delete_source, name="delete-source"),
-    path("files/<int:pk>/people/", sources.name_people, name="name-people"),
-    path("files/<int:pk>/camera/", sources.camera, name="camera"),
+    path("files/<int:pk>/people/", sources.name_labels, name="name-labels"),
+    path("videos/<int:pk>/people/", videos.review, name="review"),
+    path("videos/<int:pk>/people/cards/", videos.review_cards, name="review-cards"),
+    path("videos/<int:pk>/camera/", videos.camera_page, name="camera"),
+    path("classes/<int:pk>/photos/", photos.class_photos, name="photos"),
 ]

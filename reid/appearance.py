@@ -26,19 +26,23 @@ Embedder = Callable[[np.ndarray], np.ndarray]
 def describe(picture: np.ndarray, boxes: np.ndarray, embedder: Embedder) -> np.ndarray:
     if not len(boxes):
         return np.empty((0, LENGTH), np.float32)
-    crops = np.stack([_crop(picture, box) for box in boxes])
+    crops = np.stack([_resized(picture, box) for box in boxes])
     return np.hstack([_texture(embedder(crops)), COLOUR_WEIGHT * _colour(crops)])
+
+
+def crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = np.rint(corners(box)).astype(int).clip(0)
+    return picture[top:bottom, left:right]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
 
 
-def _crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
-    left, top, right, bottom = np.rint(corners(box)).astype(int)
-    shrinking = bottom - top > CROP_HEIGHT
+def _resized(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    shrinking = box[3] > CROP_HEIGHT
     return cv2.resize(
-        picture[top:bottom, left:right],
+        crop(picture, box),
         (CROP_WIDTH, CROP_HEIGHT),
         interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC,
     )

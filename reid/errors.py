@@ -12,3 +12,7 @@ class ModelError(ReidError):
 
 class FloorError(ReidError):
     """The floor points do not tie the picture to the floor."""
+
+
+class PhotoError(ReidError):
+    """A photo or clip does not show one person well enough."""

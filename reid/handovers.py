@@ -18,6 +18,8 @@ TURNING = 2.0
 # Nobody vanishes in the middle of a room, so a solid run's end calls for a successor.
 SOLID = 2.0
 RISING = 1.5
+# A still box changes little, so another look in the same seat counts the more.
+OTHER_SITTER = 3.5
 TRACKER_LINKED = 3.0
 
 
@@ -73,7 +75,7 @@ def find_handovers(ends: Ends, starts: Ends) -> Handovers:
     evidence = np.logaddexp(walked, stayed) - 3 * (seconds <= 0)
     # Whoever sits in a seat takes on its light and background, and nobody looks the same once they rise.
     look = look_evidence(np.einsum("ij,ij->i", ends.looks[earlier], starts.looks[later]))
-    evidence += np.where(is_stay, look.clip(max=0), np.where(turned, look.clip(min=0), look))
+    evidence += np.where(is_stay, OTHER_SITTER * look.clip(max=0), np.where(turned, look.clip(min=0), look))
     evidence += TRACKER_LINKED * (ends.tracklets[earlier] == starts.tracklets[later])
     evidence += SOLID * (ends.solidity[earlier] + starts.solidity[later])
     likely = evidence > -4

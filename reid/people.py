@@ -1,7 +1,7 @@
 """The whole answer for a video: who was where when. It runs no model, and takes a moment."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,14 +68,18 @@ def find_people(
     marks: Sequence[Mark] = (),
     setups: Mapping[int, Setup] | None = None,
     seats: Mapping[str, tuple[float, float]] | None = None,
+    nameless_keys: Collection[str] = (),
 ) -> People:
-    """`setups` is by view number, and `seats` by the key of whoever should sit there."""
+    """`setups` is by view number, and `seats` by the key of whoever should sit there.
+
+    Marks with one of the `nameless_keys` hold a figure together, and leave its name to the seats.
+    """
     setups, seats = setups or {}, seats or {}
     trails = trails.only(~_is_ignored(trails, views, setups))
     identities = identify(trails, marks)
-    rows, keys = identities.rows(), identities.keys
+    rows, keys = identities.rows(), ["" if key in nameless_keys else key for key in identities.keys]
     places, if_seated = _place(trails, identities, views, setups)
-    is_thing = _things(trails, rows)
+    is_thing = _things(trails, rows) & np.array([not key for key in identities.keys], bool)
     sits = ~np.isnan(places + if_seated).any(axis=1) & trails.rests & ~_is_upright(trails.boxes)
     true_seats = seeming_seats = np.reshape(list(seats.values()), (-1, 2))
     if camera := next((setup.camera for setup in setups.values() if setup.camera), None):

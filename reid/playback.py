@@ -94,7 +94,7 @@ def _sound(
         except (av.InvalidDataError, ValueError):
             continue  # A bad stretch of sound must not cost the picture.
         for frame in frames:
-            late = round((frame.time - origin) * SAMPLE_RATE) - written if frame.pts is not None else 0
+            late = round((frame.time - origin) * SAMPLE_RATE) - written if frame.time is not None else 0
             late = late if abs(late) > SAMPLE_RATE // 25 else 0
             silence = [
                 np.zeros((1, SAMPLE_RATE), np.float32)[:, : late - start]
@@ -102,7 +102,9 @@ def _sound(
             ]
             for samples in [*silence, frame.to_ndarray()[:, max(-late, 0) :]]:
                 if samples.size:
-                    piece = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "mono")
+                    piece = av.AudioFrame.from_ndarray(
+                        np.ascontiguousarray(samples, np.float32), "fltp", "mono"
+                    )
                     piece.sample_rate, piece.pts, piece.time_base = (
                         SAMPLE_RATE,
                         written,

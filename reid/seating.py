@@ -75,7 +75,7 @@ def match_seats(
     seats: Mapping[str, np.ndarray],
     denied: Sequence[Collection[str]],
 ) -> dict[int, tuple[str, float]]:
-    """A seat's key and a confidence for some of the figures. A seat belongs to whoever first settles in it."""
+    """A key and a confidence for some of the figures. A seat belongs to whoever first settles in it."""
     numbers, keys = [number for number, each in figures.items() if each.is_seated.any()], list(seats)
     if not (numbers and keys):
         return {}

@@ -57,7 +57,7 @@ def read_enrolment(path: FilePath) -> list[EnrolmentBox]:
 
 
 def read_floor_points(path: FilePath) -> tuple[Floats, Floats, Floats]:
-    """Points in the picture, in pixels; the same on the floor, in metres; and when each was marked, or NaN."""
+    """Points in pixels, the same on the floor in metres, and when each was marked, or NaN."""
     table = read_table(path, _FLOOR, name=None, code_page=ReadOptions().code_page)
     if len(table) < 4:
         raise InputError(

@@ -17,7 +17,7 @@ class AllowedField(serializers.PrimaryKeyRelatedField):
     """A reference to a row that the user may use. Any other id reads as one that does not exist."""
 
     def __init__(self, model: type[Model], action: To = To.VIEW, **kwargs: Any) -> None:
-        self.action = action
+        self.model, self.action = model, action
         super().__init__(queryset=model._default_manager.none(), **kwargs)
 
     @classmethod
@@ -25,7 +25,7 @@ class AllowedField(serializers.PrimaryKeyRelatedField):
         return serializers.ManyRelatedField(child_relation=cls(*args), **kwargs)
 
     def get_queryset(self) -> QuerySet[Any]:
-        return allowed(self.context["request"].user, super().get_queryset().model, self.action)
+        return allowed(self.context["request"].user, self.model, self.action)
 
 
 class RowSerializer(serializers.ModelSerializer):

@@ -5,6 +5,7 @@ from classroom.accounts.api import TokenViewSet, UserViewSet
 from classroom.consent.api import ConsentViewSet
 from classroom.jobs.api import JobViewSet
 from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet
+from classroom.photos.api import PhotoViewSet
 from classroom.results.api import ReflectionView, TracksView
 from classroom.rooms.api import RoomViewSet
 from classroom.school.api import ClassViewSet, EnrolmentViewSet, PersonViewSet, StudyViewSet
@@ -28,6 +29,7 @@ router.register("phases", PhaseViewSet, "phase")
 router.register("sources", SourceViewSet, "source")
 router.register("videos", VideoViewSet, "video")
 router.register("found-people", FoundPersonViewSet, "found-person")
+router.register("photos", PhotoViewSet, "photo")
 router.register("jobs", JobViewSet, "job")
 
 app_name = "api"

@@ -10,6 +10,8 @@ from classroom.accounts.models import User
 from classroom.consent.models import Consent, Scope, consenting
 from classroom.jobs.queue import reread_logs
 from classroom.lessons.models import Lesson
+from classroom.photos.models import Photo
+from classroom.photos.services import delete_photos
 from classroom.school.models import Person
 from classroom.writes import save_row
 
@@ -29,6 +31,7 @@ def change_consent(*, give: Iterable[Consent] = (), withdraw: Iterable[tuple[int
         if consent.valid_until and consent.valid_until < consent.given_on:
             raise ValidationError(_("The consent ends before it was given."))
         people.add(save_row(consent).person_id)
+    delete_photos(Photo.objects.filter(person__in=people).exclude(person__in=consenting(on_video=True)))
     reread_logs(Lesson.objects.filter(Q(placements__student__in=people) | Q(teachers__in=people)).distinct())
 
 

@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from classroom.lessons.models import Lesson
+from classroom.photos.models import Photo
 from classroom.sources.models import Source
 
 QUICK_QUEUE = "quick"
@@ -13,6 +14,8 @@ class Work(models.TextChoices):
     READ = "read", _("Reading the file")
     FIND_PEOPLE = "find_people", _("Finding people")
     FIND_VISITS = "find_visits", _("Finding stops and visits")
+    MAKE_PLAYBACK = "make_playback", _("Making a copy to play in the browser")
+    READ_PHOTO = "read_photo", _("Checking the photo")
 
 
 class State(models.TextChoices):
@@ -27,6 +30,7 @@ class Step(models.TextChoices):
     LOADING_MODELS = "loading_models", _("Getting the models ready. The first time, this downloads them.")
     SCANNING = "scanning", _("Looking through the video")
     TELLING_APART = "telling_apart", _("Telling people apart")
+    COPYING = "copying", _("Making a copy to play in the browser")
 
 
 ACTIVE = [State.QUEUED, State.RUNNING]
@@ -34,10 +38,11 @@ STOPPED = [State.FAILED, State.CANCELLED]
 
 
 class Job(models.Model):
-    """One piece of work on a lesson or a source. Doing it again reuses the row under a new attempt."""
+    """One piece of work on a lesson, a source or a photo. Doing it again reuses the row."""
 
-    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="jobs")
+    lesson = models.ForeignKey(Lesson, null=True, on_delete=models.CASCADE, related_name="jobs")
     source = models.ForeignKey(Source, null=True, on_delete=models.CASCADE, related_name="jobs")
+    photo = models.OneToOneField(Photo, null=True, on_delete=models.CASCADE, related_name="job")
     work = models.CharField(max_length=20, choices=Work)
     queue = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -66,3 +71,7 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def affects_results(self) -> bool:
+        return self.work != Work.MAKE_PLAYBACK

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from classroom.jobs.models import ACTIVE, QUICK_QUEUE, STOPPED, VIDEO_QUEUE, Job, State, Work
 from classroom.lessons.models import Lesson
+from classroom.photos.models import Photo
 from classroom.sources.models import Kind, Source
 
 RUN_JOB_TASK = "classroom.run_job"
@@ -19,11 +20,13 @@ RUN_JOB_TASK = "classroom.run_job"
 logger = logging.getLogger(__name__)
 
 
-def enqueue(work: Work, *, lesson: Lesson, source: Source | None = None) -> Job:
+def enqueue(
+    work: Work, *, lesson: Lesson | None = None, source: Source | None = None, photo: Photo | None = None
+) -> Job:
     """Queue the work. An attempt that is still running is superseded, and can commit nothing."""
-    queue = VIDEO_QUEUE if work == Work.FIND_PEOPLE else QUICK_QUEUE
+    queue = QUICK_QUEUE if work in (Work.READ, Work.FIND_VISITS) else VIDEO_QUEUE
     job, _created = Job.objects.get_or_create(
-        lesson=lesson, source=source, work=work, defaults={"queue": queue}
+        lesson=lesson, source=source, photo=photo, work=work, defaults={"queue": queue}
     )
     requeue(Job.objects.filter(pk=job.pk), crashes=0)
     return job

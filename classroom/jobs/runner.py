@@ -3,6 +3,7 @@
 import errno
 import logging
 import traceback
+from typing import cast
 
 from celery import shared_task
 from django.utils.translation import gettext as _
@@ -11,9 +12,13 @@ from analytics.errors import InputError
 from classroom.jobs.attempt import Attempt, Superseded
 from classroom.jobs.models import Work
 from classroom.jobs.queue import RUN_JOB_TASK
+from classroom.lessons.models import Lesson
+from classroom.photos.reading import read_photo
 from classroom.results.analysis import find_visits
 from classroom.sources.logs import read_log
+from classroom.videos.playback import make_playback
 from classroom.videos.reading import read_video
+from classroom.videos.scanning import find_people
 from reid.errors import ReidError
 
 logger = logging.getLogger(__name__)
@@ -41,14 +46,15 @@ def run_job(job_id: int) -> None:
 
 
 def _do(attempt: Attempt) -> None:
-    source = attempt.job.source
-    if source is None:
-        find_visits(attempt)
-    elif attempt.job.work == Work.FIND_PEOPLE:
-        # Imported here, so that only the video worker loads PyTorch.
-        from classroom.videos.scanning import find_people
-
+    job, source = attempt.job, attempt.job.source
+    if job.photo:
+        read_photo(attempt, job.photo)
+    elif source is None:
+        find_visits(attempt, cast(Lesson, job.lesson))
+    elif job.work == Work.FIND_PEOPLE:
         find_people(attempt, source.video)
+    elif job.work == Work.MAKE_PLAYBACK:
+        make_playback(attempt, source.video)
     elif source.is_video:
         read_video(attempt, source)
     else:

@@ -1,4 +1,4 @@
-"""The cheap job: from stored boxes and tracks to stops and visits. It runs no model."""
+"""The cheap job: from stored trails and tracks to names, stops and visits. It runs no model."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -7,19 +7,23 @@ from importlib.metadata import version
 from analytics import stops
 from analytics.visits import visited_students
 from classroom.jobs.attempt import Attempt
+from classroom.lessons.models import Lesson
 from classroom.results.evidence import Evidence, gather_evidence
 from classroom.results.models import Analysis, Stop, Visit
-from classroom.sources.models import Positions
-from classroom.videos.camera import floor_tracks
 from classroom.videos.models import Video
+from classroom.videos.naming import name_figures
 
 
-def find_visits(attempt: Attempt) -> None:
+def find_visits(attempt: Attempt, lesson: Lesson) -> None:
     """Any change to the inputs, consent included, supersedes the attempt, so stale results never commit."""
-    lesson = attempt.job.lesson
-    videos = list(Video.objects.filter(source__lesson=lesson).defer("still"))
+    videos = (
+        Video.objects.filter(source__lesson=lesson)
+        .exclude(trails="")
+        .defer("backdrop")
+        .order_by("source__offset")
+    )
     for video in videos:
-        _place_on_floor(attempt, video)
+        name_figures(attempt, video)
     evidence, parameters = gather_evidence(lesson), lesson.room.stop_parameters
     teachers = [teacher.pk for teacher in evidence.teachers if teacher.pk in evidence.tracks]
     stops_and_students = [
@@ -41,16 +45,6 @@ def find_visits(attempt: Attempt) -> None:
             Visit(stop=stop, student_id=student)
             for stop, students in stops_and_students
             for student in students
-        )
-
-
-def _place_on_floor(attempt: Attempt, video: Video) -> None:
-    tracks = floor_tracks(video)
-    with attempt.checkpoint():
-        Positions.objects.filter(found_person__source=video.pk).delete()
-        kept = video.source.found_people.not_withheld().filter(is_left_out=False, pk__in=list(tracks))
-        Positions.objects.bulk_create(
-            Positions(found_person=found, packed=tracks[found.pk].to_bytes()) for found in kept
         )
 
 

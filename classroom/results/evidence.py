@@ -29,7 +29,7 @@ class Evidence:
 
 
 def gather_evidence(lesson: Lesson) -> Evidence:
-    sources = list(lesson.sources.select_related("video").defer("video__still"))
+    sources = list(lesson.sources.select_related("video").defer("video__backdrop"))
     clock = lesson_clock(lesson, sources)
     teachers = list(lesson.teachers.filter(pk__in=consenting()))
     placements = list(lesson.placements.filter(student__in=consenting()).select_related("student"))
@@ -47,7 +47,7 @@ def gather_observations(evidence: Evidence) -> list[scoring.Observation]:
     students = defaultdict(set)
     for observation_id, person_id in links.values_list("observation", "foundperson__person"):
         students[observation_id].add(person_id)
-    observations = {}
+    observations: dict[scoring.Observation, None] = {}
     for row in Observation.objects.filter(source__in=list(clock.shifts)):
         start, end = (time + clock.shifts[row.source_id] for time in (row.start, row.end))
         named = tuple(sorted(students[row.pk] & present))
@@ -58,7 +58,8 @@ def gather_observations(evidence: Evidence) -> list[scoring.Observation]:
 
 def _tracks(clock: LessonClock, people: list[int]) -> dict[int, Track]:
     found = FoundPerson.objects.filter(source__in=list(clock.shifts), person__in=people).named()
-    from_sensors, from_video = defaultdict(list), defaultdict(list)
+    from_sensors: dict[int | None, list[Track]] = defaultdict(list)
+    from_video: dict[int | None, list[Track]] = defaultdict(list)
     for row in Positions.objects.filter(found_person__in=found).select_related("found_person__source"):
         source = row.found_person.source
         track = row.track.shifted(clock.shifts[source.pk]).between(0, clock.limit)

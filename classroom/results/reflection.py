@@ -130,7 +130,7 @@ def build_reflection(lesson: Lesson) -> Reflection:
         agreement=_agreement(teacher_stops, observed_visits) if tracked and observed_visits else None,
         phases=list(lesson.phases.all()),
         made_with=analysis.made_with if analysis else {},
-        is_updating=any(job.is_active for job in lesson.jobs.all()),
+        is_updating=any(job.is_active and job.affects_results for job in lesson.jobs.all()),
     )
 
 

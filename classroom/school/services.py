@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classroom.lessons.seating import seating_changed
+from classroom.photos.services import delete_photos
 from classroom.school.models import Enrolment, Person, SchoolClass
 from classroom.sources.models import FoundPerson
 from classroom.writes import save_row
@@ -68,6 +69,7 @@ def delete_enrolment(enrolment: Enrolment) -> None:
     enrolment.delete()
     seating_changed(enrolment.school_class)
     if not person.user_id and not person.enrolments.exists():
+        delete_photos(person.photos.all())
         person.delete()
 
 

@@ -1,16 +1,15 @@
 from typing import Any
 
-from django.http import HttpResponse
-from drf_spectacular.utils import extend_schema
+from django.db.models import QuerySet
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 
-from classroom.access import To, get_allowed
-from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet, picture
+from classroom.access import To
+from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
+from classroom.consent.models import consenting
 from classroom.lessons.models import Lesson
 from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Source
-from classroom.sources.naming import name_people
+from classroom.sources.naming import name_labels
 from classroom.sources.services import add_source, change_source, delete_source
 from classroom.videos.models import Figure
 
@@ -49,28 +48,44 @@ class SourceViewSet(EditableViewSet, mixins.DestroyModelMixin):
         delete_source(instance)
 
 
+class FigureSerializer(RowSerializer):
+    suggested = serializers.SerializerMethodField(help_text="A person, for you to confirm.")
+
+    class Meta:
+        model = Figure
+        fields = ["basis", "confidence", "seconds_seen", "spells", "pictures", "doubts", "suggested", "hint"]
+
+    def get_suggested(self, figure: Figure) -> int | None:
+        return (
+            figure.suggested_id
+            and consenting(on_video=True).filter(pk=figure.suggested_id).values_list("pk", flat=True).first()
+        )
+
+
 class FoundPersonSerializer(RowSerializer):
     person = AllowedField(Person, allow_null=True, required=False)
+    figure = FigureSerializer(read_only=True, allow_null=True, help_text="For someone found in a video.")
 
     class Meta:
         model = FoundPerson
-        fields = ["id", "source", "label", "person", "is_left_out"]
+        fields = ["id", "source", "label", "person", "is_left_out", "figure"]
         read_only_fields = ["source"]
 
 
 class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin):
-    """The people whom a file tells apart. Name one by setting `person`."""
+    """Whom a file tells apart. Name a log's label by setting `person`. A video takes corrections."""
 
     serializer_class = FoundPersonSerializer
     filters = ["source"]
 
+    def get_queryset(self) -> QuerySet[FoundPerson]:
+        return super().get_queryset().select_related("figure").defer("figure__packed_boxes", "figure__look")
+
     def perform_update(self, serializer: Any) -> None:
         found, given = serializer.instance, serializer.validated_data
+        if found.source.is_video:
+            raise serializers.ValidationError(
+                f"Post a correction to /api/videos/{found.source_id}/corrections/."
+            )
         if given:
-            name_people(found.source, {found: (given.get("person"), given.get("is_left_out", False))})
-
-    @extend_schema(responses={(200, "image/jpeg"): bytes})
-    @action(detail=True)
-    def portrait(self, request: Any, pk: str) -> HttpResponse:
-        """How this person looks in their video."""
-        return picture(get_allowed(request.user, Figure, pk).portrait, "image/jpeg")
+            name_labels(found.source, {found: (given.get("person"), given.get("is_left_out", False))})

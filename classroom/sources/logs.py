@@ -17,7 +17,7 @@ from classroom.rooms.services import metres_per_unit
 from classroom.sources import fit
 from classroom.sources.matching import TEACHER, Matcher
 from classroom.sources.models import FoundPerson, Kind, Observation, Positions, Source
-from classroom.sources.services import local_path
+from classroom.storage import local_path
 
 MOST_LABELS = 500
 LONGEST_LABEL = 255
@@ -38,7 +38,7 @@ def read_log(attempt: Attempt, source: Source) -> None:
 
 
 def _read_positions(attempt: Attempt, source: Source) -> None:
-    with local_path(source) as path:
+    with local_path(source.file) as path:
         log = read_positions(path, _options(source), name=source.name)
     key = fit.choose_lesson(source, {lesson for lesson, _person in log.tracks})
     tracks = {person: track for (lesson, person), track in log.tracks.items() if lesson == key}
@@ -57,7 +57,7 @@ def _read_positions(attempt: Attempt, source: Source) -> None:
 
 
 def _read_observations(attempt: Attempt, source: Source) -> None:
-    with local_path(source) as path:
+    with local_path(source.file) as path:
         log = read_observations(path, _options(source), name=source.name)
     rows = log.observations[fit.choose_lesson(source, set(log.observations))]
     start, end = fit.lesson_window(

@@ -1,8 +1,7 @@
-"""The user says who each found person is."""
+"""The user says whom each label in a log means, and who may be named at all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -10,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from classroom.consent.models import consenting
 from classroom.jobs.models import Work
-from classroom.jobs.queue import enqueue, update_results
+from classroom.jobs.queue import enqueue
 from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Source
 
@@ -22,32 +21,16 @@ def nameable_people(source: Source) -> QuerySet[Person]:
     return consenting(on_video=source.is_video).filter(Q(pk__in=present) | Q(pk__in=lesson.teachers.all()))
 
 
+def check_nameable(source: Source, people: Iterable[Person]) -> None:
+    if not set(people) <= set(nameable_people(source)):
+        raise ValidationError(_("Choose someone who was in this lesson and has consented."))
+
+
 @transaction.atomic
-def name_people(source: Source, answers: Mapping[FoundPerson, tuple[Person | None, bool]]) -> None:
-    """Each answer is the person, or None, and whether to leave the found person out."""
-    nameable = set(nameable_people(source))
+def name_labels(log: Source, answers: Mapping[FoundPerson, tuple[Person | None, bool]]) -> None:
+    """Each answer is the person, or None, and whether to leave the label out."""
+    check_nameable(log, [person for person, _is_left_out in answers.values() if person])
     for found, (person, is_left_out) in answers.items():
-        if person and (is_left_out or person not in nameable):
-            raise ValidationError(_("Choose someone who was in this lesson and has consented."))
-        found.person, found.is_left_out, found.is_set_by_user = person, is_left_out, True
+        found.person, found.is_left_out, found.is_set_by_user = person, is_left_out and not person, True
         found.save()
-    if source.is_video:
-        for found in answers:
-            _check_not_in_two_places(found)
-        update_results(source.lesson)
-    else:
-        enqueue(Work.READ, lesson=source.lesson, source=source)
-
-
-def _check_not_in_two_places(found: FoundPerson) -> None:
-    """A moment's overlap is a slip of the detector; more than that is two people."""
-    if found.person is None:
-        return
-    times = found.figure.boxes.times
-    for other in found.source.found_people.filter(person=found.person).exclude(pk=found.pk):
-        other_times = other.figure.boxes.times
-        if np.isin(times, other_times).sum() > max(2, 0.25 * min(len(times), len(other_times))):
-            raise ValidationError(
-                _("%(one)s and %(other)s are in the picture together, so they cannot both be %(name)s.")
-                % {"one": other.label, "other": found.label, "name": found.person.name}
-            )
+    enqueue(Work.READ, lesson=log.lesson, source=log)

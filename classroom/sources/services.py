@@ -1,13 +1,8 @@
-import shutil
-import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -16,7 +11,7 @@ from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue, update_results
 from classroom.results.models import Analysis
 from classroom.sources.models import Source
-from classroom.videos.models import Stretch
+from classroom.videos.files import names_made_from
 from classroom.writes import TooLarge, check_row, delete_files_on_commit
 
 MOST_VIDEO_BYTES = 20 * 10**9
@@ -70,22 +65,9 @@ def change_source(source: Source) -> Source:
 
 @transaction.atomic
 def delete_source(source: Source) -> None:
-    stretches = Stretch.objects.filter(video=source.pk).values_list("file", flat=True)
-    delete_files_on_commit([source.file.name, *stretches])
+    delete_files_on_commit([source.file.name, *names_made_from(source.pk)])
     source.delete()
     # The stops may have come from this file.
     Analysis.objects.filter(lesson=source.lesson).delete()
     source.lesson.jobs.filter(source=None).delete()
     update_results(source.lesson)
-
-
-@contextmanager
-def local_path(source: Source) -> Iterator[Path]:
-    """The readers and the decoder seek, so a file in a remote storage is copied here first."""
-    if isinstance(source.file.storage, FileSystemStorage):
-        yield Path(source.file.path)
-        return
-    with tempfile.NamedTemporaryFile() as copy, source.file.open("rb") as stored:
-        shutil.copyfileobj(stored, copy)
-        copy.flush()
-        yield Path(copy.name)

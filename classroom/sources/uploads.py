@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
@@ -16,6 +15,7 @@ from filelock import FileLock
 from classroom.consent.services import check_teachers_consent
 from classroom.sources.models import Source, Upload
 from classroom.sources.services import check_new_source, start_reading, stored_name
+from classroom.storage import MovableFile
 from classroom.writes import TooLarge, delete_files_on_commit
 
 KEEP_UNFINISHED = datetime.timedelta(days=7)
@@ -23,13 +23,6 @@ KEEP_UNFINISHED = datetime.timedelta(days=7)
 
 class WrongOffset(Exception):
     """The client's idea of how much has arrived differs from ours."""
-
-
-class _MovableFile(File):
-    """Local storage moves a file that has this method, where it would copy any other."""
-
-    def temporary_file_path(self) -> str:
-        return str(self.name)
 
 
 def begin(upload: Upload) -> Upload:
@@ -83,7 +76,7 @@ def _settle(upload: Upload) -> int:
             return received
         default_storage.delete(name)
         with partial.open("rb") as content:
-            default_storage.save(name, _MovableFile(content, str(partial)))
+            default_storage.save(name, MovableFile(content, str(partial)))
         partial.unlink(missing_ok=True)
     elif not default_storage.exists(name):
         return 0

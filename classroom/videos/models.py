@@ -1,7 +1,11 @@
 from django.db import models
-from reid.people import PersonBoxes
+from django.utils.translation import gettext_lazy as _
 
+from classroom.accounts.models import User
+from classroom.rooms.models import Room
+from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Source
+from reid.figure_boxes import FigureBoxes
 
 
 class Video(models.Model):
@@ -11,16 +15,21 @@ class Video(models.Model):
     duration = models.FloatField(editable=False)
     width = models.PositiveIntegerField(editable=False)
     height = models.PositiveIntegerField(editable=False)
-    still = models.BinaryField(help_text="A JPEG of one frame, for marking floor points.")
-    floor_points = models.JSONField(default=list, help_text="Rows of image_x, image_y, x, y.")
-    floor_error = models.FloatField(null=True, editable=False, help_text="Metres.")
     made_with = models.JSONField(default=dict, editable=False, help_text="The models that found its people.")
+    trails = models.FileField(blank=True, editable=False, help_text="Its boxes, linked but not named.")
+    playback = models.FileField(blank=True, editable=False)
+    backdrop = models.BinaryField(help_text="A JPEG of the longest view, with the people blurred.")
+    seconds_placed = models.FloatField(default=0, editable=False, help_text="Those tied to the floor.")
 
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
         return f"video {self.pk}"
+
+    @property
+    def seconds_unplaced(self) -> float:
+        return self.duration - self.seconds_placed
 
 
 class Stretch(models.Model):
@@ -31,6 +40,8 @@ class Stretch(models.Model):
     end = models.FloatField()
     made_with = models.JSONField()
     file = models.FileField()
+    crops = models.FileField(help_text="A zip with a small JPEG for each description.")
+    crop_count = models.PositiveIntegerField()
 
     class Meta:
         ordering = ["start"]
@@ -40,19 +51,122 @@ class Stretch(models.Model):
         return f"stretch {self.pk}"
 
 
+class CameraView(models.Model):
+    """The parts of a video that were filmed from one place."""
+
+    video = models.ForeignKey(Video, on_delete=models.CASCADE, related_name="views")
+    spans = models.JSONField(help_text="Rows of start, end.")
+    landmarks = models.BinaryField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"view {self.pk}"
+
+
+class Calibration(models.Model):
+    floor_points = models.JSONField(default=list, help_text="Rows of image_x, image_y, x, y.")
+    floor_error = models.FloatField(null=True, help_text="Metres.")
+    ignored_areas = models.JSONField(default=list, help_text="Rows of left, top, width, height.")
+
+    class Meta:
+        abstract = True
+
+
+class CameraSetup(Calibration):
+    """It holds for the view that its frame is in, so it can be made before the views are known."""
+
+    video = models.ForeignKey(Video, on_delete=models.CASCADE, related_name="setups")
+    time = models.FloatField()
+    is_from_room = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"camera set-up {self.pk}"
+
+
+class RoomCamera(Calibration):
+    """A set-up that the room keeps, for any later video with the same view."""
+
+    room = models.ForeignKey(Room, on_delete=models.CASCADE, related_name="cameras")
+    landmarks = models.BinaryField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"room camera {self.pk}"
+
+
 class Figure(models.Model):
-    """How a found person appears in their video."""
+    """How a found person appears in their video. It is worked out again after every correction."""
+
+    class Basis(models.TextChoices):
+        NOTHING = "", _("No name yet")
+        CONFIRMED = "confirmed", _("Confirmed")
+        SEAT = "seat", _("From the seat")
+        PREVIOUS_FILE = "previous_file", _("From the previous file")
+        UNKNOWN = "unknown", _("Nobody we know")
+        NO_CONSENT = "no_consent", _("In the seat of a student without consent")
+        THING = "thing", _("Not a person")
+        LIKELY_THING = "likely_thing", _("Probably not a person")
+
+    class Hint(models.TextChoices):
+        WALKS = "walks", _("Suggested: on their feet the most")
+        EARLIER = "earlier", _("Suggested from earlier videos")
+        PHOTO = "photo", _("Suggested from a photo")
 
     found_person = models.OneToOneField(
         FoundPerson, primary_key=True, on_delete=models.CASCADE, related_name="figure"
     )
     packed_boxes = models.BinaryField()
-    portrait = models.BinaryField(help_text="A JPEG of a few moments side by side.")
+    key = models.CharField(max_length=50, blank=True, help_text="That of the marks on it.")
+    basis = models.CharField(max_length=20, choices=Basis, blank=True)
+    confidence = models.FloatField()
     seconds_seen = models.PositiveIntegerField()
+    spells = models.JSONField(help_text="Rows of start, end.")
+    pictures = models.JSONField(help_text="Each has a time, and the number of its crop.")
+    doubts = models.JSONField(help_text="Each has a start, an end, a cost, and a picture's time and crop.")
+    look = models.BinaryField(help_text="Half-precision features, kept only under a confirmed name.")
+    suggested = models.ForeignKey(Person, null=True, on_delete=models.SET_NULL, related_name="+")
+    hint = models.CharField(max_length=10, choices=Hint, blank=True)
 
     def __str__(self) -> str:
         return f"figure {self.pk}"
 
     @property
-    def boxes(self) -> PersonBoxes:
-        return PersonBoxes.from_bytes(bytes(self.packed_boxes))
+    def boxes(self) -> FigureBoxes:
+        return FigureBoxes.from_bytes(bytes(self.packed_boxes))
+
+
+THINGS = [Figure.Basis.THING, Figure.Basis.LIKELY_THING]
+
+
+class Correction(models.Model):
+    """One thing that a user said. Its marks are moments and boxes, so it outlasts any new scan."""
+
+    class Action(models.TextChoices):
+        NAME = "name", _("Name")
+        CONFIRM = "confirm", _("Confirm names")
+        SAME_PERSON = "same_person", _("The same person")
+        NOT_THIS_PERSON = "not_this_person", _("Not this person")
+        UNKNOWN = "unknown", _("Nobody we know")
+        NOT_A_PERSON = "not_a_person", _("Not a person")
+        MERGE = "merge", _("Merge")
+        SPLIT = "split", _("Split")
+        SWAP = "swap", _("Swap")
+
+    video = models.ForeignKey(Video, on_delete=models.CASCADE, related_name="corrections")
+    action = models.CharField(max_length=20, choices=Action)
+    marks = models.JSONField(help_text="Rows of time, box, key, and whether the key is denied.")
+    made_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"correction {self.pk}"

@@ -1,36 +1,65 @@
-import io
-from collections.abc import Sequence
+"""JPEGs of a video: whole frames, the small crops on the review page, and the empty-looking room."""
 
+import io
+import zipfile
+
+import cv2
 import numpy as np
+from django.http import Http404
 from PIL import Image
 
-STILL_SIDE = 1920
-PORTRAIT_HEIGHT = 180
+from classroom.storage import local_path
+from classroom.videos.models import Video
+from reid import appearance
+from reid.boxes import grown
+from reid.video import frame_at
+
+FRAME_SIDE = 1920
+CROP_SIDE = 160
 
 
-def still(frame: np.ndarray) -> bytes:
-    picture = Image.fromarray(frame)
-    picture.thumbnail((STILL_SIDE, STILL_SIDE))
-    return _jpeg(picture)
+def jpeg(picture: np.ndarray, longest_side: int) -> bytes:
+    image, file = Image.fromarray(picture), io.BytesIO()
+    image.thumbnail((longest_side, longest_side))
+    image.save(file, "JPEG", quality=80)
+    return file.getvalue()
 
 
-def crop(frame: np.ndarray, box: Sequence[float]) -> Image.Image:
-    left, top, width, height = box
-    picture = Image.fromarray(frame).crop((left, top, left + max(width, 2), top + max(height, 2)))
-    return picture.resize((max(1, round(picture.width * PORTRAIT_HEIGHT / picture.height)), PORTRAIT_HEIGHT))
+def frame(video: Video, time: float) -> bytes:
+    with local_path(video.source.file) as path:
+        return jpeg(frame_at(path, time), FRAME_SIDE)
 
 
-def side_by_side(crops: Sequence[Image.Image]) -> bytes:
-    gap = 4
-    strip = Image.new("RGB", (sum(each.width + gap for each in crops) - gap, PORTRAIT_HEIGHT), "white")
-    left = 0
-    for each in crops:
-        strip.paste(each, (left, 0))
-        left += each.width + gap
-    return _jpeg(strip)
+def backdrop(picture: np.ndarray, boxes: np.ndarray) -> bytes:
+    picture = picture.copy()
+    for box in grown(boxes, 0.15):
+        person = appearance.crop(picture, box)
+        person[:] = cv2.resize(cv2.resize(person, (2, 3), interpolation=cv2.INTER_AREA), person.shape[1::-1])
+    return jpeg(picture, FRAME_SIDE)
 
 
-def _jpeg(picture: Image.Image) -> bytes:
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "JPEG", quality=85)
-    return jpeg.getvalue()
+class Crops:
+    """Collects a stretch's crops as they are described."""
+
+    def __init__(self) -> None:
+        self.jpegs: list[bytes] = []
+
+    def add(self, picture: np.ndarray, box: np.ndarray) -> None:
+        self.jpegs.append(jpeg(appearance.crop(picture, grown(box, 0.06)), CROP_SIDE))
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w") as archive:
+            for number, each in enumerate(self.jpegs):
+                archive.writestr(str(number), each)
+        return file.getvalue()
+
+
+def stored_crop(video: Video, number: int) -> bytes:
+    """Crops are numbered through the whole video."""
+    for stretch in video.stretches.only("video", "crops", "crop_count"):
+        if number < stretch.crop_count:
+            with stretch.crops.open("rb") as file, zipfile.ZipFile(file) as archive:
+                return archive.read(str(number))
+        number -= stretch.crop_count
+    raise Http404

@@ -4,16 +4,14 @@ from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue
 from classroom.sources.models import Source
-from classroom.sources.services import local_path
-from classroom.videos import pictures
+from classroom.storage import local_path
 from classroom.videos.models import Video
-from reid.video import frame_at, probe
+from reid.video import probe
 
 
 def read_video(attempt: Attempt, source: Source) -> None:
-    with local_path(source) as path:
+    with local_path(source.file) as path:
         info = probe(path, name=source.name)
-        still = pictures.still(frame_at(path, info.duration / 2))
     with attempt.finish():
         source.refresh_from_db()
         if not source.offset:
@@ -24,7 +22,5 @@ def read_video(attempt: Attempt, source: Source) -> None:
             source.offset = max((offset + duration for offset, duration in earlier), default=0)
         source.first_time, source.last_time = 0, info.duration
         source.save()
-        Video.objects.create(
-            source=source, duration=info.duration, width=info.width, height=info.height, still=still
-        )
+        Video.objects.create(source=source, duration=info.duration, width=info.width, height=info.height)
         enqueue(Work.FIND_PEOPLE, lesson=source.lesson, source=source)

@@ -1,24 +1,23 @@
-"""The costly job: find the people in a video, one stretch at a time, and tell them apart."""
+"""The costly job: find the people in a video, one stretch at a time, and link their boxes."""
 
 from pathlib import Path
 
 import numpy as np
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from reid.identity import identify
-from reid.people import found_people
 
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Step
-from classroom.jobs.queue import update_results
-from classroom.sources.models import FoundPerson
-from classroom.sources.services import local_path
-from classroom.videos import pictures
-from classroom.videos.models import Figure, Stretch, Video
+from classroom.jobs.models import Step, Work
+from classroom.jobs.queue import enqueue, update_results
+from classroom.storage import local_path
+from classroom.videos import camera, pictures
+from classroom.videos.files import store
+from classroom.videos.models import CameraView, Stretch, Video
 from classroom.writes import delete_files_on_commit
-from reid.scan import Models, load_models, scan_stretch, stretches
+from reid.identity import prepare
+from reid.scan import Models, load_models, scan_stretch
 from reid.sightings import Sightings
-from reid.video import frame_at
+from reid.video import frame_at, stretches
+from reid.views import View, find_views
 
 # The rest of the progress bar is for telling people apart.
 SCANNING_SHARE = 0.95
@@ -27,17 +26,28 @@ SCANNING_SHARE = 0.95
 def find_people(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.LOADING_MODELS, attempt.job.progress)
     models = load_models()
-    with local_path(video.source) as path:
+    with local_path(video.source.file) as path:
         _scan(attempt, video, path, models)
-        attempt.begin(Step.TELLING_APART, SCANNING_SHARE)
-        figures = _tell_apart(video, path)
+        link_stretches(attempt, video, path)
+
+
+def link_stretches(attempt: Attempt, video: Video, path: Path) -> None:
+    attempt.begin(Step.TELLING_APART, SCANNING_SHARE)
+    sightings = Sightings.joined([_load(stretch) for stretch in video.stretches.all()])
+    views = find_views(sightings.shots, video.duration)
+    trails, video.backdrop = prepare(sightings, views), _backdrop(path, sightings, views)
     with attempt.finish():
-        for label, figure in figures.items():
-            figure.found_person = FoundPerson.objects.create(source=video.source, label=label)
-            figure.save()
-        video.made_with = models.description
-        video.save(update_fields=["made_with"])
+        video.trails = store(video, "trails", ContentFile(trails.to_bytes()))
+        video.made_with = sightings.models
+        video.save(update_fields=["trails", "made_with", "backdrop"])
+        video.views.all().delete()
+        CameraView.objects.bulk_create(
+            CameraView(video=video, spans=view.spans, landmarks=view.landmarks.to_bytes()) for view in views
+        )
+        camera.share_with_room(video)
         update_results(video.source.lesson)
+        if not video.playback:
+            enqueue(Work.MAKE_PLAYBACK, lesson=video.source.lesson, source=video.source)
 
 
 def _scan(attempt: Attempt, video: Video, path: Path, models: Models) -> None:
@@ -49,39 +59,36 @@ def _scan(attempt: Attempt, video: Video, path: Path, models: Models) -> None:
         else:
             # The appearance that two different models describe cannot be compared.
             with attempt.checkpoint():
-                delete_files_on_commit([stretch.file.name])
+                delete_files_on_commit([stretch.file.name, stretch.crops.name])
                 stretch.delete()
     to_do = [span for span in planned if span not in done]
     share_per_second = SCANNING_SHARE / video.duration
     attempt.begin(Step.SCANNING, share_per_second * (to_do[0][0] if to_do else video.duration))
     for start, end in to_do:
+        crops = pictures.Crops()
         sightings = scan_stretch(
-            path, start, end, models, lambda time: attempt.report(time * share_per_second)
+            path,
+            start,
+            end,
+            models,
+            lambda time: attempt.report(time * share_per_second),
+            name=video.source.name,
+            on_description=crops.add,
         )
-        _store(attempt, Stretch(video=video, start=start, end=end, made_with=models.description), sightings)
+        with attempt.checkpoint():
+            store_stretch(Stretch(video=video, start=start, end=end), sightings, crops)
 
 
-def _store(attempt: Attempt, stretch: Stretch, sightings: Sightings) -> None:
-    name = f"{stretch.video.source.file.name}.{stretch.start:.0f}.sightings"
-    # Inside the checkpoint, so that an attempt that has lost the job cannot touch its successor's file.
-    with attempt.checkpoint():
-        default_storage.delete(name)
-        stretch.file.name = default_storage.save(name, ContentFile(sightings.to_bytes()))
-        stretch.save()
+def store_stretch(stretch: Stretch, sightings: Sightings, crops: pictures.Crops) -> None:
+    stretch.file = store(stretch.video, f"{stretch.start:.0f}.sightings", ContentFile(sightings.to_bytes()))
+    stretch.crops = store(stretch.video, f"{stretch.start:.0f}.crops", ContentFile(crops.to_bytes()))
+    stretch.made_with, stretch.crop_count = sightings.models, len(crops.jpegs)
+    stretch.save()
 
 
-def _tell_apart(video: Video, path: Path) -> dict[str, Figure]:
-    sightings = Sightings.joined([_load(stretch) for stretch in video.stretches.all()])
-    return {
-        person.label: Figure(
-            packed_boxes=person.boxes.to_bytes(),
-            portrait=pictures.side_by_side(
-                [pictures.crop(frame_at(path, time), box) for time, box in person.portraits]
-            ),
-            seconds_seen=len(np.unique(np.floor(person.boxes.times))),
-        )
-        for person in found_people(sightings, identify(sightings))
-    }
+def _backdrop(path: Path, sightings: Sightings, views: list[View]) -> bytes:
+    time = camera.middle(max(views, key=lambda view: view.seconds).spans) if views else 0
+    return pictures.backdrop(frame_at(path, time), sightings.boxes[np.abs(sightings.times - time) <= 1])
 
 
 def _load(stretch: Stretch) -> Sightings:

@@ -1,41 +1,68 @@
-"""Suggests names from the seating chart. A suggestion counts for nothing until a user confirms it."""
+"""Names for a user to confirm. A suggestion counts for nothing until then."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
-from classroom.sources.models import Positions, Source
+from classroom.photos.models import Photo
+from classroom.videos.keys import key_of, person_of
+from classroom.videos.models import Figure, Video
+from reid import appearance, gallery
+from reid.people import Basis, People
 
-FURTHEST_FROM_SEAT = 0.8
-# Someone who keeps within this of one place half the time is sitting there.
-SITTING_SPREAD = 0.5
-WALKING_SPREAD = 1.0
+EARLIER_LOOKS = 3
 
 
-def suggest_people(source: Source) -> dict[int, int]:
-    """A person's id for each unnamed found person's. The caller checks the person's consent."""
-    lesson = source.lesson
-    named = set(source.found_people.exclude(person=None).values_list("person", flat=True))
-    rows = Positions.objects.filter(found_person__in=source.found_people.unnamed())
-    tracks = {row.found_person_id: track.xy for row in rows if len(track := row.track)}
-    usual_place = {pk: np.median(xy, axis=0) for pk, xy in tracks.items()}
-    from_usual = {pk: np.linalg.norm(xy - usual_place[pk], axis=1) for pk, xy in tracks.items()}
-    suggestions = {}
+def pack_looks(looks: np.ndarray) -> bytes:
+    return looks.astype("<f2").tobytes()
 
-    teachers = list(lesson.teachers.values_list("pk", flat=True))
-    walkers = [pk for pk in tracks if np.percentile(from_usual[pk], 75) > WALKING_SPREAD]
-    if len(teachers) == 1 and teachers[0] not in named and len(walkers) == 1:
-        suggestions[walkers[0]] = teachers[0]
 
-    sitters = [pk for pk in tracks if pk not in suggestions and np.median(from_usual[pk]) < SITTING_SPREAD]
-    # Students without consent keep their seats here, or they would be suggested as a neighbour.
-    free = list(lesson.placements.filter(is_absent=False).exclude(x=None).exclude(student__in=named))
-    if sitters and free:
-        distances = cdist([usual_place[pk] for pk in sitters], [each.position for each in free])
-        # Of two figures at one seat, the one seen for longer is the better guess.
-        seen = np.array([[len(tracks[pk])] for pk in sitters])
-        cost = (np.minimum(distances, FURTHEST_FROM_SEAT) ** 2 - FURTHEST_FROM_SEAT**2) * np.sqrt(seen)
-        for sitter, seat in zip(*linear_sum_assignment(cost), strict=True):
-            if distances[sitter, seat] < FURTHEST_FROM_SEAT:
-                suggestions[sitters[sitter]] = free[seat].student_id
-    return suggestions
+def suggest(video: Video, people: People, nameable: Collection[int]) -> dict[int, tuple[int | None, str]]:
+    """A person's id and the reason, by figure number."""
+    taken = {figure.key for figure in people.figures}
+    wanting = [number for number, figure in enumerate(people.figures) if figure.basis == Basis.NOTHING]
+    found: dict[int, tuple[str, str]] = {}
+    teachers = list(video.source.lesson.teachers.values_list("pk", flat=True))
+    if people.walker is not None and len(teachers) == 1 and teachers[0] in nameable:
+        key = key_of(teachers[0])
+        if key not in taken | people.figures[people.walker].denied:
+            found[people.walker] = key, Figure.Hint.WALKS
+    # A lesson's own camera is a far better guide than a photo.
+    for hint, looks in ((Figure.Hint.EARLIER, _earlier_looks), (Figure.Hint.PHOTO, _photo_looks)):
+        if wanting := [number for number in wanting if number not in found]:
+            offered = {key for key, _hint in found.values()}
+            known = {key: rows for key, rows in looks(video, nameable).items() if key not in offered}
+            found |= {
+                number: (key, hint) for number, (key, _) in gallery.suggest(people, wanting, known).items()
+            }
+    return {number: (person_of(key), hint) for number, (key, hint) in found.items()}
+
+
+def _earlier_looks(video: Video, nameable: Collection[int]) -> dict[str, np.ndarray]:
+    lesson = video.source.lesson
+    figures = Figure.objects.filter(
+        basis=Figure.Basis.CONFIRMED,
+        found_person__person__in=nameable,
+        found_person__source__lesson__school_class=lesson.school_class_id,
+        found_person__source__lesson__date__lte=lesson.date,
+        found_person__source__video__made_with__embedder=video.made_with["embedder"],
+    ).exclude(found_person__source=video.pk)
+    latest = figures.order_by("-found_person__source__lesson__date", "-pk")[: EARLIER_LOOKS * len(nameable)]
+    return _by_key(latest.values_list("found_person__person", "look"))
+
+
+def _photo_looks(video: Video, nameable: Collection[int]) -> dict[str, np.ndarray]:
+    photos = Photo.objects.filter(person__in=nameable, embedder=video.made_with["embedder"])
+    return _by_key(photos.values_list("person", "looks"))
+
+
+def _by_key(rows: Iterable[tuple[int, bytes | memoryview]]) -> dict[str, np.ndarray]:
+    packed: dict[str, bytes] = defaultdict(bytes)
+    for person, looks in rows:
+        packed[key_of(person)] += bytes(looks)
+    return {
+        key: np.frombuffer(looks, "<f2").reshape(-1, appearance.LENGTH).astype(np.float32)
+        for key, looks in packed.items()
+        if looks
+    }

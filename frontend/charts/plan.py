@@ -1,17 +1,16 @@
 """Everyone's paths on the floor plan, with the teacher's stops and the seats."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from django.urls import reverse
-from scipy.ndimage import median_filter
 
 from analytics.tracks import Track
 from classroom.results.reflection import Reflection, Status, Student
 from classroom.rooms.models import Room
 from frontend.charts import style
+from frontend.charts.paths import path_trace
 from frontend.filters import describe_visits, span
 
 MARGIN_METRES = 0.15
@@ -39,30 +38,7 @@ def plan_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure
 def _path(
     track: Track, room: Room, person: int, names: Mapping[int, str], line: dict[str, Any]
 ) -> dict[str, Any]:
-    # No line is drawn across a gap, where nobody knows the way that they went.
-    pieces = np.split(track.xy, np.flatnonzero(np.diff(track.times) > room.max_gap) + 1)
-    x, y = zip(*[point for piece in pieces for point in (*_steadied(piece), (None, None))][:-1], strict=True)
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": x,
-        "y": y,
-        "line": line,
-        "opacity": 0.5,
-        "hovertext": style.plain(names[person]),
-        "hoverinfo": "text",
-        "meta": {"person": person},
-    }
-
-
-def _steadied(xy: np.ndarray) -> list[list[float]]:
-    """Without the sensor's jitter, which would draw someone who sits still as a scribble."""
-    first, *rest = median_filter(xy, size=(3, 1), mode="nearest").round(2).tolist()
-    kept = [first]
-    for point in rest[:-1]:
-        if math.dist(point, kept[-1]) >= SMALLEST_STEP_METRES:
-            kept.append(point)
-    return kept + rest[-1:]
+    return path_trace(track.times, track.xy, person, names[person], line, room.max_gap, SMALLEST_STEP_METRES)
 
 
 def _stops(reflection: Reflection, teacher: int, names: Mapping[int, str], colour: str) -> dict[str, Any]:

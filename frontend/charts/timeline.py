@@ -26,7 +26,8 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Fi
         rows.append(label)
         return len(rows) - 1
 
-    captions, bars, moments = [], [], []
+    captions, bars = [], []
+    moments: list[Any] = []
     if reflection.phases:
         row = add_row(_("Phases"))
         captions += [Bar(row, phase.start, phase.end, "#DCE3E8", str(phase)) for phase in reflection.phases]
@@ -84,7 +85,7 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Fi
 
 
 def _gaps(reflection: Reflection, person: int) -> list[tuple[float, float]]:
-    seen = reflection.tracks[person].times if person in reflection.tracks else []
+    seen = reflection.tracks[person].times if person in reflection.tracks else np.empty(0)
     times = np.concatenate([[reflection.span.start], seen, [reflection.span.end]])
     starts = np.flatnonzero(np.diff(times) > reflection.lesson.room.max_gap)
     return [(float(times[index]), float(times[index + 1])) for index in starts]

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from classroom.access import To, allowed, get_allowed, manages_school
 from classroom.consent.models import consenting
-from classroom.jobs.models import ACTIVE, STOPPED, Job
+from classroom.jobs.models import ACTIVE, STOPPED, Job, Work
 from classroom.lessons.models import Lesson
 from classroom.rooms.models import Seat
 from classroom.school.models import Enrolment, SchoolClass
@@ -43,9 +43,11 @@ def _lessons_with_state(user: Any) -> QuerySet[Lesson]:
     lesson = OuterRef("pk")
     return allowed(user, Lesson).annotate(
         has_files=Exists(Source.objects.filter(lesson=lesson)),
-        is_working=Exists(Job.objects.filter(lesson=lesson, state__in=ACTIVE)),
+        is_working=Exists(
+            Job.objects.filter(lesson=lesson, state__in=ACTIVE).exclude(work=Work.MAKE_PLAYBACK)
+        ),
         has_stopped=Exists(Job.objects.filter(lesson=lesson, state__in=STOPPED)),
-        needs_camera=Exists(Video.objects.filter(source__lesson=lesson, floor_error=None)),
+        needs_camera=Exists(Video.objects.filter(source__lesson=lesson, seconds_placed=0)),
         needs_names=Exists(FoundPerson.objects.unnamed().filter(source__lesson=lesson)),
         may_reflect=Exists(allowed(user, Lesson, To.REFLECT).filter(pk=lesson)),
     )

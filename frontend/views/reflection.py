@@ -6,6 +6,7 @@ from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Status, build_reflection
 from frontend import sentences
 from frontend.charts.distribution import distribution_chart
+from frontend.charts.picture import picture_chart, untied_videos
 from frontend.charts.plan import plan_chart
 from frontend.charts.timeline import timeline_chart
 from frontend.names import distinct_names
@@ -26,12 +27,17 @@ def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
         charts["distribution"] = distribution_chart(reflection, names)
     if has_visits or reflection.observations:
         charts["timeline"] = timeline_chart(reflection, names)
+    pictured = {
+        f"picture-{video.pk}": picture_chart(video, reflection, names) for video in untied_videos(lesson)
+    }
+    pictured = {name: chart for name, chart in pictured.items() if chart["data"]}
     context = {
         "lesson": lesson,
         "reflection": reflection,
         "findings": sentences.findings(reflection),
         "caveats": sentences.caveats(reflection),
-        "charts": charts,
+        "charts": charts | pictured,
+        "pictured": list(pictured),
         "paths": [(person, name) for person, name in names.items() if person in reflection.tracks],
         "missed": [names[student.id] for student in reflection.having(Status.MISSED)],
         "students": [(student, names[student.id]) for student in reflection.students],

@@ -1,12 +1,12 @@
-"""A lesson's files: their jobs, their settings, who is who in them, and a video's floor points."""
+"""A lesson's files: their jobs, their settings, and who is who in a log."""
 
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -19,11 +19,9 @@ from classroom.lessons.models import Lesson
 from classroom.school.models import Person
 from classroom.sources import naming, services
 from classroom.sources.models import FoundPerson, Kind, Source
-from classroom.videos.models import Video
-from classroom.videos.suggestions import suggest_people
+from classroom.videos.models import THINGS, CameraSetup
 from frontend.forms import act, bind, confirm_deletion, form_page
 from frontend.names import distinct_names
-from frontend.views.rooms import plan_data
 
 LEAVE_OUT = "leave-out"
 SETTINGS_BY_KIND: dict[str, list[str]] = {
@@ -43,25 +41,11 @@ class NamingForm(forms.Form):
         super().__init__(**kwargs)
         self.found_people = found_people
         self.people = {str(person.pk): person for person in naming.nameable_people(source)}
-        seats = dict(source.lesson.placements.values_list("student", "seat_label"))
-        names = distinct_names(
-            (person.pk, person.name, seats.get(person.pk, "")) for person in self.people.values()
-        )
-        choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *names.items()]
-        guesses = suggest_people(source) if source.is_video else {}
-        self.suggested = {
-            pk: person if str(person) in self.people else LEAVE_OUT for pk, person in guesses.items()
-        }
+        choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *nameable_names(source).items()]
         for found in found_people:
             self.fields[str(found.pk)] = forms.ChoiceField(
-                label=found.label,
-                choices=choices,
-                required=False,
-                initial=self.suggested.get(found.pk, _answer(found)),
+                label=found.label, choices=choices, required=False, initial=_answer(found)
             )
-
-    def cards(self) -> list[tuple[FoundPerson, forms.BoundField, bool]]:
-        return [(found, self[str(found.pk)], found.pk in self.suggested) for found in self.found_people]
 
     def answers(self) -> dict[FoundPerson, tuple[Person | None, bool]]:
         given = {
@@ -76,6 +60,13 @@ class NamingForm(forms.Form):
         }
 
 
+def nameable_names(source: Source) -> dict[int, str]:
+    seats = dict(source.lesson.placements.values_list("student", "seat_label"))
+    return distinct_names(
+        (person.pk, person.name, seats.get(person.pk, "")) for person in naming.nameable_people(source)
+    )
+
+
 def _answer(found: FoundPerson) -> str:
     return LEAVE_OUT if found.is_left_out else str(found.person_id or "")
 
@@ -85,9 +76,16 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
     sources = (
         allowed(user, Source)
         .filter(lesson=lesson)
-        .annotate(found_count=Count("found_people"), unnamed_count=Count("found_people", filter=unnamed))
+        .annotate(
+            found_count=Count(
+                "found_people",
+                filter=~Q(found_people__figure__basis__in=THINGS) | Q(found_people__figure=None),
+            ),
+            unnamed_count=Count("found_people", filter=unnamed),
+            is_tied=Exists(CameraSetup.objects.filter(video=OuterRef("pk")).exclude(floor_error=None)),
+        )
         .select_related("video")
-        .defer("video__still")
+        .defer("video__backdrop")
         .order_by("pk")
     )
     unfinished = list(allowed(user, Job).filter(lesson=lesson).exclude(state=State.DONE))
@@ -99,7 +97,8 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
             for source in sources
         ],
         "lesson_jobs": [job for job in unfinished if job.source_id is None],
-        "is_complete": not unfinished and not any(source.unnamed_count for source in sources),
+        "is_complete": not any(job.affects_results for job in unfinished)
+        and not any(source.unnamed_count for source in sources),
         "is_analysed": hasattr(lesson, "analysis"),
         "may_reflect": may(user, lesson, To.REFLECT),
     }
@@ -156,23 +155,14 @@ def delete_source(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def name_people(request: HttpRequest, pk: int) -> HttpResponse:
-    source = get_allowed(request.user, Source, pk, To.CHANGE)
+def name_labels(request: HttpRequest, pk: int) -> HttpResponse:
+    source = get_object_or_404(allowed(request.user, Source, To.CHANGE).exclude(kind=Kind.VIDEO), pk=pk)
     found = allowed(request.user, FoundPerson, To.CHANGE).filter(source=source)
-    found = found.select_related("figure").defer("figure__portrait", "figure__packed_boxes")
     form = bind(request, NamingForm, source=source, found_people=list(found))
 
     def write() -> HttpResponse:
-        naming.name_people(source, form.answers())
+        naming.name_labels(source, form.answers())
         messages.success(request, _("The names are saved."))
         return redirect("lesson", source.lesson_id)
 
     return form_page(request, form, write, "sources/people.html", source=source, lesson=source.lesson)
-
-
-def camera(request: HttpRequest, pk: int) -> HttpResponse:
-    video = get_allowed(request.user, Video, pk, To.CHANGE)
-    lesson = video.source.lesson
-    setup = {"points": video.floor_points, "width": video.width, "height": video.height}
-    context = {"video": video, "lesson": lesson, "plan": plan_data(lesson.room), "setup": setup}
-    return render(request, "sources/camera.html", context)

@@ -4,7 +4,6 @@ import datetime
 import io
 from dataclasses import dataclass
 
-import numpy as np
 from django.core.files.base import ContentFile
 from PIL import Image
 
@@ -21,15 +20,13 @@ from classroom.rooms.models import Room, Seat
 from classroom.rooms.services import save_room, set_seats
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.school.services import add_students, save_class, save_enrolments
-from classroom.sources.models import FoundPerson, Source
+from classroom.sources.models import Source
 from classroom.sources.services import add_source
-from classroom.videos.models import Figure, Video
-from reid.people import PersonBoxes
+from tests.reid.scenes import SEATS
 
 PASSWORD = "a long test password"
 DATE = datetime.date(2026, 3, 10)
 # Each student's code is their seat's label. Dana has not consented.
-SEATS = {"1": (2, 2), "2": (6, 2), "3": (2, 5), "4": (6, 5)}
 NAMES = {"1": "Ada Okafor", "2": "Ben Muñoz", "3": "Cleo Park", "4": "Dana Withheld"}
 
 
@@ -60,7 +57,9 @@ class School:
     def add(self, kind, content, *, name="log.csv", run=True, **answers):
         if kind == "positions":
             answers.setdefault("unit", "m")
-        source = Source(lesson=self.lesson, kind=kind, name=name, uploaded_by=self.researcher, **answers)
+        source = Source(
+            lesson=self.lesson, kind=kind, name=name, **{"uploaded_by": self.researcher, **answers}
+        )
         add_source(source, content=ContentFile(content.encode() if isinstance(content, str) else content))
         if run:
             run_jobs()
@@ -143,35 +142,3 @@ def picture(width, height, kind="PNG", **options):
     Image.effect_noise((width, height), 50).save(file, kind, **options)
     file.seek(0)
     return file
-
-
-# A camera on the back wall, 2.8 m up, that looks down at the room.
-def to_picture(x, y, height=0.0):
-    tilt, right, ahead, down = np.radians(25), x - 4, 8.5 - y, 2.8 - height
-    depth = ahead * np.cos(tilt) + down * np.sin(tilt)
-    return 640 + 600 * right / depth, 360 + 600 * (down * np.cos(tilt) - ahead * np.sin(tilt)) / depth
-
-
-FLOOR_POINTS = [[*to_picture(x, y), x, y] for x, y in [(1, 1), (7, 1), (6, 5), (2, 5), (4, 3)]]
-
-
-def add_filmed_lesson(school, by):
-    """A video as its jobs leave it: one figure who does the round, and one in each seat."""
-    source = Source.objects.create(
-        lesson=school.lesson, kind="video", name="lesson.mp4", uploaded_by=by, first_time=0, last_time=61
-    )
-    jpeg = picture(8, 8, "JPEG").read()
-    video = Video.objects.create(source=source, duration=61, width=1280, height=720, still=jpeg)
-    # The heights of the top and the bottom of what shows: a desk hides a seated pupil's legs.
-    figures = [(ROUND, 1.7, 0), *(([(0, 60, x, y)], 1.2, 0.6) for x, y in SEATS.values())]
-    for number, (places, highest, lowest) in enumerate(figures, 1):
-        times, boxes = [], []
-        for start, end, x, y in places:
-            (head_x, top), (foot_x, bottom) = to_picture(x, y, highest), to_picture(x, y, lowest)
-            width = to_picture(x + 0.5, y, 1)[0] - to_picture(x, y, 1)[0]
-            times += range(start, end + 1)
-            boxes += [((head_x + foot_x - width) / 2, top, width, bottom - top)] * (end + 1 - start)
-        found = FoundPerson.objects.create(source=source, label=f"person-{number}")
-        packed = PersonBoxes(times, boxes).to_bytes()
-        Figure.objects.create(found_person=found, packed_boxes=packed, portrait=jpeg, seconds_seen=len(times))
-    return video

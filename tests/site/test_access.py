@@ -15,9 +15,13 @@ from classroom.accounts.models import User
 from classroom.accounts.tokens import create_token
 from classroom.consent.services import change_consent
 from classroom.lessons.models import Lesson, Phase
+from classroom.photos.models import Photo
 from classroom.rooms.services import save_room
 from classroom.sources.models import Upload
-from tests.site.school import HEADER, NAMES, ROUND, add_filmed_lesson, picture, stays
+from classroom.videos.camera import set_camera
+from tests.reid.scenes import FLOOR_POINTS
+from tests.site.filming import add_video
+from tests.site.school import HEADER, NAMES, ROUND, picture, run_jobs, stays
 
 pytestmark = pytest.mark.privacy
 
@@ -38,7 +42,7 @@ ROUTES = {
         (
             EVERYONE,
             EVERYONE,
-            "api:token-list api:consent-list api:lesson-list api:phase-list api:source-list",
+            "api:token-list api:consent-list api:lesson-list api:phase-list api:source-list api:photo-list",
         ),
         (EVERYONE, set(), "api:placement-list api:video-list api:found-person-list api:job-list"),
         (
@@ -59,6 +63,7 @@ ROUTES = {
     "class": [
         (ADMIN, ADMIN, "class edit-class delete-class seat-in-order consent api:class-students"),
         (IN_CLASS, IN_CLASS, "class-lessons new-lesson"),
+        (IN_CLASS | ADMIN, IN_CLASS | ADMIN, "photos"),
         (IN_CLASS | ADMIN, ADMIN, "api:class-detail"),
     ],
     "enrolment": [
@@ -78,10 +83,14 @@ ROUTES = {
     "upload": [({"researcher"}, {"researcher"}, "api:upload-detail")],
     # The teacher uploaded this video, so the researcher may know of it but not look into it.
     "video": [
-        (TEACHER, TEACHER, "source delete-source name-people camera api:video-detail api:video-still"),
+        (TEACHER, TEACHER, "source delete-source review review-cards camera api:video-detail"),
+        (TEACHER, TEACHER, "api:video-frame api:video-boxes api:video-crop api:video-backdrop"),
+        (TEACHER, TEACHER, "api:video-playback api:video-correct api:video-undo"),
         (IN_LESSON, TEACHER, "api:source-detail"),
     ],
-    "figure": [(TEACHER, TEACHER, "api:found-person-detail api:found-person-portrait")],
+    "figure": [(TEACHER, TEACHER, "api:found-person-detail")],
+    "log": [(IN_LESSON, IN_LESSON, "name-labels")],
+    "photo": [(IN_CLASS | ADMIN, IN_CLASS | ADMIN, "api:photo-detail api:photo-portrait")],
 }
 RULES = {
     name: (row, readers, writers)
@@ -106,7 +115,9 @@ def urls(school):
     school.add("positions", HEADER + log)
     school.add("positions", "time,x,y\n0,6,5\n", name=f"{NAMES['4']}.csv")
     school.add("observations", f"time,students,event\n10,1;{NAMES['4']},\n30,4,Helps Dana\n")
-    video, ada = add_filmed_lesson(school, by=school.teacher), school.student("Ada")
+    video, ada = add_video(school), school.student("Ada")
+    set_camera(video, floor_points=FLOOR_POINTS)
+    run_jobs()
     fields = {"kind": "positions", "name": "more.csv"}
     rows = {
         "user": school.colleague,
@@ -125,9 +136,13 @@ def urls(school):
             lesson=school.lesson, user=school.researcher, size=9, source_fields=fields
         ),
         "video": video,
-        "figure": video.source.found_people.first(),
+        "figure": video.source.found_people.get(person=ada),
+        "log": school.lesson.sources.first(),
+        "photo": Photo.objects.create(person=ada, portrait=b"made up"),
     }
-    return {name: reverse(name, args=[rows[row].pk] if row else []) for name, (row, *_) in RULES.items()}
+    arguments = {name: [rows[row].pk] if row else [] for name, (row, *_) in RULES.items()}
+    arguments["api:video-crop"].append(0)
+    return {name: reverse(name, args=each) for name, each in arguments.items()}
 
 
 def test_every_route_has_a_rule():
@@ -178,9 +193,9 @@ def test_lost_consent_hides_a_student_before_any_job_has_run(school, urls, as_us
     client = as_user(school.teacher)
     for url in [
         *urls.values(),
-        *(reverse("name-people", args=[each.pk]) for each in school.lesson.sources.all()),
+        *(reverse("name-labels", args=[each.pk]) for each in school.lesson.sources.all()),
     ]:
-        assert not re.search(rb"Ada\b", client.get(url).content) or url.endswith(("still/", "portrait/")), url
+        assert not re.search(rb"Ada\b", client.get(url).content) or "/api/videos/" in url, url
     reflection = school.reflection()
     assert ada.pk not in {*reflection.tracks, *(pk for stop in reflection.stops for pk in stop.students)}
     assert reflection.students_without_consent == 2
@@ -235,7 +250,7 @@ def test_rows_of_others_cannot_be_reached_through_a_reference(school, as_user):
 
 
 def test_pages_and_pictures_are_never_cached_and_load_nothing_from_elsewhere(school, urls, as_user):
-    for name in ("reflection", "api:found-person-portrait", "api:lesson-reflection"):
+    for name in ("reflection", "api:video-crop", "api:lesson-reflection"):
         response = as_user(school.teacher).get(urls[name])
         assert "no-store" in response["Cache-Control"]
         assert "default-src 'self'" in response["Content-Security-Policy"]

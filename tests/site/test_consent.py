@@ -7,7 +7,7 @@ from classroom.consent.models import consenting
 from classroom.consent.services import change_consent
 from classroom.results.models import Stop, Visit
 from classroom.sources.models import Observation, Positions
-from classroom.sources.naming import name_people
+from classroom.sources.naming import name_labels
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 
 pytestmark = pytest.mark.privacy
@@ -68,7 +68,7 @@ def test_a_teacher_who_withdraws_has_no_path_and_no_stops(school, as_user):
 def test_nobody_can_be_named_as_a_student_without_consent(school):
     source = school.add("positions", HEADER + stays(*ROUND, person="tag"))
     with pytest.raises(ValidationError, match="has consented"):
-        name_people(source, {source.found_people.get(): (school.student("Dana"), False)})
+        name_labels(source, {source.found_people.get(): (school.student("Dana"), False)})
 
 
 def test_an_old_consent_page_cannot_undo_a_withdrawal(school, as_user):

@@ -13,7 +13,7 @@ from classroom.rooms.services import import_seats, save_room
 from classroom.school.models import Person
 from classroom.school.services import add_students
 from classroom.sources.models import Source
-from classroom.sources.naming import name_people
+from classroom.sources.naming import name_labels
 from classroom.sources.services import change_source, delete_source
 from tests.site.school import HEADER, ROUND, error_of, run_jobs, stays
 
@@ -108,7 +108,7 @@ def test_two_tags_that_the_user_gives_to_one_teacher_are_averaged_and_stay_named
         "positions", HEADER + stays((0, 20, 2, 2), person="left") + stays((0, 20, 3, 2), person="right")
     )
     assert not school.reflection().stops
-    name_people(source, dict.fromkeys(source.found_people.all(), (school.teacher.person, False)))
+    name_labels(source, dict.fromkeys(source.found_people.all(), (school.teacher.person, False)))
     school.change_lesson(title="Read again")
     assert [(stop.x, stop.y) for stop in school.reflection().stops] == [(2.5, 2)]
 

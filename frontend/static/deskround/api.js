@@ -20,8 +20,8 @@ export function tell(form, text, style) {
 }
 
 /** Sends `content` to the form's address. Gives the answer, or null once it has shown why there is none. */
-export async function save(form, method, content) {
-  const response = await fetch(form.getAttribute("action"), {
+export async function save(form, method, content, address = form.getAttribute("action")) {
+  const response = await fetch(address, {
     method,
     headers: { "Content-Type": "application/json", ...csrfHeader(form) },
     body: JSON.stringify(content),

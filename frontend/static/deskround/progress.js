@@ -1,5 +1,6 @@
+import { watchJobs } from "./jobs.js";
+
 const files = document.getElementById("files");
-let shown = null;
 let latest = [];
 
 function timeLeft(seconds) {
@@ -17,18 +18,10 @@ function showProgress() {
   }
 }
 
-function listen() {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}${files.dataset.socket}`);
-  socket.addEventListener("message", (message) => {
-    latest = JSON.parse(message.data).jobs;
-    // The bars move here; any other change takes the list afresh from the server.
-    const outline = JSON.stringify(latest.map((job) => [job.id, job.attempt, job.state, job.step]));
-    if (outline !== shown) htmx.trigger(files, "jobs-changed");
-    shown = outline;
-    showProgress();
-  });
-  socket.addEventListener("close", () => setTimeout(listen, 3000));
-}
-
 files.addEventListener("htmx:afterSettle", showProgress);
-listen();
+watchJobs(files.dataset.socket, (jobs, hasChanged) => {
+  latest = jobs;
+  // The bars move here; any other change takes the list afresh from the server.
+  if (hasChanged) htmx.trigger(files, "jobs-changed");
+  showProgress();
+});

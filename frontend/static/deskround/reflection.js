@@ -15,13 +15,14 @@ function planFor(width) {
     if (!chosen) return trace;
     return { ...trace, visible: trace.meta.person === chosen, opacity: 1 };
   };
-  return { data: data.map(adapt), layout: { ...layout, height: Math.min(TALLEST_PLAN, width * layout.meta.aspect + 16) } };
+  return { data: data.map(adapt), layout };
 }
 
 function draw(element) {
   const width = element.clientWidth;
   const { data, layout } = element.dataset.chart === "plan" ? planFor(width) : charts[element.dataset.chart];
-  Plotly.react(element, data, { ...structuredClone(layout), width }, CONFIG);
+  const height = layout.meta?.aspect ? Math.min(TALLEST_PLAN, width * layout.meta.aspect + 16) : layout.height;
+  Plotly.react(element, data, { ...structuredClone(layout), width, height }, CONFIG);
 }
 
 for (const element of document.querySelectorAll("[data-chart]")) {

@@ -31,6 +31,22 @@ export class Surface {
     });
   }
 
+  showPicture(address) {
+    this.svg.querySelector("image").setAttribute("href", address);
+  }
+
+  /** A box of left, top, width and height. With `onChoose`, it is a button. */
+  box([left, top, width, height], { label = "", style = "", onChoose } = {}) {
+    const box = add(this.marks, "g", { class: `box ${style}` });
+    const [x, y] = [(left - this.edges.left) * this.scaleX, (top - this.edges.top) * this.scaleY];
+    add(box, "rect", { x, y, width: width * this.scaleX, height: height * this.scaleY });
+    add(box, "text", { x: x + (width * this.scaleX) / 2, y: Math.max(y - 2, 7) }).textContent = label;
+    if (!onChoose) return;
+    for (const [name, value] of Object.entries({ role: "button", tabindex: 0, "aria-label": label })) box.setAttribute(name, value);
+    box.addEventListener("click", onChoose);
+    box.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), onChoose()));
+  }
+
   clear() {
     this.marks.replaceChildren();
   }

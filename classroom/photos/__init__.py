@@ -1,0 +1,1 @@
+"""Photos and clips of a person, from which names are suggested."""

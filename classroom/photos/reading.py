@@ -1,0 +1,28 @@
+"""The job that checks a photo or clip and takes its person's look."""
+
+from classroom.jobs.attempt import Attempt
+from classroom.photos.models import Photo
+from classroom.photos.services import suggest_again
+from classroom.storage import local_path
+from classroom.videos.pictures import CROP_SIDE, jpeg
+from classroom.videos.suggestions import pack_looks
+from classroom.writes import delete_files_on_commit
+from reid.errors import PhotoError
+from reid.photos import read_likeness
+from reid.scan import load_models
+
+
+def read_photo(attempt: Attempt, photo: Photo) -> None:
+    models = load_models()
+    try:
+        with local_path(photo.upload) as path:
+            likeness = read_likeness(path, models)
+        photo.portrait, photo.looks = jpeg(likeness.portrait, CROP_SIDE), pack_looks(likeness.looks)
+        photo.embedder = models.description["embedder"]
+    except PhotoError as fault:
+        photo.fault = str(fault)
+    with attempt.finish():
+        delete_files_on_commit([photo.upload.name])
+        photo.upload = ""
+        photo.save()
+        suggest_again({photo.person_id})

@@ -1,0 +1,171 @@
+"""The cheap stage of a video: from its trails, the seats and the corrections to named figures and tracks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from analytics.tracks import Track
+from classroom.consent.models import consenting
+from classroom.jobs.attempt import Attempt
+from classroom.sources.models import FoundPerson, Positions
+from classroom.sources.naming import nameable_people
+from classroom.videos import camera
+from classroom.videos.corrections import marks_of
+from classroom.videos.keys import Key, key_of, person_of
+from classroom.videos.models import THINGS, Figure, Video
+from classroom.videos.sequence import carried_marks
+from classroom.videos.suggestions import pack_looks, suggest
+from reid import gallery, review
+from reid import people as found_people
+from reid.figure_boxes import FigureBoxes
+from reid.people import People
+from reid.trails import Trails
+
+Basis = Figure.Basis
+LEFT_OUT = {Basis.UNKNOWN, Basis.NO_CONSENT, *THINGS}
+MOST_DOUBTS = 100
+# A bar of a few hundred pixels cannot show more breaks.
+MOST_SPELLS = 200
+
+
+@dataclass
+class _Result:
+    figure: Figure
+    person_id: int | None
+    track: Track
+
+
+def name_figures(attempt: Attempt, video: Video) -> None:
+    """A change of consent supersedes the attempt, so what was allowed at its start still is at its commit."""
+    lesson, views = video.source.lesson, camera.set_views(video)
+    with video.trails.open("rb") as stored:
+        trails = Trails.from_bytes(stored.read())
+    own_marks = marks_of(video)
+    marks = [*carried_marks(video), *own_marks]
+    # Students without consent keep their seats here, or they would be taken for a neighbour.
+    present = lesson.placements.filter(is_absent=False)
+    people = found_people.find_people(
+        trails,
+        camera.stored_views(video),
+        marks=marks,
+        setups={number: camera.as_setup(view.setup) for number, view in enumerate(views)},
+        seats={key_of(each.student_id): each.position for each in present if each.position},
+        nameless_keys={mark.key for mark in marks if Key.NAMELESS.matches(mark.key)},
+    )
+    results = _results(video, people, {mark.key for mark in own_marks if not mark.is_denial})
+    earlier = _earlier_cards(video, people)
+    with attempt.checkpoint():
+        _store(video, results, earlier)
+        video.seconds_placed = sum(view.seconds for view in views if view.setup.floor_points)
+        video.save(update_fields=["seconds_placed"])
+
+
+def _results(video: Video, people: People, confirmed_keys: set[str]) -> list[_Result]:
+    trails, lesson, seen = people.trails, video.source.lesson, review.Review(people)
+    nameable = set(nameable_people(video.source).values_list("pk", flat=True))
+    in_lesson = {
+        *lesson.placements.values_list("student", flat=True),
+        *lesson.teachers.values_list("pk", flat=True),
+    }
+    agreed = set(consenting(on_video=True).filter(pk__in=in_lesson).values_list("pk", flat=True))
+    suggestions, doubts = suggest(video, people, nameable), seen.doubts()[:MOST_DOUBTS]
+
+    def picture(row: int) -> dict[str, float]:
+        return {"time": float(trails.times[row]), "crop": int(trails.feature_rows[row])}
+
+    results = []
+    for number, each in enumerate(people.figures):
+        times, person = trails.times[each.rows], person_of(each.key)
+        basis = _basis(each, person, confirmed_keys, in_lesson, agreed)
+        suggested, hint = suggestions.get(number, (None, ""))
+        keeps_look = basis == Basis.CONFIRMED and person in agreed
+        figure = Figure(
+            packed_boxes=FigureBoxes.of(people, each.rows).to_bytes(),
+            key=people.identities.keys[number],
+            basis=basis,
+            confidence=float(people.confidences[each.rows].mean()),
+            seconds_seen=review.seconds_seen(times),
+            spells=review.spells(times, max(video.duration / MOST_SPELLS, 1.5)),
+            pictures=[picture(row) for row in seen.portraits(each.rows)],
+            doubts=[
+                {**picture(doubt.row), "start": doubt.start, "end": doubt.end, "cost": doubt.cost}
+                for doubt in doubts
+                if doubt.figure == number and basis not in LEFT_OUT
+            ],
+            look=pack_looks(gallery.look_of(people, each.rows)) if keeps_look else b"",
+            suggested_id=suggested,
+            hint=hint,
+        )
+        is_named = basis not in (*LEFT_OUT, Basis.NOTHING)
+        is_tracked = basis not in LEFT_OUT and (person in agreed or not is_named)
+        rows = each.rows if is_tracked else each.rows[:0]
+        results.append(
+            _Result(
+                figure,
+                person if is_named else None,
+                Track.from_readings(trails.times[rows], people.places[rows]),
+            )
+        )
+    return results
+
+
+def _basis(
+    figure: found_people.Figure,
+    person: int | None,
+    confirmed_keys: set[str],
+    in_lesson: set[int],
+    agreed: set[int],
+) -> Figure.Basis:
+    if figure.basis == found_people.Basis.SEAT:
+        return Basis.SEAT if person in agreed else Basis.NO_CONSENT
+    if figure.basis == found_people.Basis.THING:
+        return Basis.LIKELY_THING
+    if person in in_lesson:
+        if figure.key in confirmed_keys:
+            return Basis.CONFIRMED
+        return Basis.PREVIOUS_FILE if person in agreed else Basis.NO_CONSENT
+    if Key.THING.matches(figure.key):
+        return Basis.THING
+    return Basis.UNKNOWN if figure.key else Basis.NOTHING
+
+
+def _earlier_cards(video: Video, people: People) -> dict[int, int]:
+    """By figure number, the id of the card that held most of it, so that cards keep their labels."""
+    cards = list(Figure.objects.filter(found_person__source=video.pk).only("packed_boxes"))
+    if not (cards and people.figures):
+        return {}
+    trails, figures = people.trails, people.identities.figures
+    marks = _fingerprints(trails.times, trails.boxes)
+    order, shared = np.argsort(marks), np.zeros((len(people.figures) + 1, len(cards)))
+    for index, boxes in enumerate(card.boxes for card in cards):
+        wanted = _fingerprints(boxes.times, boxes.boxes)
+        rows = order[np.searchsorted(marks, wanted, sorter=order).clip(max=len(order) - 1)]
+        np.add.at(shared[:, index], figures[rows[marks[rows] == wanted]], 1)
+    pairs = zip(*linear_sum_assignment(shared[:-1], maximize=True), strict=True)
+    return {int(number): cards[index].pk for number, index in pairs if shared[number, index]}
+
+
+def _fingerprints(times: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    left, top = boxes[:, :2].astype(np.int64).T
+    return (np.rint(times * 1000).astype(np.int64) << 28) + (left << 14) + top
+
+
+def _store(video: Video, results: list[_Result], earlier: dict[int, int]) -> None:
+    source = video.source
+    source.found_people.exclude(pk__in=earlier.values()).delete()
+    Positions.objects.filter(found_person__source=source).delete()
+    Figure.objects.filter(found_person__source=source).delete()
+    kept = source.found_people.in_bulk()
+    used = {found.label for found in kept.values()}
+    labels = (label for count in range(1, len(results) + 1) if (label := f"person-{count}") not in used)
+    positions = []
+    for number, result in enumerate(results):
+        found = kept[earlier[number]] if number in earlier else FoundPerson(source=source, label=next(labels))
+        found.person_id, found.is_left_out = result.person_id, result.figure.basis in LEFT_OUT
+        found.save()
+        result.figure.found_person = found
+        if len(result.track):
+            positions.append(Positions(found_person=found, packed=result.track.to_bytes()))
+    Figure.objects.bulk_create(result.figure for result in results)
+    Positions.objects.bulk_create(positions)

@@ -1,0 +1,40 @@
+"""Carries names across the join where a camera has split one recording into several files."""
+
+from dataclasses import replace
+
+from classroom.videos.camera import stored_views
+from classroom.videos.keys import Key, key_of
+from classroom.videos.models import Figure, Video
+from reid.marks import Mark
+from reid.views import view_near
+
+LONGEST_JOIN_SECONDS = 2
+LAST_SEEN_SECONDS = 1.1
+
+
+def carried_marks(video: Video) -> list[Mark]:
+    """Whoever was somewhere in the last frames of the previous file is there in the first of this one."""
+    marks = []
+    for previous in (
+        Video.objects.filter(source__lesson=video.source.lesson).exclude(pk=video.pk).defer("backdrop")
+    ):
+        gap = video.source.offset - previous.source.offset - previous.duration
+        if abs(gap) > LONGEST_JOIN_SECONDS or previous.source.offset >= video.source.offset:
+            continue
+        before, after = stored_views(previous), stored_views(video)
+        if not (before and after):
+            continue
+        if before[view_near(before, previous.duration)].landmarks.shift_of(after[0].landmarks).is_moved:
+            continue
+        for figure in Figure.objects.filter(found_person__source=previous.pk).select_related("found_person"):
+            boxes, key = figure.boxes, _key(figure)
+            if key and boxes.times[-1] >= previous.duration - LAST_SEEN_SECONDS:
+                marks.append(replace(boxes.mark(-1, key), time=0.0))
+    return marks
+
+
+def _key(figure: Figure) -> str:
+    if person := figure.found_person.person_id:
+        return key_of(person)
+    # In another seat by now, they must not be taken for its owner.
+    return f"{Key.UNKNOWN}:{figure.pk}" if figure.basis == Figure.Basis.NO_CONSENT else figure.key

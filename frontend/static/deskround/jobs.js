@@ -1,0 +1,15 @@
+/** Calls `handle` with a lesson's jobs whenever they change, and with whether more than progress has. */
+export function watchJobs(path, handle) {
+  let shown = null;
+  const listen = () => {
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}${path}`);
+    socket.addEventListener("message", (message) => {
+      const { jobs } = JSON.parse(message.data);
+      const outline = JSON.stringify(jobs.map((job) => [job.id, job.attempt, job.state, job.step]));
+      handle(jobs, outline !== shown);
+      shown = outline;
+    });
+    socket.addEventListener("close", () => setTimeout(listen, 3000));
+  };
+  listen();
+}
