@@ -1,5 +1,6 @@
 """A simulated class in uniform, filmed while four of its pupils change seats."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def film_class(folder: Path, *, seconds: int, fps: int, seed: int) -> FilmedClas
             (_part(before, 0, half_time), _part(after, half_time, seconds)), files, strict=True
         )
     )
-    _join(files, half_time, folder / "class.mp4")
+    join_videos(zip(files, (0, half_time), strict=True), folder / "class.mp4")
     seats = {seat.label: (seat.x, seat.y) for seat in room.seats}
     paths = {TEACHER: lesson.teacher, **students}
     return FilmedClass(folder / "class.mp4", seats, paths, (early, late), half_time)
@@ -91,9 +92,9 @@ def _part(lesson: SimulatedLesson, start: int, end: int) -> SimulatedLesson:
     )
 
 
-def _join(files: tuple[Path, Path], second_starts: int, path: Path) -> None:
+def join_videos(files_and_starts: Iterable[tuple[Path, int]], path: Path) -> None:
     with av.open(str(path), "w") as output:
-        for file, start in zip(files, (0, second_starts), strict=True):
+        for file, start in files_and_starts:
             with av.open(str(file)) as part:
                 if not start:
                     stream = output.add_stream_from_template(part.streams.video[0])

@@ -15,7 +15,9 @@ SHORTEST_STATURE = 1.0
 # As shares of a person's stature.
 SEATED_SHARE = 0.78
 WIDTH_SHARE = 0.36
-WHOLE_SHARE = 0.88
+WHOLE_SHARE = 0.92
+# Someone who stands behind a desk is usually leaning towards it.
+STOOPED_SHARE = 0.96
 # How far a head's height may be from what is assumed, in metres, and a box's width, as a share.
 HEAD_DOUBT = 0.08
 WIDTH_DOUBT = 0.3
@@ -76,9 +78,11 @@ class _Figure:
         heights = self._heights()
         upright = heights[self.slender & (heights > SHORTEST_STATURE)]
         measured = len(upright) >= 3
-        stature = float(np.percentile(upright, 75)) if measured else USUAL_STATURE
+        stature = USUAL_STATURE
+        if measured:
+            stature = float(np.median(upright[upright >= WHOLE_SHARE * np.percentile(upright, 75)]))
         whole = heights >= WHOLE_SHARE * stature
-        standing = np.where(whole[:, None], self.feet, self._below_head(stature, stature))
+        standing = np.where(whole[:, None], self.feet, self._below_head(STOOPED_SHARE * stature, stature))
         seated_height = SEATED_SHARE * stature if measured else USUAL_SEATED_HEIGHT
         seated = self._below_head(seated_height, seated_height / SEATED_SHARE)
         is_seated = _seated(

@@ -11,7 +11,7 @@ from reid.confidence import confidences
 from reid.grouping import FORBIDDEN, NAMELESS, Pieces, group
 from reid.marks import Mark, Marked, cuts_between, locate
 from reid.polish import NOBODY, Tracklets, polish
-from reid.relations import bonds, clashes, gaps_filled
+from reid.relations import bonds, clashes, gaps_filled, leaps
 from reid.runs import Runs
 from reid.sightings import Sightings
 from reid.trails import Trails, follow
@@ -100,6 +100,7 @@ class _Naming:
         )
         is_second = (np.diff(people[best_first]) == 0) & (np.diff(trails.times[best_first]) == 0)
         people[best_first[1:][is_second]] = NOBODY
+        people[leaps(trails, people, self.is_marked)] = NOBODY
         shown = people != NOBODY
         figures = Runs(people[shown])
         key_of = {person: key for key, person in holders.items()}

@@ -1,8 +1,11 @@
 """What time and place say about pairs of runs, whatever they look like."""
 
+import itertools
+
 import numpy as np
 from scipy import sparse
 
+from reid.boxes import paired_iou
 from reid.handovers import pairs_within
 from reid.runs import Runs
 from reid.tracklets import anchors, sizes
@@ -15,6 +18,8 @@ FASTEST_SPEED = 2.5
 DOUBLE_WEIGHT = 0.1
 HIDDEN_DOUBT = 0.6
 GAP_EDGE_SECONDS = 2.1
+LEAP = 2.0
+LONGEST_LEAP_FRAMES = 60
 BOND_WEIGHT = 2
 MOST_BOND = 4.0
 
@@ -76,6 +81,24 @@ def gaps_filled(trails: Trails, groups: Runs, may_join: np.ndarray) -> Runs:
         if len(hosts) == 1:
             owners[short] = hosts[0]
     return Runs(owners[owners][groups.numbers])
+
+
+def leaps(trails: Trails, people: np.ndarray, is_marked: np.ndarray) -> np.ndarray:
+    """Sightings across the room of someone who sat in one place before and after, and was not seen to go."""
+    is_leap = np.zeros(len(trails), bool)
+    for rows in Runs(people).rows:
+        if people[rows[0]] < 0:
+            continue
+        boxes = trails.steady_boxes[rows]
+        steps = np.linalg.norm(np.diff(anchors(boxes), axis=0), axis=1)
+        jumps = np.flatnonzero(steps > LEAP * np.maximum(sizes(boxes[:-1]), sizes(boxes[1:]))) + 1
+        for start, end in itertools.pairwise(jumps):
+            around, away = rows[[start - 1, end]], rows[start:end]
+            stayed = trails.rests[around].any() and paired_iou(boxes[[start - 1]], boxes[[end]])[0] > 0.2
+            is_leap[away] = (
+                stayed and len(away) < min(LONGEST_LEAP_FRAMES, len(rows) / 4) and not is_marked[away].any()
+            )
+    return is_leap
 
 
 def _symmetric(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, runs: Runs) -> sparse.csr_array:

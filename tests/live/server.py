@@ -1,0 +1,162 @@
+"""The real `deskround serve` or `demo`, with its workers, in processes of their own."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import psutil
+
+PASSWORD = "a long test password"
+PATIENCE_SECONDS = 300
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
+    return result
+
+
+class Server:
+    def __init__(
+        self, folder, command="serve", *, host="127.0.0.1", options=(), environment=(), installed_in=""
+    ):
+        with socket.create_server((host, 0)) as free:
+            self.port = free.getsockname()[1]
+        self.folder, self.data, self.url = folder, folder / "data", f"http://{host}:{self.port}"
+        self.command = [
+            sys.executable,
+            "-m",
+            "deskround",
+            command,
+            "--port",
+            str(self.port),
+            "--data",
+            str(self.data),
+            *options,
+        ]
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in ("DESKROUND_DATA", "DJANGO_SETTINGS_MODULE")
+        }
+        guard = {
+            "PYTHONPATH": f"{Path(__file__).with_name('guard')}{os.pathsep}{installed_in}",
+            "OUTSIDE_CONNECTIONS": str(folder / "outside"),
+        }
+        self.environment = {**inherited, **guard, **dict(environment)}
+        self.process = None
+
+    def start(self):
+        with (self.folder / "output").open("a") as output:
+            self.process = subprocess.Popen(
+                self.command, env=self.environment, cwd=self.folder, stdout=output, stderr=output
+            )
+        wait_for(self._is_up, "the server")
+        return self
+
+    def stop(self, how=signal.SIGINT):
+        """Returns the exit status, once every process of the server has ended."""
+        if self.process.poll() is None:
+            workers = self.workers().values()
+            self.process.send_signal(how)
+            self.process.wait(30)
+            wait_for(lambda: not any(map(_is_alive, workers)), "the workers to end")
+        return self.process.returncode
+
+    def workers(self):
+        return {
+            child.cmdline()[-1]: child
+            for child in psutil.Process(self.process.pid).children()
+            if _is_alive(child)
+        }
+
+    @property
+    def output(self):
+        return (self.folder / "output").read_text()
+
+    @property
+    def outside_connections(self):
+        log = self.folder / "outside"
+        return set(log.read_text().split()) if log.exists() else set()
+
+    def _is_up(self):
+        assert self.process.poll() is None, self.output
+        try:
+            return httpx.get(f"{self.url}/healthz", timeout=PATIENCE_SECONDS).is_success
+        except httpx.TransportError:
+            return False
+
+
+def _is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Api:
+    """A script's view of the site, by token."""
+
+    def __init__(self, server, username, password=PASSWORD):
+        self.http = httpx.Client(base_url=server.url, timeout=60, headers={"Connection": "close"})
+        made = self.http.post("/api/tokens/", json={"name": "test"}, auth=(username, password))
+        self.http.headers["Authorization"] = f"Bearer {made.json()['token']}"
+
+    def __call__(self, method, path, json=None, **request):
+        response = self.http.request(method, f"/api/{path}", json=json, **request)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def list(self, path, **filters):
+        return self("GET", path, params=filters)["results"]
+
+    def settled_jobs(self, **filters):
+        def settled():
+            jobs = self.list("jobs/", **filters)
+            return all(job["state"] not in ("queued", "running") for job in jobs) and jobs
+
+        return wait_for(settled, "the jobs to end")
+
+
+def submit_form(http, path, fields):
+    page = http.get(path, follow_redirects=True)
+    response = http.post(page.url, data={**fields, "csrfmiddlewaretoken": http.cookies["csrftoken"]})
+    assert response.is_redirect, response.text
+
+
+def lone_teacher(server):
+    """The first account, which is an admin and a teacher."""
+    account = {
+        "name": "Lee Alone",
+        "username": "lee",
+        "password1": PASSWORD,
+        "password2": PASSWORD,
+        "is_teacher": "on",
+    }
+    with httpx.Client(base_url=server.url, timeout=60) as http:
+        submit_form(http, "/first-admin/", account)
+    return Api(server, "lee")
+
+
+def make_lesson(api, *, room, seats=(), students=()):
+    """A consenting class whose students' names are their codes, and a lesson of it."""
+    room_id = api("POST", "rooms/", {"name": "Room", **room})["id"]
+    api(
+        "POST", f"rooms/{room_id}/seats/", [{"label": seat.label, "x": seat.x, "y": seat.y} for seat in seats]
+    )
+    class_id = api("POST", "classes/", {"name": "Class", "room": room_id})["id"]
+    teacher = api("GET", "users/me/")["person"]
+    api("POST", "enrolments/", {"school_class": class_id, "person": teacher, "role": "teacher"})
+    for enrolment in api(
+        "POST", f"classes/{class_id}/students/", [{"name": name, "code": name} for name in students]
+    ):
+        for scope in ("recording", "identification"):
+            api("POST", "consents/", {"person": enrolment["person"], "scope": scope})
+    return api("POST", "lessons/", {"school_class": class_id, "title": "Lesson"})["id"]

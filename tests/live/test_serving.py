@@ -1,0 +1,96 @@
+"""How the program starts, stops, and meets the network."""
+
+import re
+import signal
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import httpx
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.live.server import PASSWORD, Api, lone_teacher, make_lesson, submit_form
+
+pytestmark = pytest.mark.live
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def wheel(tmp_path):
+    """The built package, unpacked, so that a file left out of it is missed."""
+    listed = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("not a git checkout")
+    for name in subprocess.check_output(listed, cwd=CHECKOUT, text=True).splitlines():
+        if (CHECKOUT / name).exists():
+            (tmp_path / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "source" / name).write_bytes((CHECKOUT / name).read_bytes())
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, tmp_path / "source"]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as archive:
+        archive.extractall(tmp_path / "installed")
+    return tmp_path / "installed"
+
+
+def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(start_server, wheel, tmp_path):
+    no_models = {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    demo = start_server("demo", environment=no_models, installed_in=wheel)
+    passwords = dict(re.findall(r"(\w+) +password: (\w+)", demo.output))
+    assert set(passwords) == {"teacher", "researcher", "admin"}
+    api = Api(demo, "teacher", passwords["teacher"])
+    [failed] = [job for job in api.settled_jobs() if job["state"] != "done"]
+    assert failed["work"] == "find_people"
+    assert "could not be downloaded" in failed["error"]
+    assert len(demo.outside_connections) <= 1
+
+    lessons = api.list("lessons/")
+    assert len(lessons) == 12
+    with httpx.Client(base_url=demo.url, timeout=60) as http:
+        submit_form(http, "/sign-in/", {"username": "teacher", "password": passwords["teacher"]})
+        page = http.get(f"/lessons/{lessons[-1]['id']}/reflection/").text
+        assert "Simulated school" in page
+        assert "You stopped near" in page
+        for file in re.findall(r'"(/static/[^"]+)"', page):
+            assert http.get(file).is_success, file
+    assert demo.stop(signal.SIGINT) == 0
+
+
+def test_ctrl_c_stops_everything_and_the_data_is_private(server):
+    assert set(server.workers()) == {"quick", "video"}
+    assert server.stop(signal.SIGINT) == 0
+    assert not [path for path in [server.data, *server.data.rglob("*")] if path.stat().st_mode & 0o077]
+
+
+@pytest.mark.privacy
+def test_on_another_address_the_first_admin_needs_the_printed_link(start_server):
+    server = start_server(host="127.0.0.2", options=["--host", "127.0.0.2"])
+    assert httpx.get(f"{server.url}/first-admin/").status_code == 403
+    assert httpx.get(re.search(r"first admin at (\S+)", server.output)[1]).status_code == 200
+    assert httpx.get(f"{server.url}/sign-in/", headers={"Host": "other.example"}).status_code == 400
+
+
+@pytest.mark.privacy
+def test_progress_is_only_for_a_signed_in_user_of_the_lesson_on_this_site(server):
+    lesson = make_lesson(lone_teacher(server), room={"width": 8, "depth": 7})
+    with httpx.Client(base_url=server.url, timeout=60) as http:
+        submit_form(http, "/sign-in/", {"username": "lee", "password": PASSWORD})
+        session = f"sessionid={http.cookies['sessionid']}"
+
+    def listen(lesson=lesson, origin=server.url, cookie=session):
+        address = f"{server.url.replace('http', 'ws')}/ws/lessons/{lesson}/"
+        return connect(address, origin=origin, additional_headers={"Cookie": cookie}, proxy=None)
+
+    with listen() as socket:
+        assert socket.recv() == '{"jobs": []}'
+    for wrong in [{"cookie": ""}, {"lesson": lesson + 1}, {"origin": "http://127.0.0.1:1"}]:
+        with pytest.raises(InvalidStatus, match="403"):
+            listen(**wrong)
+
+
+def test_a_request_past_the_limit_is_refused_before_it_is_read(server):
+    megabytes = (bytes(2**20) for _ in range(65))
+    assert httpx.post(f"{server.url}/api/sources/", content=megabytes, timeout=60).status_code == 413

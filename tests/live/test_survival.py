@@ -1,0 +1,85 @@
+"""Work and uploads outlive their processes."""
+
+import base64
+import signal
+
+import numpy as np
+import pytest
+
+from tests.live.server import lone_teacher, make_lesson, wait_for
+
+pytestmark = pytest.mark.live
+
+
+def ready_lesson(api, room):
+    return make_lesson(
+        api,
+        room={"width": room.width, "depth": room.depth},
+        seats=room.seats,
+        students=[seat.label for seat in room.seats],
+    )
+
+
+@pytest.mark.models
+def test_a_video_survives_a_killed_upload_a_killed_worker_and_a_killed_server(models, server, film):
+    api = lone_teacher(server)
+    lesson, video = ready_lesson(api, film.truth.room), film.path.read_bytes()
+    metadata = {"filename": b"simulated.mp4", "kind": b"video"}
+    headers = {
+        "Upload-Length": str(len(video)),
+        "Upload-Metadata": ",".join(
+            f"{key} {base64.b64encode(text).decode()}" for key, text in metadata.items()
+        ),
+    }
+    upload = api.http.post(f"/api/lessons/{lesson}/uploads/", headers=headers).headers["Location"]
+
+    def send(start, end):
+        headers = {"Upload-Offset": str(start), "Content-Type": "application/offset+octet-stream"}
+        assert api.http.patch(upload, content=video[start:end], headers=headers).status_code == 204
+
+    send(0, 100_000)
+    server.stop(signal.SIGKILL)
+    server.start()
+    send(int(api.http.head(upload).headers["Upload-Offset"]), len(video))
+
+    def checkpoints():
+        return {path: path.stat().st_mtime_ns for path in server.data.rglob("*.sightings")}
+
+    def scan():
+        return next((job for job in api.list("jobs/") if job["work"] == "find_people"), {"progress": 0})
+
+    wait_for(lambda: scan()["progress"] > 0, "the scan to begin")
+    server.workers()["video"].kill()
+    wait_for(lambda: checkpoints() and scan()["progress"] > 0.55, "the next worker's first checkpoint")
+    server.stop(signal.SIGKILL)
+    saved = checkpoints()
+    server.start()
+
+    assert {job["state"] for job in api.settled_jobs()} == {"done"}
+    assert scan()["attempt"] >= 5
+    assert saved.items() < checkpoints().items()
+
+    # The rest of the flow, as a script does it.
+    source = api.list("sources/")[0]["id"]
+    api("PATCH", f"videos/{source}/", {"floor_points": film.rendered.floor_points})
+    api.settled_jobs()
+    found = [each for each in api.list("found-people/", source=source) if not each["is_left_out"]]
+    names = [
+        {"found_person": each["id"], "person": each["person"] or each["figure"]["suggested"]}
+        for each in found
+    ]
+    assert len(names) == 7
+    api("POST", f"videos/{source}/corrections/", {"action": "confirm", "names": names})
+    part = api.http.get(f"/api/videos/{source}/playback/", headers={"Range": "bytes=4-7"})
+    assert (part.status_code, part.content, part.headers.get("X-Send-File")) == (206, b"ftyp", None)
+    assert "no-store" in part.headers["Cache-Control"]
+    api.settled_jobs()
+    reflection = api("GET", f"lessons/{lesson}/reflection/")
+    visited = {student["name"] for student in reflection["students"] if student["visits"]}
+    assert {visit.students[0] for visit in film.truth.visits if visit.end - visit.start > 11} <= visited
+    teacher = reflection["teachers"][0]["id"]
+    track = next(each for each in api("GET", f"lessons/{lesson}/tracks/") if each["person"] == teacher)
+    samples = np.array(track["samples"])
+    errors = np.linalg.norm(samples[:, 1:] - film.truth.teacher.at(samples[:, 0] + 0.25), axis=1)
+    assert len(samples) >= 40
+    assert np.median(errors) < 0.3
