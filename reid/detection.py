@@ -58,7 +58,8 @@ def detect(
     """
     height, width = picture.shape[:2]
     windows = np.array([[0, 0, width, height]], float) if windows is None else windows
-    looks = _look(detector, picture, windows, detection_scale(width, height), MOST_SPLITS)
+    scale = detection_scale(width, height)
+    looks = _look(detector, picture, windows, scale, MOST_SPLITS)
     found = list(itertools.chain(*looks))
     return _distinct([person for person in found if not person.is_cut], expected) + [
         person for person in found if person.is_cut
@@ -86,21 +87,33 @@ def _look(
     for window, edges, (boxes, scores) in zip(windows, bounds, answers, strict=True):
         people = _people(boxes, scores, edges, picture.shape[1::-1])
         whole = _distinct([person for person in people if not person.is_cut])
-        sure = boxes_of([person for person in whole if person.score > 0.6])
-        is_small = len(sure) > 0 and scale < 1 and np.median(sure[:, 3]) * scale < SMALL_HEIGHT
         is_first = splits == MOST_SPLITS
-        if splits and (len(whole) >= (CROWD if is_first else 1.5 * CROWD) or (is_small and is_first)):
-            tiles, shares = _tiles(window, boxes_of(whole))
-            looks = _look(detector, picture, tiles, scale * ZOOM if is_small else scale, splits - 1)
-            closer = [
-                person
-                for look, share in zip(looks, shares, strict=True)
-                for person in look
-                if not person.is_cut and _is_within(centres(person.box), share)
-            ]
+        sure = boxes_of([person for person in whole if person.score > 0.6])
+        is_crowd = len(whole) >= (CROWD if is_first else 1.5 * CROWD)
+        if splits and (is_crowd or (is_first and _are_small(sure, scale))):
+            closer, tiles = _look_closer(detector, picture, window, boxes_of(whole), scale, splits)
             people = closer + [person for person in people if _adds_to(closer, person, tiles)]
         found.append(people)
     return found
+
+
+def _look_closer(
+    detector: Detector, picture: np.ndarray, window: np.ndarray, boxes: np.ndarray, scale: float, splits: int
+) -> tuple[list[Person], np.ndarray]:
+    """Those found in tiles around the boxes, and the tiles."""
+    tiles, shares = _tiles(window, boxes)
+    looks = _look(detector, picture, tiles, scale * ZOOM if _are_small(boxes, scale) else scale, splits - 1)
+    closer = [
+        person
+        for look, share in zip(looks, shares, strict=True)
+        for person in look
+        if not person.is_cut and _is_within(centres(person.box), share)
+    ]
+    return closer, tiles
+
+
+def _are_small(boxes: np.ndarray, scale: float) -> bool:
+    return bool(len(boxes) and scale < 1 and np.median(boxes[:, 3]) * scale < SMALL_HEIGHT)
 
 
 def _is_within(point: np.ndarray, edges: np.ndarray) -> bool:

@@ -17,7 +17,7 @@ SEATED_SHARE = 0.78
 WIDTH_SHARE = 0.36
 WHOLE_SHARE = 0.92
 # Someone who stands behind a desk is usually leaning towards it.
-STOOPED_SHARE = 0.96
+STOOPED_SHARE = 0.975
 # How far a head's height may be from what is assumed, in metres, and a box's width, as a share.
 HEAD_DOUBT = 0.08
 WIDTH_DOUBT = 0.3
@@ -80,7 +80,11 @@ class _Figure:
         measured = len(upright) >= 3
         stature = USUAL_STATURE
         if measured:
-            stature = float(np.median(upright[upright >= WHOLE_SHARE * np.percentile(upright, 75)]))
+            # Legs may be hidden most of the time, which only the few tallest boxes would show.
+            usual, tall = np.percentile(upright, [75, 92])
+            stature = float(
+                np.median(upright[upright >= WHOLE_SHARE * (tall if tall > 1.15 * usual else usual)])
+            )
         whole = heights >= WHOLE_SHARE * stature
         standing = np.where(whole[:, None], self.feet, self._below_head(STOOPED_SHARE * stature, stature))
         seated_height = SEATED_SHARE * stature if measured else USUAL_SEATED_HEIGHT

@@ -26,7 +26,7 @@ SEAT_WEIGHT = 8
 MOST_BONDS = 6
 SAME_SEAT = 0.3
 # A long record survives a few wrong frames. A short one does not survive one.
-FORGIVEN_SHARE = 0.06
+FORGIVEN_SHARE = 0.1
 CLASH_WEIGHT = 3.0
 FORBIDDEN = 1e9
 
@@ -111,7 +111,7 @@ class _Block:
         apart = -np.log(
             ((1 - own - others).clip(0.01) ** 2 / ((1 - own) * (1 - others)).clip(1e-4)).clip(max=1)
         )
-        guess = look.clip(worst, BEST_LOOK) + self.seats[index] + apart.clip(max=MOST_APART)
+        guess = (look.clip(max=BEST_LOOK) + apart.clip(max=MOST_APART)).clip(worst) + self.seats[index]
         forgiven = 0.3 + FORGIVEN_SHARE * np.minimum(self.lengths, self.lengths[index])
         clash = CLASH_WEIGHT * self.clashes[index] / forgiven
         bond = self.bonds[index].clip(max=MOST_BONDS)

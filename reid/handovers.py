@@ -89,13 +89,14 @@ def both_ends(
     times: np.ndarray,
     boxes: np.ndarray,
     scores: np.ndarray,
+    arrivals: np.ndarray,
     rests: np.ndarray,
     tracklets: np.ndarray,
     looks: np.ndarray,
     feature_rows: np.ndarray,
     frame_size: tuple[int, int],
 ) -> tuple[Ends, Ends]:
-    """The last end of each run, and the first."""
+    """The last end of each run, and the first. `arrivals` has the velocity that each box came with."""
     offsets = np.cumsum(runs.lengths) - runs.lengths
     steps = np.minimum(np.arange(END_FRAMES), runs.lengths[:, None] - 1)
     solid = np.minimum(runs.lengths / END_FRAMES, 1) * runs.mean(scores) ** 2
@@ -105,6 +106,7 @@ def both_ends(
         seconds = times[outer] - times[inner]
         at_rest = rests[inwards].any(axis=1)
         velocities = (anchors(boxes[outer]) - anchors(boxes[inner])) / np.where(seconds, seconds, 1)[:, None]
+        velocities[seconds == 0] = arrivals[outer[seconds == 0]]
         margins = np.abs(corners(boxes[outer]) - [0, 0, *frame_size])[:, [0, 2, 3]].min(axis=1)
         return Ends(
             times=times[outer],

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from reid.appearance import unit
 from reid.confidence import confidences
 from reid.grouping import FORBIDDEN, NAMELESS, Pieces, group
 from reid.marks import Mark, Marked, cuts_between, locate
@@ -14,12 +13,15 @@ from reid.polish import NOBODY, Tracklets, polish
 from reid.relations import bonds, clashes, gaps_filled, leaps
 from reid.runs import Runs
 from reid.sightings import Sightings
+from reid.switches import swapped, switches, uncrossed
 from reid.trails import Trails, follow
 from reid.views import View
 from reid.whitening import sums_by, whitened
 
 ROUNDS = 2
-FEWEST_FRAMES = 8
+FEWEST_FRAMES = 12
+GLIMPSE_FRAMES = 3
+CLEAR_SCORE = 0.9
 MOSTLY_SEATED = 0.7
 
 
@@ -41,18 +43,9 @@ class Identities:
 
 
 def prepare(sightings: Sightings, views: list[View]) -> Trails:
-    """Trails, cut wherever a first, nameless pass finds that one has run on to somebody else."""
+    """Trails, cut wherever a nameless pass finds that one has run on to somebody else."""
     trails = follow(sightings, views)
-    if not len(trails):
-        return trails
-    figures, runs = identify(trails).figures, Runs(trails.trails)
-    known = runs.order[figures[runs.order] != NOBODY]
-    is_cut = np.zeros(len(trails), bool)
-    is_cut[known[1:]] = np.diff(figures[known]) != 0
-    earlier, later = figures[trails.handovers[:, :2].astype(int)].T
-    holds = (earlier == later) | (earlier == NOBODY) | (later == NOBODY)
-    cut = runs.cut_before(is_cut).numbers.astype(np.int32)
-    return replace(trails, trails=cut, handovers=trails.handovers[holds])
+    return _Naming(trails, Marked({}, {})).mended_trails() if len(trails) else trails
 
 
 def identify(trails: Trails, marks: Sequence[Mark] = ()) -> Identities:
@@ -67,13 +60,34 @@ class _Naming:
         self.trails, self.marked = trails, marked
         # The first sighting of each description stands for it, however long it was carried.
         self._used, self._described = np.unique(trails.feature_rows, return_index=True)
-        self.looks = unit(trails.features)
+        self.looks = np.zeros((len(trails.features), trails.features.shape[1] + 1), np.float32)
         self._adapt_looks(trails.trails)
         self.is_cut = cuts_between(trails, marked, self.looks)
         self.runs = Runs(trails.trails).cut_before(self.is_cut)
         self.tracklets = Runs(Runs(trails.tracklets).numbers * len(self.runs) + self.runs.numbers)
         self.is_marked = np.zeros(len(trails), bool)
         self.is_marked[list(marked.claims)] = True
+
+    def mended_trails(self) -> Trails:
+        # Looks adapted to figures that mix two people would hide just what tells those two apart.
+        trails, runs, looks = self.trails, self.runs, self.looks.copy()
+        figures = self.finished(self.grouped()).figures
+        people = Runs(figures)
+        is_walker = (people.mean(trails.rests) <= MOSTLY_SEATED)[people.numbers]
+        walking = np.sort(self._described[is_walker[self._described]])
+        looks = looks[trails.feature_rows[walking]]
+        for swap in uncrossed(looks, trails.times[walking], trails.steady_boxes[walking], figures[walking]):
+            figures = swapped(figures, trails.times, *swap)
+        known = runs.order[figures[runs.order] != NOBODY]
+        is_cut = np.zeros(len(trails), bool)
+        is_cut[known[1:]] = np.diff(figures[known]) != 0
+        is_cut[walking] |= switches(looks, Runs(runs.numbers[walking]), figures[walking])
+        rows = trails.handovers[:, :2].astype(int)
+        earlier, later = figures[rows].T
+        holds = (earlier == later) | (earlier == NOBODY) | (later == NOBODY)
+        holds &= ~is_cut[rows[:, 1]] | (runs.numbers[rows[:, 0]] != runs.numbers[rows[:, 1]])
+        cut = runs.cut_before(is_cut).numbers.astype(np.int32)
+        return replace(trails, trails=cut, handovers=trails.handovers[holds])
 
     def grouped(self) -> Runs:
         pieces, numbers = self._pieces(), self.runs.numbers
@@ -93,13 +107,12 @@ class _Naming:
         chosen, chances = polish(self._tracklets(grouped[tracklets.firsts], holders), is_person.sum())
         people, sureness = chosen[tracklets.numbers], chances[tracklets.numbers]
 
-        # Never one person twice in a frame: the surer and longer record keeps the box.
-        weight = np.minimum(tracklets.lengths / 20, 1)[tracklets.numbers] ** 0.3
-        best_first = np.lexsort(
-            (-(2 * self.is_marked + sureness * trails.scores * weight), people, trails.times)
-        )
-        is_second = (np.diff(people[best_first]) == 0) & (np.diff(trails.times[best_first]) == 0)
-        people[best_first[1:][is_second]] = NOBODY
+        # What nobody else has claimed of a small group is someone who was only there for a moment.
+        is_left = (chosen[tracklets.numbers] == NOBODY) & (grouped == NOBODY)
+        is_clear = is_left & (trails.scores > CLEAR_SCORE) & (trails.covered < 0.5)
+        is_glimpse = is_clear & (np.bincount(groups.numbers, is_clear)[groups.numbers] >= GLIMPSE_FRAMES)
+        people[is_glimpse], sureness[is_glimpse] = is_person.sum() + groups.numbers[is_glimpse], 0.5
+        people[_second_boxes(trails, people, self.is_marked, sureness * trails.scores, tracklets)] = NOBODY
         people[leaps(trails, people, self.is_marked)] = NOBODY
         shown = people != NOBODY
         figures = Runs(people[shown])
@@ -114,7 +127,9 @@ class _Naming:
         return Identities(tracklets.numbers, people, sureness, self.is_marked, keys, denied)
 
     def _adapt_looks(self, groups: np.ndarray) -> None:
-        self.looks[self._used] = whitened(self.trails.features[self._used], groups[self._described])
+        self.looks[self._used] = whitened(
+            self.trails.features[self._used], groups[self._described], float(self.trails.solitude)
+        )
 
     def _summed_looks(self, runs: Runs) -> np.ndarray:
         """A piece cut from a carried box has no description of its own, so each also counts its first."""
@@ -177,3 +192,12 @@ class _Naming:
             for row, keys in self.marked.denials.items()
             for key in keys & holders.keys()
         ]
+
+
+def _second_boxes(
+    trails: Trails, people: np.ndarray, is_marked: np.ndarray, sureness: np.ndarray, tracklets: Runs
+) -> np.ndarray:
+    """Never one person twice in a frame: the marked, surer and longer record keeps its box."""
+    merit = 2 * is_marked + sureness * np.minimum(tracklets.lengths / 20, 1)[tracklets.numbers] ** 0.3
+    best_first = np.lexsort((-merit, people, trails.times))
+    return best_first[1:][(np.diff(people[best_first]) == 0) & (np.diff(trails.times[best_first]) == 0)]

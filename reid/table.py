@@ -34,7 +34,7 @@ def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:
         )
     # A stray box that lies on somebody is a second box on them. The last entry is for strays.
     is_real = np.array([*(figure.basis != Basis.THING for figure in people.figures), False])[figures]
-    rows = is_real | ((figures < 0) & (trails.covered < 0.5) & (trails.scores > 0.8))
+    rows = is_real | (is_enrolled & (figures < 0) & (trails.covered < 0.5) & (trails.scores > 0.8))
     return Table(
         times=trails.times[rows],
         tracklets=people.identities.tracklets[rows],

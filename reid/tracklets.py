@@ -4,6 +4,7 @@ Evidence is a log likelihood ratio throughout: above 0 speaks for one person, be
 """
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from reid.sightings import Sightings
 
@@ -54,8 +55,8 @@ def look_evidence(likeness: np.ndarray) -> np.ndarray:
     return LOOK_WEIGHT * (likeness.clip(max=ALIKE) - 0.25)
 
 
-def link(sightings: Sightings, boxes: np.ndarray, looks: np.ndarray) -> np.ndarray:
-    """A tracklet for each sighting, numbered by first appearance. `looks` are the features, comparable."""
+def link(sightings: Sightings, boxes: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A tracklet and a velocity for each sighting. `looks` are the features, made comparable."""
     tracklets = np.full(len(sightings), -1)
     velocities = np.zeros((len(sightings), 2))
     rows = sightings.feature_rows
@@ -69,14 +70,19 @@ def link(sightings: Sightings, boxes: np.ndarray, looks: np.ndarray) -> np.ndarr
             evidence += look_evidence(looks[rows[previous]] @ looks[rows[frame]].T)
             # The scan carried this box over, having seen its pixels stay the same.
             evidence[rows[previous, None] == rows[None, frame]] = 100
-            old, new = _clear_pairs(evidence)
-            old, new = old + previous.start, new + frame.start
-            tracklets[new] = tracklets[old]
-            velocities[new] = (anchors(boxes[new]) - anchors(boxes[old])) / seconds
+            # Even a link that is too doubtful to keep says which way someone is probably going.
+            best_old, best_new = linear_sum_assignment(evidence.clip(0), maximize=True)
+            likely = evidence[best_old, best_new] > 0
+            clear = _clear_pairs(evidence)
+            for old, new in ((best_old[likely], best_new[likely]), clear):
+                velocities[frame][new] = (
+                    anchors(boxes[frame][new]) - anchors(boxes[previous][old])
+                ) / seconds
+            tracklets[frame][clear[1]] = tracklets[previous][clear[0]]
         unlinked = frame.start + np.flatnonzero(tracklets[frame] < 0)
         tracklets[unlinked] = count + np.arange(len(unlinked))
         count, previous = count + len(unlinked), frame
-    return tracklets
+    return tracklets, velocities
 
 
 def _clear_pairs(evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

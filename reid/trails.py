@@ -18,7 +18,7 @@ from reid.sightings import Sightings
 from reid.stays import join_stays, resting
 from reid.tracklets import link
 from reid.views import View, steadied
-from reid.whitening import centred, sums_by, whitened
+from reid.whitening import centred, sameness, share_alone, sums_by, whitened
 
 FORMAT = 1
 PER_SIGHTING = [
@@ -34,7 +34,7 @@ PER_SIGHTING = [
     "trails",
     "link_chances",
 ]
-SURE_HANDOVER = 0.9
+SURE_HANDOVER = 0.995
 # The chance of a link that the tracker found clear, and of one within a stay.
 LINKED, STAYED = 0.9995, 0.998
 
@@ -58,6 +58,7 @@ class Trails:
     link_chances: np.ndarray  # that this is the same person as the trail's previous sighting
     handovers: np.ndarray  # per likely link between tracklets: the earlier row, the later row, the chance
     doubles: np.ndarray  # pairs of rows whose boxes lie on one another, and may be one person
+    solitude: np.ndarray  # one number: how far the video seems to be of one person
     frame_size: np.ndarray
 
     def __len__(self) -> int:
@@ -94,14 +95,17 @@ def follow(sightings: Sightings, views: list[View]) -> Trails:
     features, basis = centred(sightings.features)
     linked = numbers = pieces_of = np.zeros(count, int)
     rests, chances = np.zeros(count, bool), np.zeros(count)
-    links = np.empty((0, 3))
+    links, alone = np.empty((0, 3)), 0.0
     if count:
         # The first sighting of each description stands for it, however long it was carried.
         described = np.unique(rows, return_index=True)[1]
-        looks = unit(features)
+        alone = share_alone(times, sightings.scores)
+        looks = whitened(features, np.arange(len(features)), alone)
         for _ in range(2):
-            linked = link(sightings, boxes, looks)
-            looks = whitened(features, linked[described])
+            linked, velocities = link(sightings, boxes, looks)
+            looks = whitened(features, linked[described], alone)
+        alone *= sameness(features, linked[described])
+        looks = whitened(features, linked[described], alone)
         tracklets = Runs(linked)
         rests = resting(boxes, tracklets)
         pieces = tracklets.cut_before(rests != rests[tracklets.previous()])
@@ -114,6 +118,7 @@ def follow(sightings: Sightings, views: list[View]) -> Trails:
                 times=times,
                 boxes=boxes,
                 scores=sightings.scores,
+                arrivals=velocities,
                 rests=rests,
                 tracklets=linked,
                 looks=looks,
@@ -147,5 +152,6 @@ def follow(sightings: Sightings, views: list[View]) -> Trails:
         link_chances=chances.astype(np.float32),
         handovers=links[links[:, 2] > 0.05],
         doubles=np.vstack(doubles),
+        solitude=np.array(alone),
         frame_size=np.array(sightings.frame_size),
     )

@@ -12,7 +12,7 @@ from reid.detection import MIN_SCORE, Detector, Person, boxes_of, detect, detect
 from reid.landmarks import Landmarks
 from reid.views import Shot
 
-WHOLE_PICTURE_SECONDS = 10
+WHOLE_PICTURE_SECONDS = 15
 DESCRIPTION_SECONDS = 15
 # Shares of a box's pixels that have changed.
 GONE, MOVED, STIRRED, UNCHANGED = 0.5, 0.3, 0.1, 0.03
@@ -52,7 +52,7 @@ class Watcher:
         moved, still = (list(compress(self._people, chosen)) for chosen in (is_moved, ~is_moved))
         regions = np.vstack([boxes[is_moved], patches])
         whole_due = time - self._whole_seen_at >= WHOLE_PICTURE_SECONDS
-        most_area = 0.8 * areas(self._whole) if self._detector.is_cheaper_on_windows else 0
+        most_area = 0.5 * areas(self._whole) if self._detector.is_cheaper_on_windows else 0
         is_enough = not whole_due and areas(windows).sum() <= most_area
         if is_enough:
             found = detect(self._detector, picture, windows, boxes) if len(windows) else []
@@ -73,6 +73,9 @@ class Watcher:
             self._people = self._renewed(detect(self._detector, picture, expected=boxes), still, time)
             changes.mark_examined(self._whole)
         _pass_on_rest(moved, self._people)
+        if not self.shots:
+            for person in self._people:
+                person.settled = _seems_seated(person)
         if not is_enough or len(regions):
             self._check_camera(time)
         return self._people
@@ -95,7 +98,8 @@ class Watcher:
         box = cut.box[None]
         holds_region = (intersections(box, regions)[0] > 0.5 * areas(regions)).any()
         is_known = intersections(box, boxes_of(self._people)).sum() > 0.5 * areas(box)[0]
-        return bool(cut.score > 0.8 and holds_region and not is_known)
+        is_large = cut.box[2:].max() > 0.4 * self._smallest_window
+        return bool(cut.score > 0.8 and is_large and holds_region and not is_known)
 
     def _unexplained(self, still: list[Person]) -> np.ndarray:
         """Patches of change that are nobody's fidgeting: someone arriving, or rising from a chair."""
@@ -103,21 +107,28 @@ class Watcher:
         small_person = np.percentile(areas(boxes), 25) if len(boxes) else 0
         least_area = np.clip(0.2 * small_person, *(areas(self._whole) * np.array([0.0004, 0.004])))
         outside = self.changes.without(self.changes.pending, grown(boxes_of(still), 0.2))
-        return self.changes.patches(outside, least_area)
+        patches = self.changes.patches(outside, least_area)
+        # An elbow or a head that leans out of a box is small beside its owner.
+        settled = boxes_of([person for person in still if person.settled])
+        is_limb = (intersections(patches, grown(settled, 0.5)) > 0.9 * areas(patches)[:, None]) & (
+            areas(patches)[:, None] < 0.3 * areas(settled)
+        )
+        return patches[~is_limb.any(axis=1)]
 
     def _windows(self, regions: np.ndarray) -> np.ndarray:
-        """Rectangles that hold the regions and a step's room around them, joined where they meet."""
+        """Rectangles that hold the regions and a step's room around them, joined where that saves."""
         margin = 0.4 * regions[:, 2:].max(axis=1, keepdims=True)
         sizes = (regions[:, 2:] + 2 * margin).clip(self._smallest_window).clip(max=self._whole[2:])
         places = (regions[:, :2] + (regions[:, 2:] - sizes) / 2).clip(0, self._whole[2:] - sizes)
         waiting, windows = list(np.hstack([places, sizes])), np.empty((0, 4))
         while waiting:
             window = waiting.pop()
-            meeting = intersections(window[None], windows)[0] > 0
-            if meeting.any():
-                edges = corners(np.vstack([window, windows[meeting]]))
-                waiting.append(from_corners(np.append(edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0))))
-                windows = windows[~meeting]
+            own, others = corners(window), corners(windows)
+            joined = from_corners(np.hstack([np.minimum(own, others)[:, :2], np.maximum(own, others)[:, 2:]]))
+            savings = areas(window) + areas(windows) - areas(joined)
+            if savings.max(initial=-1) >= 0:
+                waiting.append(joined[savings.argmax()])
+                windows = np.delete(windows, savings.argmax(), axis=0)
             else:
                 windows = np.vstack([windows, window])
         return windows
@@ -151,8 +162,12 @@ class Watcher:
         return people
 
 
+def _seems_seated(person: Person) -> bool:
+    return bool(person.box[3] < 1.5 * person.box[2] and person.box[2] < 1.5 * person.box[3])
+
+
 def _pass_on_rest(moved: list[Person], people: list[Person]) -> None:
     """Whoever turns out to have only shifted in their place is still settled."""
     resting = boxes_of([person for person in moved if person.settled])
     for person, overlaps in zip(people, iou(boxes_of(people), resting), strict=True):
-        person.settled |= bool(overlaps.max(initial=0) > 0.65)
+        person.settled |= bool(overlaps.max(initial=0) > (0.5 if _seems_seated(person) else 0.65))

@@ -14,6 +14,7 @@ from reid.models.store import Source, converted
 
 # Raise this when a conversion changes, so that cached models are made again.
 RECIPE = 2
+SIDE_STEP = 64
 
 
 def _compiled(
@@ -55,8 +56,8 @@ class OpenVinoDetector:
 
     def _detect(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
         height, width = picture.shape[:2]
-        # Whole steps of the backbone's stride, so that few shapes are ever compiled.
-        size = [32 * max(round(side * scale / 32), 2) for side in (width, height)]
+        # A new shape costs as much as a small window, so sides come in coarse steps.
+        size = [SIDE_STEP * max(round(side * scale / SIDE_STEP), 1) for side in (width, height)]
         resized = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
         scores, boxes = self.model(resized[None]).to_tuple()
         boxes = expit(boxes) * [width, height, width, height]
