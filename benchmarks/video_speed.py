@@ -66,9 +66,9 @@ class Stopwatch:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.model, name)
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
         started = time.perf_counter()
-        answer = self.model(*arguments)
+        answer = self.model(*arguments, **options)
         self.seconds += time.perf_counter() - started
         return answer
 

@@ -176,7 +176,8 @@ def _add_video(lesson: Lesson, demo: DemoClass, researcher: User) -> None:
         source = _add_file(lesson, Kind.VIDEO, path.name, path.read_bytes(), researcher)
     # Checked here and not by a worker, since floor points can only be set on a checked video.
     run_job(source.jobs.get().pk)
-    set_camera(Video.objects.get(source=source), floor_points=rendered.floor_points)
+    points = [[round(number, 2) for number in point] for point in rendered.floor_points]
+    set_camera(Video.objects.get(source=source), floor_points=points)
 
 
 def _add_file(lesson: Lesson, kind: Kind, name: str, content: bytes, by: User, unit: str = "") -> Source:

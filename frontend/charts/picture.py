@@ -41,7 +41,7 @@ def picture_chart(video: Video, reflection: Reflection, names: Mapping[int, str]
             trace = path_trace(boxes.times[shown], feet, person, names[person], line, GAP_SECONDS, step)
             x, y = feet[np.abs(feet - np.median(feet, axis=0)).sum(axis=1).argmin()].tolist()
             label = {"type": "scatter", "mode": "markers+text", "x": [x], "y": [y], "hoverinfo": "skip"}
-            label |= {"text": [style.plain(names[person].split()[0][:10])], "textposition": "bottom center"}
+            label |= {"text": [style.plain(names[person][:14])], "textposition": "bottom center"}
             traces += [
                 {**trace, "opacity": 0.9},
                 {**label, "marker": {"color": colours[person], "size": 9}, "textfont": {"shadow": "auto"}},

@@ -136,7 +136,7 @@ def test_one_swap_mends_two_look_alikes_from_that_moment_and_survives_a_new_scan
     assert user.names(at=0) == user.names(at=50) == {"1": "Ada", "2": "Ben", "3": "Cleo"}
 
     again = scene(EXCHANGED, in_uniform=True)[0]
-    rescan(user.video, replace(again, times=again.times + 0.2, boxes=again.boxes + [3, -2, 1, 4]))
+    rescan(user.video, replace(again, times=again.times + 0.2, boxes=np.add(again.boxes, [3, -2, 1, 4])))
     path = school.reflection().tracks[school.student("Ada").pk]
     assert (path.xy[0].tolist(), path.xy[-1].tolist()) == ([2, 2], [6, 2])
 
