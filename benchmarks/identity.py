@@ -25,7 +25,8 @@ from reid.camera import fit_camera
 from reid.detection import boxes_of, detect
 from reid.identity import prepare
 from reid.marks import Mark
-from reid.people import Setup, find_people
+from reid.people import find_people
+from reid.placing import Setup
 from reid.scan import Models, load_models, scan_video
 from reid.sightings import STEP_SECONDS, Sightings
 from reid.table import tabulate

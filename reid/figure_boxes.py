@@ -1,5 +1,6 @@
 """One figure's sightings, ready to store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from reid.marks import Mark
 from reid.packing import pack, unpack
 from reid.people import People
+from reid.placing import Placing, Scene
 
 FORMAT = 1
 
@@ -17,12 +19,22 @@ class FigureBoxes:
     boxes: np.ndarray  # left, top, width, height
     tracklets: np.ndarray
     is_marked: np.ndarray
+    rests: np.ndarray
+    clear_cells: np.ndarray  # packed bits of what a masked copy may show; no columns where that is nothing
 
     @classmethod
-    def of(cls, people: People, rows: np.ndarray) -> "FigureBoxes":
+    def of(cls, people: People, rows: np.ndarray, clear_cells: np.ndarray | None = None) -> "FigureBoxes":
         trails, identities = people.trails, people.identities
         tracklets = identities.tracklets[rows].astype(np.int32)
-        return cls(trails.times[rows], trails.boxes[rows], tracklets, identities.is_marked[rows])
+        cells = np.empty((len(rows), 0), bool) if clear_cells is None else clear_cells[rows]
+        return cls(
+            trails.times[rows],
+            trails.boxes[rows],
+            tracklets,
+            identities.is_marked[rows],
+            trails.rests[rows],
+            np.packbits(cells.reshape(len(rows), -1), axis=1),
+        )
 
     def nearest(self, time: float) -> int:
         return int(np.abs(self.times - time).argmin())
@@ -37,3 +49,19 @@ class FigureBoxes:
     @classmethod
     def from_bytes(cls, data: bytes) -> "FigureBoxes":
         return cls(**unpack(FORMAT, data))
+
+
+def place_again(scene: Scene, figures: Mapping[str, FigureBoxes]) -> dict[str, np.ndarray]:
+    """Places in metres, by key, for people of whom only the boxes were kept."""
+    if not figures:
+        return {}
+    times, boxes, rests = (
+        np.concatenate([getattr(each, name) for each in figures.values()])
+        for name in ("times", "boxes", "rests")
+    )
+    rows = np.split(np.arange(len(times)), np.cumsum([len(each.times) for each in figures.values()])[:-1])
+    placing = Placing(scene, times, boxes, rests, rows)
+    for key, own in zip(figures, rows, strict=True):
+        if key in scene.seats:
+            placing.put_on_seats(own, boxes)
+    return {key: placing.places[own] for key, own in zip(figures, rows, strict=True)}

@@ -7,21 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid.boxes import areas, intersections
-from reid.camera import Camera
-from reid.floor import floor_positions
 from reid.identity import Identities, identify
 from reid.marks import Mark
+from reid.placing import Placing, Scene, Setup, rows_by_number
 from reid.polish import NOBODY
-from reid.runs import Runs
-from reid.seating import Presence, apparent_seats, find_walker, match_seats, seats_taken
+from reid.seating import Presence, find_walker, match_seats
 from reid.trails import Trails
 from reid.views import View, views_at
 
 # A teacher in front of a screen reaches below it. Someone shown on it does not.
 IGNORED_SHARE = 0.9
 STIRRING = 0.03
-# A box this many times as high as it is wide holds someone on their feet.
-UPRIGHT = 2.2
 
 
 class Basis(enum.StrEnum):
@@ -31,14 +27,6 @@ class Basis(enum.StrEnum):
     MARKS = "marks"
     SEAT = "seat"
     THING = "thing"  # a poster, a coat or somebody's arm, and no person
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What is known of one view."""
-
-    camera: Camera | None = None
-    ignored: Sequence[Sequence[float]] = ()  # left, top, width, height
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,21 +66,23 @@ def find_people(
     trails = trails.only(~_is_ignored(trails, views, setups))
     identities = identify(trails, marks)
     rows, keys = identities.rows(), ["" if key in nameless_keys else key for key in identities.keys]
-    places, if_seated = _place(trails, identities, views, setups)
+    # A stray box is placed with the rest of its tracklet.
+    strays = np.flatnonzero((identities.figures == NOBODY) & (trails.covered < 0.5))
+    scene = Scene(views, setups, seats, trails.frame_size.tolist())
+    placing = Placing(
+        scene, trails.times, trails.boxes, trails.rests, rows, rows_by_number(strays, identities.tracklets)
+    )
+    places, sits = placing.places, placing.sits
     is_thing = _things(trails, rows) & np.array([not key for key in identities.keys], bool)
-    sits = ~np.isnan(places + if_seated).any(axis=1) & trails.rests & ~_is_upright(trails.boxes)
-    true_seats = seeming_seats = np.reshape(list(seats.values()), (-1, 2))
-    if camera := next((setup.camera for setup in setups.values() if setup.camera), None):
-        sitters = [np.median(if_seated[own[sits[own]]], axis=0) for own in rows if sits[own].mean() > 0.5]
-        position = camera.viewpoint(trails.frame_size.tolist()).position
-        seeming_seats = apparent_seats(np.array(sitters), true_seats, position[:2])
-    assumed = np.where(sits[:, None], if_seated, places)
+    assumed = np.where(sits[:, None], placing.if_seated, places)
     free = {
         number: Presence(trails.times[placed], assumed[placed], sits[placed])
         for number, own in enumerate(rows)
         if not keys[number] and not is_thing[number] and len(placed := own[~np.isnan(places[own, 0])])
     }
-    free_seats = {key: seat for key, seat in zip(seats, seeming_seats, strict=True) if key not in keys}
+    free_seats = {
+        key: seat for key, seat in zip(seats, placing.seeming_seats, strict=True) if key not in keys
+    }
     seated = match_seats(free, free_seats, identities.denied)
 
     figures, confidences = [], identities.confidences.copy()
@@ -105,15 +95,9 @@ def find_people(
             basis = Basis.THING if is_thing[number] else Basis.NOTHING
         figures.append(Figure(own, key, basis, identities.denied[number]))
         if key in seats:
-            taken = seats_taken(trails.steady_boxes[own], if_seated[own], sits[own], seeming_seats)
-            is_shown = (taken >= 0) & ~np.isnan(places[own, 0])
-            places[own[is_shown]] = true_seats[taken[is_shown]]
+            placing.put_on_seats(own, trails.steady_boxes)
     walker = find_walker({number: each for number, each in free.items() if number not in seated})
     return People(trails, identities, figures, places, confidences, walker)
-
-
-def _is_upright(boxes: np.ndarray) -> np.ndarray:
-    return boxes[:, 3] > UPRIGHT * boxes[:, 2]
 
 
 def _is_ignored(trails: Trails, views: Sequence[View], setups: Mapping[int, Setup]) -> np.ndarray:
@@ -123,25 +107,6 @@ def _is_ignored(trails: Trails, views: Sequence[View], setups: Mapping[int, Setu
         inside = intersections(boxes, np.reshape(setup.ignored, (-1, 4))).max(axis=1, initial=0)
         ignored[numbers == number] = inside >= IGNORED_SHARE * areas(boxes)
     return ignored
-
-
-def _place(
-    trails: Trails, identities: Identities, views: Sequence[View], setups: Mapping[int, Setup]
-) -> np.ndarray:
-    """The likeliest places, and the places if seated. A stray box is placed with the rest of its tracklet."""
-    places = np.full((2, len(trails), 2), np.nan)
-    owners = np.where(identities.figures == NOBODY, -1 - identities.tracklets, identities.figures)
-    numbers = views_at(views, trails.times)
-    for number, setup in setups.items():
-        rows = np.flatnonzero((numbers == number) & ((owners >= 0) | (trails.covered < 0.5)))
-        if setup.camera and len(rows):
-            records = [rows[own] for own in Runs(owners[rows]).rows]
-            boxes = [(trails.times[own], trails.boxes[own]) for own in records]
-            for own, found in zip(
-                records, floor_positions(setup.camera, boxes, trails.frame_size.tolist()), strict=True
-            ):
-                places[:, own] = found
-    return places
 
 
 def _things(trails: Trails, figures: list[np.ndarray]) -> np.ndarray:

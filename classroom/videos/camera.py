@@ -13,7 +13,7 @@ from classroom.videos.models import Calibration, CameraSetup, RoomCamera, Video
 from reid.camera import Camera, fit_camera
 from reid.errors import FloorError
 from reid.landmarks import Landmarks
-from reid.people import Setup
+from reid.placing import Setup
 from reid.views import View, view_near
 
 MOST_ROWS = 100

@@ -12,7 +12,7 @@ from analytics.readers.camera import read_areas
 from reid.camera import Camera, fit_camera
 from reid.errors import FloorError
 from reid.marks import Mark
-from reid.people import Setup
+from reid.placing import Setup
 from reid.video import VideoInfo
 from reid.views import View, view_near
 

@@ -7,7 +7,8 @@ from reid.camera import fit_camera
 from reid.errors import FloorError
 from reid.identity import prepare
 from reid.marks import Mark
-from reid.people import Setup, find_people
+from reid.people import find_people
+from reid.placing import Setup
 from reid.sightings import Sightings
 from reid.switches import uncrossed
 from reid.table import tabulate
