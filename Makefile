@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/deskround demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check

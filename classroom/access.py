@@ -13,14 +13,16 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from classroom.accounts.models import ApiToken, User
-from classroom.consent.models import Consent, consenting
+from classroom.audit.models import AuditEntry
+from classroom.consent.models import Consent, Scope, SignedForm, consenting, holding
+from classroom.erasure.models import Erasure
 from classroom.jobs.models import Job
-from classroom.lessons.models import Lesson, Phase, Placement
+from classroom.lessons.models import Lesson, Phase, Placement, Share
 from classroom.photos.models import Photo
 from classroom.rooms.models import Room, Seat
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Kind, Source, Upload
-from classroom.videos.models import Figure, Video
+from classroom.videos.models import Figure, MaskedCopy, Video
 
 M = TypeVar("M", bound=Model)
 
@@ -30,7 +32,11 @@ class To(enum.Enum):
     CHANGE = enum.auto()
     ADD_LESSONS = enum.auto()
     RECORD_CONSENT = enum.auto()
+    TEACH = enum.auto()
     REFLECT = enum.auto()
+    EXPORT = enum.auto()
+    WATCH = enum.auto()
+    WATCH_ORIGINAL = enum.auto()
 
 
 def allowed(user: Any, model: type[M], action: To = To.VIEW) -> QuerySet[M]:
@@ -51,6 +57,19 @@ def may(user: Any, row: Model, action: To = To.VIEW) -> bool:
 def manages_school(user: Any) -> bool:
     """Whether the user may add accounts, classes, people, rooms and studies, which have no row to ask."""
     return isinstance(user, User) and user.is_active and user.is_admin
+
+
+def study_seen_through(user: Any, lesson: Lesson) -> Study | None:
+    """The study whose pseudonyms the user gets in this lesson. A teacher of the class gets names."""
+    if _classes_taught(user).filter(school_class=lesson.school_class_id).exists():
+        return None
+    return allowed(user, Study, To.EXPORT).filter(classes=lesson.school_class_id).order_by("pk").first()
+
+
+def could_be_shared_with(lesson: Lesson) -> QuerySet[User]:
+    studying = Q(is_researcher=True, studies__classes=lesson.school_class_id)
+    users = User.objects.filter(Q(is_teacher=True) | studying, is_active=True)
+    return users.exclude(person__in=lesson.teachers.all()).distinct()
 
 
 _NOTHING = Q(pk__in=[])
@@ -80,6 +99,13 @@ def _taught_lesson(user: User) -> Q:
     return Q(pk__in=taught, school_class__in=_classes_taught(user))
 
 
+def _reflects_on_lesson(user: User) -> Q:
+    shared = Q(pk__in=Share.objects.filter(user=user).values("lesson"))
+    return _taught_lesson(user) | (
+        shared if user.is_teacher else shared & Q(school_class__in=_classes_studied(user))
+    )
+
+
 def _works_on_lesson(user: User) -> Q:
     return _taught_lesson(user) | Q(school_class__in=_classes_studied(user))
 
@@ -90,12 +116,55 @@ def _in_own_lesson(user: User) -> Q:
 
 def _opens_source(user: User) -> Q:
     """A video's pictures are for the lesson's teachers and its uploader."""
-    watches = Q(uploaded_by=user) | Q(lesson__in=allowed(user, Lesson, To.REFLECT))
+    watches = Q(uploaded_by=user) | Q(lesson__in=allowed(user, Lesson, To.TEACH))
     return _in_own_lesson(user) & (~Q(kind=Kind.VIDEO) | watches)
 
 
 def _in_open_source(user: User) -> Q:
     return Q(source__in=allowed(user, Source, To.CHANGE))
+
+
+def _watches_video(user: User) -> Q:
+    lessons = allowed(user, Lesson) | allowed(user, Lesson, To.REFLECT)
+    return Q(source__lesson__in=lessons)
+
+
+def _watches_original(user: User) -> Q:
+    """While names are reviewed, or for as long as everyone in it agrees. Never during an erasure."""
+    recorded = holding(Scope.RECORDING)
+    refusing = Q(
+        source__lesson__in=Placement.objects.filter(is_absent=False)
+        .exclude(student__in=recorded)
+        .values("lesson")
+    )
+    refusing |= Q(
+        source__lesson__in=Lesson.teachers.through.objects.exclude(person__in=recorded).values("lesson")
+    )
+    is_kept = Q(source__is_purge_due=False) & ~Q(source__file="")
+    return _in_open_source(user) & is_kept & (Q(is_closed=False) | ~refusing)
+
+
+def _watches_masked_copy(user: User) -> Q:
+    """Only while everyone whom it shows agrees to be seen by this user."""
+
+    def shows_only(people: QuerySet[Person]) -> Q:
+        return ~Q(pk__in=MaskedCopy.shown.through.objects.exclude(person__in=people).values("maskedcopy"))
+
+    as_researcher = Q(video__source__lesson__school_class__in=_classes_studied(user))
+    as_researcher &= ~Q(video__source__lesson__school_class__in=_classes_taught(user))
+    return (
+        Q(video__in=allowed(user, Video, To.WATCH), video__source__is_purge_due=False)
+        & shows_only(consenting(on_video=True))
+        & (~as_researcher | shows_only(consenting(on_video=True, for_research=True)))
+    )
+
+
+def _researches(user: User) -> Q:
+    return Q(pk__in=user.studies.all()) if user.is_researcher else _NOTHING
+
+
+def _about_own_consent(user: User) -> Q:
+    return _admin(user) | Q(person__user=user)
 
 
 def _sees_enrolment(user: User) -> Q:
@@ -113,6 +182,7 @@ def _sees_room(user: User) -> Q:
         _admin(user)
         | Q(pk__in=allowed(user, SchoolClass).values("room"))
         | Q(pk__in=allowed(user, Lesson).values("room"))
+        | Q(pk__in=allowed(user, Lesson, To.REFLECT).values("room"))
     )
 
 
@@ -124,9 +194,9 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     **_for_view_and_change(
         {
             User: _admin,
-            Study: _admin,
             ApiToken: lambda user: Q(user=user),
-            Consent: lambda user: Q(person__in=allowed(user, Person, To.RECORD_CONSENT)),
+            Consent: _about_own_consent,
+            Share: lambda user: Q(lesson__in=allowed(user, Lesson, To.TEACH)),
             Lesson: _works_on_lesson,
             Phase: _in_own_lesson,
             Job: _in_own_lesson,
@@ -149,7 +219,18 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     (Room, To.VIEW): _sees_room,
     (Room, To.CHANGE): _admin,
     (Seat, To.VIEW): lambda user: Q(room__in=allowed(user, Room)),
-    (Lesson, To.REFLECT): _taught_lesson,
+    (Lesson, To.TEACH): _taught_lesson,
+    (Lesson, To.REFLECT): _reflects_on_lesson,
+    (Video, To.WATCH): _watches_video,
+    (Video, To.WATCH_ORIGINAL): _watches_original,
+    (MaskedCopy, To.VIEW): _watches_masked_copy,
+    (Study, To.VIEW): lambda user: _admin(user) | _researches(user),
+    (Study, To.CHANGE): _admin,
+    (Study, To.EXPORT): _researches,
+    (Person, To.EXPORT): lambda user: _admin(user) & Q(user=None),
+    (SignedForm, To.VIEW): _about_own_consent,
+    (Erasure, To.VIEW): _about_own_consent,
+    (AuditEntry, To.VIEW): _admin,
     (Source, To.VIEW): _in_own_lesson,
     (Source, To.CHANGE): _opens_source,
 }

@@ -1,7 +1,11 @@
 """Registers each subject's models with Django."""
 
 import classroom.accounts.models
+import classroom.audit.models
 import classroom.consent.models
+import classroom.deletion
+import classroom.erasure.models
+import classroom.exports.models
 import classroom.jobs.models
 import classroom.lessons.models
 import classroom.photos.models

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from django.core.exceptions import ValidationError
-from django.core.files.storage import default_storage
-from django.db import models, transaction
+from django.db import models
 from django.utils.translation import gettext as _
 
 M = TypeVar("M", bound=models.Model)
@@ -28,13 +27,3 @@ def save_row(row: M) -> M:
     check_row(row)
     row.save()
     return row
-
-
-def delete_files_on_commit(names: Iterable[str | None]) -> None:
-    doomed = [name for name in names if name]
-
-    def delete() -> None:
-        for name in doomed:
-            default_storage.delete(name)
-
-    transaction.on_commit(delete)

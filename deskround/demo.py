@@ -15,7 +15,7 @@ from analytics.errors import InputError
 from classroom.accounts.models import User
 from classroom.accounts.services import save_user
 from classroom.consent.models import Consent, Scope
-from classroom.consent.services import change_consent
+from classroom.consent.services import give_consent
 from classroom.jobs.runner import run_job
 from classroom.lessons.models import Lesson, Phase
 from classroom.lessons.seating import set_seating
@@ -99,7 +99,7 @@ def _build() -> None:
     )
     study = Study.objects.create(name="Teacher movement (simulated)")
     study.researchers.add(researcher)
-    change_consent(give=[Consent(person=teacher.person, scope=scope, recorded_by=teacher) for scope in Scope])
+    give_consent([Consent(person=teacher.person, scope=scope, recorded_by=teacher) for scope in Scope])
     names = (
         f"{name} {LAST_INITIALS[index % len(LAST_INITIALS)]}."
         for index, name in enumerate(FIRST_NAMES.split())
@@ -124,8 +124,8 @@ def _make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -
     school_class = save_class(SchoolClass(name=demo.name, room=room))
     add_students(school_class, zip(names, (seat.label for seat in demo.room.seats), strict=True))
     agreeing = list(school_class.enrolments.exclude(code=demo.seat_without_consent))
-    change_consent(
-        give=[
+    give_consent(
+        [
             Consent(person_id=enrolment.person_id, scope=scope, given_by="Guardian", recorded_by=admin)
             for enrolment in agreeing
             for scope in Scope

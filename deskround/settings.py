@@ -48,6 +48,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "classroom.audit.recording.record_requests",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "deskround.urls"
@@ -123,6 +124,10 @@ if MAIL_IS_SET_UP:
 DEFAULT_FROM_EMAIL = env.str("DESKROUND_EMAIL_FROM", "deskround@localhost")
 EMAIL_TIMEOUT = 10
 
+OIDC_ISSUER = env.str("DESKROUND_OIDC_ISSUER", "")
+OIDC_CLIENT_ID = env.str("DESKROUND_OIDC_CLIENT_ID") if OIDC_ISSUER else ""
+OIDC_CLIENT_SECRET = env.str("DESKROUND_OIDC_CLIENT_SECRET", "")
+
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -160,6 +165,9 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
+        "Scope": "classroom.consent.models.Scope",
+        "AuditAction": "classroom.audit.models.AuditEntry.Action",
+        "CorrectionAction": "classroom.videos.models.Correction.Action",
         "SourceKind": "classroom.sources.models.Kind",
         "PhaseKind": "classroom.lessons.models.Phase.Kind",
     },

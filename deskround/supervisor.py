@@ -11,9 +11,12 @@ from contextlib import contextmanager
 from django.core.management import call_command
 from django.db import connection
 
+from classroom.erasure.purging import retry_stopped_purges
+from classroom.erasure.retention import enforce_retention
+from classroom.erasure.services import finish_erasures
 from classroom.jobs.sweeper import release, sweep
 from classroom.sources.uploads import discard_abandoned
-from classroom.videos.playback import discard_drafts
+from classroom.videos.files import discard_abandoned_drafts
 from deskround.celery import QUEUES, create_broker, prune_broker
 
 ROUND_SECONDS = 2
@@ -58,11 +61,14 @@ def _keep_house(workers: dict[str, "subprocess.Popen[bytes]"], stopping: threadi
                     )
                     workers[queue] = _start_worker(queue)
             sweep()
+            finish_erasures()
             if time.monotonic() >= next_tidy:
                 next_tidy = time.monotonic() + TIDY_SECONDS
                 prune_broker()
                 discard_abandoned()
-                discard_drafts()
+                discard_abandoned_drafts()
+                enforce_retention()
+                retry_stopped_purges()
                 call_command("clearsessions")
         except Exception:
             logger.exception("Housekeeping failed, and will be tried again")

@@ -4,6 +4,7 @@ from django import template
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from classroom.consent.models import Scope
 from classroom.results.reflection import Status, Student
 
 register = template.Library()
@@ -51,3 +52,8 @@ def percent(share: float) -> str:
 def outside(pictures: list[dict[str, float]], spell: dict[str, float]) -> dict[str, float] | None:
     """The first picture from before or after a spell."""
     return next((each for each in pictures if not spell["start"] <= each["time"] <= spell["end"]), None)
+
+
+@register.filter
+def scope_names(scopes: list[str]) -> str:
+    return ", ".join(str(Scope(scope).label).lower() for scope in scopes)

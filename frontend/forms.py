@@ -6,16 +6,29 @@ from typing import Any, TypeVar, cast
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.core.paginator import Page, Paginator
 from django.db import transaction
+from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from classroom.access import manages_school
 from classroom.accounts.models import User
+from classroom.audit.recording import Action, note
 
 F = TypeVar("F", bound=forms.BaseForm)
+
+ROWS_PER_PAGE = 50
+DAY_ORDER = [
+    ("unknown", gettext_lazy("As the file shows")),
+    ("true", gettext_lazy("Yes: 3/4 is 3 April")),
+    ("false", gettext_lazy("No: 3/4 is 4 March")),
+]
 
 
 class BootstrapField(forms.BoundField):
@@ -91,8 +104,37 @@ def act(request: HttpRequest, write: Callable[[], object], *, back: str) -> Http
     try:
         write()
     except ValidationError as error:
+        note(request, None)
         messages.error(request, " ".join(error.messages))
     return redirect(back)
+
+
+def download(request: HttpRequest, export: Callable[[], HttpResponseBase], *, back: str) -> HttpResponseBase:
+    made: list[HttpResponseBase] = []
+    note(request, Action.EXPORTED)
+    refusal = act(request, lambda: made.append(export()), back=back)
+    return made[0] if made else refusal
+
+
+def ask_first(request: HttpRequest, template: str, **context: Any) -> HttpResponse | None:
+    """A page that posts the same form again if the user agrees. None once they have."""
+    if "confirmed" in request.POST:
+        return None
+    posted = [(name, value) for name, values in request.POST.lists() for value in values]
+    posted = [pair for pair in posted if pair[0] != "csrfmiddlewaretoken"]
+    return render(request, template, {**context, "posted": [*posted, ("confirmed", "yes")]})
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
+    return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+
+
+def next_page(asked: str, otherwise: str) -> str:
+    return (
+        asked
+        if asked.startswith("/") and url_has_allowed_host_and_scheme(asked, None)
+        else reverse(otherwise)
+    )
 
 
 def confirm_deletion(

@@ -1,9 +1,24 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from classroom.school.models import SchoolClass
+
 
 def distinct_names(people: Iterable[tuple[int, str, str]]) -> dict[int, str]:
     """From (id, name, seat) to a name for each id. Two who share a name are told apart by their seats."""
     rows = list(people)
     counts = Counter(name for _pk, name, _seat in rows)
     return {pk: f"{name} ({seat or pk})" if counts[name] > 1 else name for pk, name, seat in rows}
+
+
+def names_in_class(school_class: SchoolClass) -> dict[int, str]:
+    """For admins, who tell two of one name apart by what the school's lists call them."""
+    enrolments = school_class.enrolments.select_related("person").prefetch_related("person__identifiers")
+    people = {
+        each.person_id: (
+            each.person.name,
+            next((own.value for own in each.person.identifiers.all()), each.code),
+        )
+        for each in enrolments
+    }
+    return distinct_names((pk, name, mark) for pk, (name, mark) in people.items())

@@ -114,6 +114,8 @@ def _video_caveats(lesson: Lesson) -> list[str]:
             )
             % count
         )
+    if FoundPerson.objects.named().filter(source__lesson=lesson, figure__basis=Figure.Basis.WALKER).exists():
+        notes.append(_("Whoever was on their feet the most is taken for the teacher. Nobody confirmed that."))
     return notes
 
 

@@ -61,7 +61,8 @@ class ProgressConsumer(AsyncJsonWebsocketConsumer):
 def _jobs_of(user: Any, lesson_id: int) -> list[Any] | None:
     if not allowed(user, Lesson).filter(pk=lesson_id).exists():
         return None
-    return list(JobSerializer(allowed(user, Job).filter(lesson=lesson_id), many=True).data)
+    jobs = allowed(user, Job).filter(lesson=lesson_id)
+    return list(JobSerializer(jobs, many=True, context={"user": user}).data)
 
 
 routes: list[Any] = [

@@ -12,3 +12,5 @@ os.environ.update(DESKROUND_DATA=_folder, DESKROUND_TIME_ZONE="Europe/Copenhagen
 from deskround.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test client lists every static file before its first request.
+SERVESTATIC_AUTOREFRESH = True

@@ -31,6 +31,9 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(_("may sign in"), default=True)
     # Part of every one-time link's signature, so that a new link cancels the one before.
     links_issued = models.PositiveIntegerField(default=0, editable=False)
+    oidc_subject = models.CharField(
+        max_length=600, blank=True, editable=False, help_text="Issuer and subject."
+    )
 
     objects: ClassVar[UserManager] = UserManager()
 

@@ -15,7 +15,11 @@ def save_user(user: User) -> User:
     if not user.password:
         user.set_unusable_password()
     was_admin = User.objects.filter(pk=user.pk, is_admin=True, is_active=True).exists()
+    if User.objects.filter(pk=user.pk).exclude(email__iexact=user.email).exists():
+        user.oidc_subject = ""
     save_row(user)
+    if not user.is_active:
+        user.tokens.all().delete()
     if was_admin and not User.objects.filter(is_admin=True, is_active=True).exists():
         raise ValidationError(_("The site needs at least one admin who can sign in."))
     if not Person.objects.filter(user=user).update(name=user.name) and user.is_teacher:

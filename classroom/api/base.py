@@ -1,5 +1,6 @@
 """View sets and fields that take their rows from the access rule."""
 
+from functools import cache, partial
 from typing import Any, ClassVar, cast
 
 from django.db import transaction
@@ -10,6 +11,7 @@ from rest_framework.permissions import SAFE_METHODS
 
 from classroom.access import To, allowed, manages_school
 from classroom.accounts.models import User
+from classroom.audience import Audience
 from classroom.writes import save_row
 
 
@@ -45,6 +47,7 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
 
     filters: ClassVar[list[str]] = []
     only_admins_create = False
+    needs: To | None = None  # set by an action that has a rule of its own
     http_method_names = ["get", "post", "patch", "delete", "head"]
     lookup_value_regex = "[0-9]{1,18}"
 
@@ -54,14 +57,17 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
 
     def get_queryset(self) -> QuerySet[Any]:
         model = self.row_model()
-        rows = allowed(
-            self.request.user, model, To.VIEW if self.request.method in SAFE_METHODS else To.CHANGE
-        )
+        usual = To.VIEW if self.request.method in SAFE_METHODS else To.CHANGE
+        rows = allowed(self.request.user, model, self.needs or usual)
         for name in self.filters:
             if name in self.request.query_params:
                 number = serializers.IntegerField(min_value=0, max_value=10**18)
                 rows = rows.filter(**{name: number.run_validation(self.request.query_params[name])})
         return rows
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        audience = cache(partial(Audience.of, self.request.user))
+        return {**super().get_serializer_context(), "user": self.request.user, "audience": audience}
 
     def row_model(self) -> type[Model]:
         return type(self).serializer_class.Meta.model  # type: ignore[union-attr]

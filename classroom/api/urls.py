@@ -2,13 +2,16 @@ from django.urls import path
 from rest_framework.routers import DefaultRouter
 
 from classroom.accounts.api import TokenViewSet, UserViewSet
+from classroom.audit.api import AuditViewSet
 from classroom.consent.api import ConsentViewSet
+from classroom.erasure.api import ErasureViewSet
 from classroom.jobs.api import JobViewSet
-from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet
+from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet, ShareViewSet
 from classroom.photos.api import PhotoViewSet
 from classroom.results.api import ReflectionView, TracksView
 from classroom.rooms.api import RoomViewSet
-from classroom.school.api import ClassViewSet, EnrolmentViewSet, PersonViewSet, StudyViewSet
+from classroom.rosters.api import ImportViewSet
+from classroom.school.api import ClassViewSet, EnrolmentViewSet, PersonViewSet, SchoolView, StudyViewSet
 from classroom.sources.api import FoundPersonViewSet, SourceViewSet
 from classroom.sources.tus import NewUploadView, UploadView
 from classroom.videos.api import VideoViewSet
@@ -22,10 +25,14 @@ router.register("classes", ClassViewSet, "class")
 router.register("people", PersonViewSet, "person")
 router.register("enrolments", EnrolmentViewSet, "enrolment")
 router.register("consents", ConsentViewSet, "consent")
+router.register("erasures", ErasureViewSet, "erasure")
+router.register("imports", ImportViewSet, "import")
+router.register("audit", AuditViewSet, "audit")
 router.register("rooms", RoomViewSet, "room")
 router.register("lessons", LessonViewSet, "lesson")
 router.register("placements", PlacementViewSet, "placement")
 router.register("phases", PhaseViewSet, "phase")
+router.register("shares", ShareViewSet, "share")
 router.register("sources", SourceViewSet, "source")
 router.register("videos", VideoViewSet, "video")
 router.register("found-people", FoundPersonViewSet, "found-person")
@@ -35,6 +42,7 @@ router.register("jobs", JobViewSet, "job")
 app_name = "api"
 urlpatterns = [
     *router.urls,
+    path("school/", SchoolView.as_view(), name="school"),
     path("lessons/<int:pk>/reflection/", ReflectionView.as_view(), name="lesson-reflection"),
     path("lessons/<int:pk>/tracks/", TracksView.as_view(), name="lesson-tracks"),
     path("lessons/<int:pk>/uploads/", NewUploadView.as_view(), name="lesson-uploads"),

@@ -1,39 +1,47 @@
 from typing import Any
 
+from django.http import Http404, HttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins
+from rest_framework import mixins, serializers
 from rest_framework.decorators import action
-from rest_framework.response import Response
 
-from classroom.access import To
+from classroom.access import To, get_allowed
 from classroom.api.base import AllowedField, RowSerializer, RowViewSet
-from classroom.consent.models import Consent
-from classroom.consent.services import change_consent
+from classroom.consent.models import Consent, SignedForm
+from classroom.consent.services import give_consent
 from classroom.school.models import Person
 
 
 class ConsentSerializer(RowSerializer):
     person = AllowedField(Person, To.RECORD_CONSENT)
+    signed_form = serializers.FileField(write_only=True, required=False, help_text="A PDF, PNG or JPEG.")
+    has_form = serializers.BooleanField(source="form_id", read_only=True, allow_null=True)
 
     class Meta:
         model = Consent
-        fields = ["id", "person", "scope", "given_by", "given_on", "valid_until", "withdrawn_at"]
+        fields = [
+            *["id", "person", "scope", "given_by", "given_on", "valid_until", "signed_form", "has_form"],
+            *["recorded_by", "recorded_at", "withdrawn_at"],
+        ]
 
 
 class ConsentViewSet(RowViewSet, mixins.CreateModelMixin):
-    """Admins record anyone's consent, and a teacher their own. No record means no."""
+    """Admins record anyone's consent, and a teacher their own. An erasure withdraws it."""
 
     serializer_class = ConsentSerializer
     filters = ["person"]
 
     def save(self, row: Consent, extras: dict[str, Any]) -> None:
         row.recorded_by = self.user
-        change_consent(give=[row])
+        give_consent([row], form=extras.get("signed_form"))
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
-    def withdraw(self, request: Any, pk: str) -> Response:
-        """Withdraw this person's consent to this scope."""
-        consent = self.get_object()
-        change_consent(withdraw=[(consent.person_id, consent.scope)])
-        return Response(self.get_serializer(self.get_object()).data)
+    @extend_schema(responses={(200, "application/octet-stream"): bytes})
+    @action(detail=True)
+    def form(self, request: Any, pk: str) -> HttpResponse:
+        """The signed form, as a download."""
+        if not (form_id := self.get_object().form_id):
+            raise Http404
+        form = get_allowed(request.user, SignedForm, form_id)
+        headers = {"Content-Disposition": f'attachment; filename="consent-{pk}.{form.extension}"'}
+        with form.file.open("rb") as stored:
+            return HttpResponse(stored.read(), content_type="application/octet-stream", headers=headers)

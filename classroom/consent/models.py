@@ -15,6 +15,17 @@ class Scope(models.TextChoices):
     RESEARCH = "research", _("Research")
 
 
+class SignedForm(models.Model):
+    """A scan of the paper, for one person."""
+
+    person = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="signed_forms")
+    file = models.FileField(editable=False)
+    extension = models.CharField(max_length=4, editable=False)
+
+    def __str__(self) -> str:
+        return f"signed form {self.pk}"
+
+
 class ConsentQuerySet(models.QuerySet["Consent"]):
     def in_force(self) -> "ConsentQuerySet":
         today = timezone.localdate()
@@ -31,6 +42,10 @@ class Consent(models.Model):
     given_on = models.DateField(_("given on"), default=timezone.localdate)
     valid_until = models.DateField(_("valid until"), null=True, blank=True)
     recorded_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+", editable=False)
+    recorded_at = models.DateTimeField(auto_now_add=True)
+    form = models.ForeignKey(
+        SignedForm, null=True, on_delete=models.CASCADE, related_name="+", editable=False
+    )
     withdrawn_at = models.DateTimeField(null=True, editable=False)
 
     objects = ConsentQuerySet.as_manager()
@@ -42,9 +57,13 @@ class Consent(models.Model):
         return f"consent {self.pk}"
 
 
-def consenting(*, on_video: bool = False) -> models.QuerySet[Person]:
-    """The people who may be named now. Naming someone in a video takes recording consent too."""
+def holding(*scopes: str) -> models.QuerySet[Person]:
     people = Person.objects.all()
-    for scope in [Scope.IDENTIFICATION, Scope.RECORDING] if on_video else [Scope.IDENTIFICATION]:
+    for scope in scopes:
         people = people.filter(pk__in=Consent.objects.in_force().filter(scope=scope).values("person"))
     return people
+
+
+def consenting(*, on_video: bool = False, for_research: bool = False) -> models.QuerySet[Person]:
+    """The people who may be named now. A video takes recording consent too, and a study research."""
+    return holding(Scope.IDENTIFICATION, *[Scope.RECORDING] * on_video, *[Scope.RESEARCH] * for_research)

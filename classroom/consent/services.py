@@ -1,47 +1,64 @@
-from collections.abc import Iterable
+import uuid
+from collections.abc import Collection, Iterable
 
 from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
-from classroom.consent.models import Consent, Scope, consenting
+from classroom.consent.models import Consent, Scope, SignedForm, consenting
+from classroom.erasure.models import Erasure
 from classroom.jobs.queue import reread_logs
 from classroom.lessons.models import Lesson
-from classroom.photos.models import Photo
-from classroom.photos.services import delete_photos
 from classroom.school.models import Person
-from classroom.writes import save_row
+from classroom.writes import TooLarge, check_row
+
+MOST_FORM_BYTES = 20 * 10**6
+FORM_SIGNATURES = {b"%PDF-": "pdf", b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 
 
 @transaction.atomic
-def change_consent(*, give: Iterable[Consent] = (), withdraw: Iterable[tuple[int, str]] = ()) -> None:
-    """Withdraw (person id, scope) pairs and record new consents, then redo those people's lessons."""
-    people = set()
-    for person_id, scope in withdraw:
-        Consent.objects.filter(person=person_id, scope=scope, withdrawn_at=None).update(
-            withdrawn_at=timezone.now()
-        )
-        people.add(person_id)
-    for consent in give:
+def give_consent(consents: Collection[Consent], *, form: File | None = None) -> None:
+    """Record these, then redo those people's lessons. A signed form is for one person."""
+    people = {consent.person_id for consent in consents}
+    erasing = Erasure.objects.running().filter(person__in=people).values_list("person", "scopes")
+    being_erased = {(person, scope) for person, scopes in erasing for scope in scopes}
+    for consent in consents:
+        check_row(consent, exclude=["person", "recorded_by"])
         if consent.given_on > timezone.localdate():
             raise ValidationError(_("Consent cannot be given on a day that is still to come."))
         if consent.valid_until and consent.valid_until < consent.given_on:
             raise ValidationError(_("The consent ends before it was given."))
-        people.add(save_row(consent).person_id)
-    delete_photos(Photo.objects.filter(person__in=people).exclude(person__in=consenting(on_video=True)))
+        if (consent.person_id, consent.scope) in being_erased:
+            raise ValidationError(
+                _("The data of %s is still being erased. Record this once that has ended.")
+                % consent.person.name
+            )
+        if consent.valid_until:
+            # The latest word counts, also when it is for a shorter time.
+            earlier = Consent.objects.in_force().filter(
+                person=consent.person_id, scope=consent.scope, given_on__lte=consent.given_on
+            )
+            earlier.exclude(valid_until__lte=consent.valid_until).update(valid_until=consent.valid_until)
+    if form:
+        [person] = people
+        signed = _store_form(person, form)
+        for consent in consents:
+            consent.form = signed
+    Consent.objects.bulk_create(consents)
     reread_logs(Lesson.objects.filter(Q(placements__student__in=people) | Q(teachers__in=people)).distinct())
 
 
-def give_own_consent(user: User) -> None:
-    """A teacher agrees to be recorded and named in their own lessons."""
+def give_own_consent(user: User, scopes: Iterable[Scope]) -> None:
     held = Consent.objects.in_force().filter(person=user.person).values_list("scope", flat=True)
-    change_consent(
-        give=[
+    give_consent(
+        [
             Consent(person=user.person, scope=scope, given_by=user.name, recorded_by=user)
-            for scope in (Scope.RECORDING, Scope.IDENTIFICATION)
+            for scope in scopes
             if scope not in held
         ]
     )
@@ -60,3 +77,14 @@ def check_teachers_consent(lesson: Lesson, *, on_video: bool) -> None:
             )
             % missing[0].name
         )
+
+
+def _store_form(person_id: int, content: File) -> SignedForm:
+    if content.size > MOST_FORM_BYTES:
+        raise TooLarge(_("The signed form is larger than the limit of 20 MB. Scan it at a lower quality."))
+    start = content.read(8)
+    extension = next((each for signature, each in FORM_SIGNATURES.items() if start.startswith(signature)), "")
+    if not extension:
+        raise ValidationError(_("The signed form must be a PDF, PNG or JPEG file."))
+    name = default_storage.save(f"forms/{uuid.uuid4()}", content)
+    return SignedForm.objects.create(person_id=person_id, file=name, extension=extension)

@@ -1,15 +1,19 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.response import Response
 
 from classroom.api.base import RowSerializer, RowViewSet
+from classroom.audience import Audience
 from classroom.jobs import queue
 from classroom.jobs.models import Job
 
 
 class JobSerializer(RowSerializer):
+    error = serializers.SerializerMethodField()
+
     class Meta:
         model = Job
         fields = [
@@ -24,6 +28,12 @@ class JobSerializer(RowSerializer):
             "seconds_left",
             "error",
         ]
+
+    def get_error(self, job: Job) -> str:
+        """It may quote a file."""
+        return (
+            Audience.of(self.context["user"], job.lesson).text(job.error) if job.error and job.lesson else ""
+        )
 
 
 class JobViewSet(RowViewSet):

@@ -13,7 +13,11 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from classroom.consent.models import Consent
+from classroom.consent.scrubbing import people_of_class
 from classroom.jobs.models import Job, State, Step
+from classroom.jobs.queue import requeue
+from classroom.school.models import Person
 
 LEASE = datetime.timedelta(seconds=90)
 HEARTBEAT_SECONDS = 10
@@ -26,6 +30,10 @@ class Superseded(Exception):
     """The job was cancelled, deleted or handed to another attempt."""
 
 
+class ConsentChanged(Exception):
+    """What the job may keep is no longer what it was at the start, so it must run again."""
+
+
 def worker_name(pid: int | str) -> str:
     return f"{socket.gethostname()}:{pid}"
 
@@ -35,6 +43,7 @@ class Attempt:
         self.job = job
         self._step_began: tuple[float, float] = (time.monotonic(), 0.0)
         self._reported_at = 0.0
+        self._consents = self._consents_now()
 
     @classmethod
     def claim(cls, job_id: int) -> "Attempt | None":
@@ -63,20 +72,25 @@ class Attempt:
 
     @contextmanager
     def checkpoint(self) -> Iterator[None]:
-        """A transaction that commits only while this attempt holds the job."""
+        """A transaction that commits only while this attempt holds the job, and consent is unchanged."""
         with transaction.atomic():
             self._update(crashes=0)
+            if self._consents != self._consents_now():
+                raise ConsentChanged
             yield
 
     @contextmanager
     def finish(self) -> Iterator[None]:
         """The last checkpoint: the results and the word "done" commit together."""
-        with transaction.atomic():
+        with self.checkpoint():
             self._update(state=State.DONE, progress=1, step="", seconds_left=None, lease_until=None)
             yield
 
     def fail(self, message: str) -> None:
         self._row().update(state=State.FAILED, error=message, step="", seconds_left=None, lease_until=None)
+
+    def start_again(self) -> None:
+        requeue(self._row())
 
     def holds_job(self) -> bool:
         return self._row().exists()
@@ -99,6 +113,11 @@ class Attempt:
             yield
         finally:
             ended.set()
+
+    def _consents_now(self) -> set[tuple[int, str]]:
+        job = self.job
+        people = people_of_class(job.lesson) if job.lesson else Person.objects.filter(photos=job.photo_id)
+        return set(Consent.objects.in_force().filter(person__in=people).values_list("person", "scope"))
 
     def _row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)

@@ -15,6 +15,7 @@ class Work(models.TextChoices):
     FIND_PEOPLE = "find_people", _("Finding people")
     FIND_VISITS = "find_visits", _("Finding stops and visits")
     MAKE_PLAYBACK = "make_playback", _("Making a copy to play in the browser")
+    MASK = "mask", _("Making the masked copy")
     READ_PHOTO = "read_photo", _("Checking the photo")
 
 
@@ -31,10 +32,12 @@ class Step(models.TextChoices):
     SCANNING = "scanning", _("Looking through the video")
     TELLING_APART = "telling_apart", _("Telling people apart")
     COPYING = "copying", _("Making a copy to play in the browser")
+    MASKING = "masking", _("Making the masked copy")
 
 
 ACTIVE = [State.QUEUED, State.RUNNING]
 STOPPED = [State.FAILED, State.CANCELLED]
+COPIES = [Work.MAKE_PLAYBACK, Work.MASK]
 
 
 class Job(models.Model):
@@ -74,4 +77,4 @@ class Job(models.Model):
 
     @property
     def affects_results(self) -> bool:
-        return self.work != Work.MAKE_PLAYBACK
+        return self.work not in COPIES

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from celery import current_app
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from classroom.erasure.models import Erasure
 from classroom.jobs.models import ACTIVE, QUICK_QUEUE, STOPPED, VIDEO_QUEUE, Job, State, Work
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
@@ -73,6 +74,10 @@ def send(jobs: Iterable[Job]) -> None:
 
 
 def cancel(job: Job) -> None:
+    lesson = Lesson.objects.filter(jobs=job)
+    is_erasing = lesson.filter(Q(sources__is_purge_due=True) | Q(erasures__in=Erasure.objects.running()))
+    if job.work not in (Work.FIND_PEOPLE, Work.MAKE_PLAYBACK) and is_erasing.exists():
+        raise ValidationError(_("This job is part of erasing someone's data, and cannot be cancelled."))
     if not Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, seconds_left=None):
         raise ValidationError(_("This job has already ended."))
 

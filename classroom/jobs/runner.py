@@ -9,13 +9,16 @@ from celery import shared_task
 from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
-from classroom.jobs.attempt import Attempt, Superseded
+from classroom.consent.models import consenting
+from classroom.jobs.attempt import Attempt, ConsentChanged, Superseded
 from classroom.jobs.models import Work
 from classroom.jobs.queue import RUN_JOB_TASK
 from classroom.lessons.models import Lesson
 from classroom.photos.reading import read_photo
 from classroom.results.analysis import find_visits
 from classroom.sources.logs import read_log
+from classroom.sources.models import Source
+from classroom.videos.masking import make_masked_copies
 from classroom.videos.playback import make_playback
 from classroom.videos.reading import read_video
 from classroom.videos.scanning import find_people
@@ -34,6 +37,8 @@ def run_job(job_id: int) -> None:
             _do(attempt)
     except Superseded:
         pass
+    except ConsentChanged:
+        attempt.start_again()
     except (InputError, ReidError) as error:
         attempt.fail(str(error))
     except Exception as error:
@@ -47,6 +52,8 @@ def run_job(job_id: int) -> None:
 
 def _do(attempt: Attempt) -> None:
     job, source = attempt.job, attempt.job.source
+    if source and not source.is_purge_due and (source.first_time is None or job.work == Work.FIND_PEOPLE):
+        _check_a_teacher_agrees(source)
     if job.photo:
         read_photo(attempt, job.photo)
     elif source is None:
@@ -55,10 +62,17 @@ def _do(attempt: Attempt) -> None:
         find_people(attempt, source.video)
     elif job.work == Work.MAKE_PLAYBACK:
         make_playback(attempt, source.video)
+    elif job.work == Work.MASK:
+        make_masked_copies(attempt, source.video)
     elif source.is_video:
         read_video(attempt, source)
     else:
         read_log(attempt, source)
+
+
+def _check_a_teacher_agrees(source: Source) -> None:
+    if not source.lesson.teachers.filter(pk__in=consenting(on_video=source.is_video)).exists():
+        raise InputError(_("The teacher's consent has ended. Try again once they have agreed again."))
 
 
 def _explain(error: Exception) -> str:

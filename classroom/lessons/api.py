@@ -4,10 +4,11 @@ from django.db.models import QuerySet
 from rest_framework import mixins, serializers
 
 from classroom.access import To
+from classroom.accounts.models import User
 from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
-from classroom.lessons.models import Lesson, Phase, Placement
+from classroom.lessons.models import Lesson, Phase, Placement, Share
 from classroom.lessons.seating import set_seating
-from classroom.lessons.services import delete_lesson, save_lesson, teachers_of
+from classroom.lessons.services import delete_lesson, save_lesson, share, teachers_of
 from classroom.rooms.models import Seat
 from classroom.school.models import Person, SchoolClass
 
@@ -44,13 +45,16 @@ class LessonViewSet(EditableViewSet, mixins.DestroyModelMixin):
 
 
 class PlacementSerializer(RowSerializer):
-    name = serializers.CharField(source="student.name", read_only=True)
+    name = serializers.SerializerMethodField(help_text="For a researcher, a pseudonym.")
     seat = AllowedField(Seat, write_only=True, required=False, allow_null=True)
 
     class Meta:
         model = Placement
         fields = ["id", "lesson", "student", "name", "seat", "seat_label", "x", "y", "group", "is_absent"]
         read_only_fields = ["lesson", "student", "seat_label", "x", "y", "group"]
+
+    def get_name(self, placement: Placement) -> str:
+        return self.context["audience"](placement.lesson).name(placement.student)
 
 
 class PlacementViewSet(RowViewSet, mixins.UpdateModelMixin):
@@ -60,7 +64,7 @@ class PlacementViewSet(RowViewSet, mixins.UpdateModelMixin):
     filters = ["lesson"]
 
     def get_queryset(self) -> QuerySet[Placement]:
-        return super().get_queryset().select_related("student")
+        return super().get_queryset().select_related("student", "lesson")
 
     def save(self, row: Placement, extras: dict[str, Any]) -> None:
         seats = {row.pk: extras["seat"]} if "seat" in extras else {}
@@ -82,3 +86,27 @@ class PhaseViewSet(EditableViewSet, mixins.DestroyModelMixin):
 
     serializer_class = PhaseSerializer
     filters = ["lesson"]
+
+
+class ShareSerializer(RowSerializer):
+    lesson = AllowedField(Lesson, To.TEACH)
+    username = serializers.CharField(source="user.username")
+
+    class Meta:
+        model = Share
+        fields = ["id", "lesson", "username"]
+
+
+class ShareViewSet(RowViewSet, mixins.CreateModelMixin, mixins.DestroyModelMixin):
+    """Who else may read the reflections of your lessons."""
+
+    serializer_class = ShareSerializer
+    filters = ["lesson"]
+
+    def get_queryset(self) -> QuerySet[Share]:
+        return super().get_queryset().select_related("user")
+
+    def perform_create(self, serializer: Any) -> None:
+        given = serializer.validated_data
+        user = User.objects.filter(username=User.normalize_username(given["user"]["username"])).first()
+        serializer.instance = share(given["lesson"], user or User())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import time
 
 from classroom.lessons.models import LONGEST_LESSON_SECONDS, Lesson
 from classroom.sources.models import Source
@@ -12,6 +13,7 @@ class LessonClock:
     """`shifts` holds the seconds to add to each source's times, for the sources that have been read."""
 
     shifts: dict[int, float]
+    origin: float | None  # Unix seconds, where a start time or a log tells
     limit: float
     recorded_from: float
     recorded_until: float
@@ -23,12 +25,14 @@ def lesson_clock(lesson: Lesson, sources: Iterable[Source]) -> LessonClock:
         for source in sources
         if source.first_time is not None and source.last_time is not None
     ]
+    firsts = [first // 1 for source, first, _last in spans if source.is_absolute]
     if lesson.start_time is not None:
-        origin = lesson.unix_time(lesson.start_time)
-    else:
-        origin = min((first // 1 for source, first, _last in spans if source.is_absolute), default=0)
-    shifts = {source.pk: source.offset - (origin if source.is_absolute else 0) for source, *_ in spans}
+        firsts = [lesson.unix_time(lesson.start_time)]
+    elif lesson.earliest_time and lesson.unix_time() <= lesson.earliest_time < lesson.unix_time(time.max):
+        firsts.append(lesson.earliest_time)
+    origin = min(firsts, default=None)
+    shifts = {source.pk: source.offset - (origin or 0) * source.is_absolute for source, *_ in spans}
     limit = lesson.minutes * 60 if lesson.minutes else LONGEST_LESSON_SECONDS
     start = min((first + shifts[source.pk] for source, first, _last in spans), default=0)
     end = max((last + shifts[source.pk] for source, _first, last in spans), default=0)
-    return LessonClock(shifts, limit, min(max(start, 0), limit), min(max(end, 0), limit))
+    return LessonClock(shifts, origin, limit, min(max(start, 0), limit), min(max(end, 0), limit))

@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from classroom.accounts.models import User
 from classroom.rooms.models import Room
 from classroom.school.models import Person, SchoolClass
 
@@ -41,6 +42,8 @@ class Lesson(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(LONGEST_LESSON_SECONDS // 60)],
         help_text=_("Leave empty to use everything that was recorded."),
     )
+    # Erasing the first rows of a log must not move the lesson's clock.
+    earliest_time = models.FloatField(null=True, editable=False, help_text="Unix seconds.")
 
     class Meta:
         ordering = ["-date", "-pk"]
@@ -50,6 +53,24 @@ class Lesson(models.Model):
 
     def unix_time(self, time_of_day: datetime.time = datetime.time.min) -> float:
         return datetime.datetime.combine(self.date, time_of_day, timezone.get_default_timezone()).timestamp()
+
+    def people_present(self) -> models.QuerySet[Person]:
+        students = self.placements.filter(is_absent=False).values("student")
+        return Person.objects.filter(Q(pk__in=students) | Q(pk__in=self.teachers.all()))
+
+
+class Share(models.Model):
+    """A teacher lets one more user read a lesson's reflection."""
+
+    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="shares")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["lesson", "user"], name="one_share_per_user")]
+
+    def __str__(self) -> str:
+        return f"share {self.pk}"
 
 
 class Placement(models.Model):

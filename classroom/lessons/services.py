@@ -5,10 +5,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from classroom.access import To, may
+from classroom.access import To, could_be_shared_with, may
 from classroom.accounts.models import User
 from classroom.jobs.queue import reread_logs
-from classroom.lessons.models import Lesson
+from classroom.lessons.models import Lesson, Share
 from classroom.lessons.seating import sync_placements
 from classroom.school.models import Person, SchoolClass
 from classroom.sources.services import delete_source
@@ -31,7 +31,7 @@ def save_lesson(lesson: Lesson, *, teachers: Iterable[Person], by: User) -> Less
         if lesson.school_class.room is None:
             raise ValidationError(_("This class has no room yet. An admin gives it one on the class's page."))
         lesson.room = lesson.school_class.room
-    elif chosen != set(lesson.teachers.all()) and not may(by, lesson, To.REFLECT):
+    elif chosen != set(lesson.teachers.all()) and not may(by, lesson, To.TEACH):
         # Being one of its teachers opens the reflection, and that is for the teacher to give.
         raise ValidationError(_("Only a lesson's own teachers can change who taught it."))
     save_row(lesson).teachers.set(chosen)
@@ -49,3 +49,9 @@ def delete_lesson(lesson: Lesson) -> None:
     for source in lesson.sources.all():
         delete_source(source)
     lesson.delete()
+
+
+def share(lesson: Lesson, user: User) -> Share:
+    if not could_be_shared_with(lesson).filter(pk=user.pk).exists():
+        raise ValidationError(_("Choose another teacher, or a researcher whose study has this class."))
+    return Share.objects.get_or_create(lesson=lesson, user=user)[0]

@@ -1,18 +1,23 @@
 """The job that checks a photo or clip and takes its person's look."""
 
+from classroom.consent.models import consenting
+from classroom.deletion import delete_files_on_commit
 from classroom.jobs.attempt import Attempt
 from classroom.photos.models import Photo
-from classroom.photos.services import suggest_again
+from classroom.photos.services import delete_photos, suggest_again
 from classroom.storage import local_path
 from classroom.videos.pictures import CROP_SIDE, jpeg
 from classroom.videos.suggestions import pack_looks
-from classroom.writes import delete_files_on_commit
 from reid.errors import PhotoError
 from reid.photos import read_likeness
 from reid.scan import load_models
 
 
 def read_photo(attempt: Attempt, photo: Photo) -> None:
+    if not consenting(on_video=True).filter(pk=photo.person_id).exists():
+        with attempt.finish():
+            delete_photos(Photo.objects.filter(pk=photo.pk))
+        return
     models = load_models()
     try:
         with local_path(photo.upload) as path:

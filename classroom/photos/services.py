@@ -8,13 +8,13 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from classroom.consent.models import consenting
+from classroom.deletion import delete_files_on_commit
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue, update_results
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
 from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Kind
-from classroom.writes import delete_files_on_commit
 
 MOST_PER_PERSON = 10
 

@@ -10,6 +10,7 @@ from classroom.jobs.attempt import Attempt
 from classroom.lessons.models import Lesson
 from classroom.results.evidence import Evidence, gather_evidence
 from classroom.results.models import Analysis, Stop, Visit
+from classroom.videos.closing import update_closed
 from classroom.videos.models import Video
 from classroom.videos.naming import name_figures
 
@@ -18,12 +19,12 @@ def find_visits(attempt: Attempt, lesson: Lesson) -> None:
     """Any change to the inputs, consent included, supersedes the attempt, so stale results never commit."""
     videos = (
         Video.objects.filter(source__lesson=lesson)
-        .exclude(trails="")
+        .exclude(trails="", is_closed=False)
         .defer("backdrop")
         .order_by("source__offset")
     )
     for video in videos:
-        name_figures(attempt, video)
+        (update_closed if video.is_closed else name_figures)(attempt, video)
     evidence, parameters = gather_evidence(lesson), lesson.room.stop_parameters
     teachers = [teacher.pk for teacher in evidence.teachers if teacher.pk in evidence.tracks]
     stops_and_students = [

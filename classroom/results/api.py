@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from classroom.access import To, get_allowed
+from classroom.audience import Audience
 from classroom.lessons.models import Lesson
 from classroom.results.evidence import gather_evidence
 from classroom.results.reflection import Basis, Status, build_reflection
@@ -74,16 +75,17 @@ class TrackSerializer(serializers.Serializer):
 class ReflectionView(APIView):
     @extend_schema(responses=ReflectionSerializer)
     def get(self, request: Any, pk: int) -> Response:
-        """Stops and visits, in seconds from the lesson's start and metres. For the lesson's teachers."""
+        """Stops and visits, in seconds from the lesson's start and metres. For whoever may read it."""
         lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
-        return Response(ReflectionSerializer(build_reflection(lesson)).data)
+        return Response(ReflectionSerializer(build_reflection(Audience.of(request.user, lesson))).data)
 
 
 class TracksView(APIView):
     @extend_schema(responses=TrackSerializer(many=True))
     def get(self, request: Any, pk: int) -> Response:
-        """Each named person's path. For the lesson's teachers."""
-        tracks = gather_evidence(get_allowed(request.user, Lesson, pk, To.REFLECT)).tracks
+        """Each named person's path. For whoever may read the reflection."""
+        lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
+        tracks = gather_evidence(lesson, Audience.of(request.user, lesson).students).tracks
         return Response(
             [
                 {"person": person, "samples": np.column_stack([track.times, track.xy]).round(4).tolist()}

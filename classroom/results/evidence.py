@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import reduce
 
+from django.db.models import QuerySet
+
 from analytics import scoring
 from analytics.tracks import Track, fill_gaps, merge
 from classroom.consent.models import consenting
@@ -28,19 +30,23 @@ class Evidence:
         return [placement for placement in self.placements if not placement.is_absent]
 
 
-def gather_evidence(lesson: Lesson) -> Evidence:
+def gather_evidence(lesson: Lesson, students: QuerySet[Person] | None = None) -> Evidence:
+    """`students` narrows it to some of those who consent."""
     sources = list(lesson.sources.select_related("video").defer("video__backdrop"))
     clock = lesson_clock(lesson, sources)
     teachers = list(lesson.teachers.filter(pk__in=consenting()))
-    placements = list(lesson.placements.filter(student__in=consenting()).select_related("student"))
+    nameable = consenting() if students is None else students
+    placements = list(lesson.placements.filter(student__in=nameable).select_related("student"))
     people = [teacher.pk for teacher in teachers] + [
         each.student_id for each in placements if not each.is_absent
     ]
-    return Evidence(sources, clock, teachers, placements, _tracks(clock, people))
+    return Evidence(sources, clock, teachers, placements, tracks_of(clock, people))
 
 
 def gather_observations(evidence: Evidence) -> list[scoring.Observation]:
     """Students are person ids. A visit to nobody who may be named is left out, and so is a repeated row."""
+    if not evidence.teachers:
+        return []
     clock = evidence.clock
     present = {placement.student_id for placement in evidence.present}
     links = Observation.students.through.objects.filter(observation__source__in=list(clock.shifts))
@@ -56,7 +62,7 @@ def gather_observations(evidence: Evidence) -> list[scoring.Observation]:
     return sorted(observations, key=lambda observation: observation.start)
 
 
-def _tracks(clock: LessonClock, people: list[int]) -> dict[int, Track]:
+def tracks_of(clock: LessonClock, people: list[int]) -> dict[int, Track]:
     found = FoundPerson.objects.filter(source__in=list(clock.shifts), person__in=people).named()
     from_sensors: dict[int | None, list[Track]] = defaultdict(list)
     from_video: dict[int | None, list[Track]] = defaultdict(list)

@@ -2,11 +2,12 @@
 
 import enum
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from analytics import scoring, stops
 from analytics.tracks import Track
+from classroom.audience import Audience
 from classroom.lessons.models import Lesson, Phase
 from classroom.results.evidence import Evidence, gather_evidence, gather_observations
 from classroom.results.models import Analysis, Stop, Visit
@@ -89,9 +90,10 @@ class Reflection:
         return [student for student in self.students if student.status == status]
 
 
-def build_reflection(lesson: Lesson) -> Reflection:
-    evidence = gather_evidence(lesson)
-    observations = gather_observations(evidence)
+def build_reflection(audience: Audience) -> Reflection:
+    lesson = audience.lesson
+    evidence = gather_evidence(lesson, audience.students)
+    observations = [replace(each, event=audience.text(each.event)) for each in gather_observations(evidence)]
     analysis = Analysis.objects.filter(lesson=lesson).first()
     # A track that the analysis has not seen yet would make everyone look missed.
     analysed = analysis.made_with["teachers"] if analysis else []
@@ -117,12 +119,12 @@ def build_reflection(lesson: Lesson) -> Reflection:
         teachers=[
             Teacher(
                 each.pk,
-                each.name,
+                audience.name(each),
                 evidence.tracks[each.pk].seconds_covered(max_gap) if each in tracked else 0,
             )
             for each in evidence.teachers
         ],
-        students=_students(evidence, basis, spans),
+        students=_students(audience, evidence, basis, spans),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
         stops=teacher_stops,
@@ -146,7 +148,9 @@ def _stops(lesson: Lesson, teachers: list[Person], evidence: Evidence) -> list[T
     ]
 
 
-def _students(evidence: Evidence, basis: Basis, visits: dict[int, list[Span]]) -> list[Student]:
+def _students(
+    audience: Audience, evidence: Evidence, basis: Basis, visits: dict[int, list[Span]]
+) -> list[Student]:
     # An observer's code that nobody has named could be any student who seems to have been missed.
     codes_unnamed = any(
         source.found_people.unnamed().exists()
@@ -167,9 +171,17 @@ def _students(evidence: Evidence, basis: Basis, visits: dict[int, list[Span]]) -
         else:
             status = Status.MISSED if could_be_seen else Status.UNKNOWN
         students.append(
-            Student(pk, placement.student.name, placement.seat_label, placement.position, status, visits[pk])
+            Student(
+                pk,
+                audience.name(placement.student),
+                placement.seat_label,
+                placement.position,
+                status,
+                visits[pk],
+            )
         )
-    return students
+    # In the order of their names, pseudonyms would give those away.
+    return sorted(students, key=lambda student: student.name) if audience.study else students
 
 
 def _agreement(teacher_stops: list[TeacherStop], observed: list[scoring.Observation]) -> scoring.Score:

@@ -12,12 +12,13 @@ from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
 from analytics.readers import UNITS, ReadOptions, read_seats
+from classroom.deletion import delete_files_on_commit
 from classroom.jobs.queue import reread_logs
 from classroom.rooms.models import Room, Seat
 from classroom.rooms.plans import clean_plan
 from classroom.school.services import seat_by_code
 from classroom.sources.models import Unit
-from classroom.writes import check_row, delete_files_on_commit
+from classroom.writes import check_row
 
 MOST_SEATS = 500
 # Seats may stand against a wall, and a plan is seldom cropped exactly.

@@ -1,15 +1,23 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
+from rest_framework.generics import RetrieveUpdateAPIView
 from rest_framework.response import Response
 
-from classroom.access import To
+from classroom.access import To, manages_school
 from classroom.api.base import AllowedField, EditableViewSet, RowSerializer
+from classroom.audit.recording import Action, note
+from classroom.exports.family import export_student
+from classroom.exports.research import export_study
 from classroom.school import services
-from classroom.school.models import Enrolment, Person, SchoolClass, Study
+from classroom.school.models import Enrolment, Person, School, SchoolClass, Study
+from classroom.writes import save_row
+
+ZIP = {(200, "application/zip"): bytes}
 
 
 class ClassSerializer(RowSerializer):
@@ -31,6 +39,12 @@ class EnrolmentSerializer(RowSerializer):
     class Meta:
         model = Enrolment
         fields = ["id", "school_class", "person", "name", "role", "code", "seat", "starts_on", "ends_on"]
+
+
+class MoveSerializer(serializers.Serializer):
+    to = AllowedField(SchoolClass, To.CHANGE)
+    on = serializers.DateField(help_text="Their first day there.")
+    stays = serializers.BooleanField(default=False, help_text="They are in both classes.")
 
 
 class ClassViewSet(EditableViewSet, mixins.DestroyModelMixin):
@@ -75,6 +89,16 @@ class EnrolmentViewSet(EditableViewSet, mixins.DestroyModelMixin):
     def perform_destroy(self, instance: Enrolment) -> None:
         services.delete_enrolment(instance)
 
+    @extend_schema(request=MoveSerializer, responses={201: EnrolmentSerializer})
+    @action(detail=True, methods=["post"])
+    def move(self, request: Any, pk: str) -> Response:
+        """Change a student's class on a day. Their consent goes with them."""
+        enrolment, move = self.get_object(), MoveSerializer(data=request.data, context={"request": request})
+        move.is_valid(raise_exception=True)
+        return Response(
+            self.get_serializer(services.move_student(enrolment, **move.validated_data)).data, status=201
+        )
+
 
 class PersonSerializer(RowSerializer):
     class Meta:
@@ -91,6 +115,13 @@ class PersonViewSet(EditableViewSet):
     def save(self, row: Person, extras: dict[str, Any]) -> None:
         services.save_person(row)
 
+    @extend_schema(request=None, responses=ZIP)
+    @action(detail=True, methods=["post"], needs=To.EXPORT)
+    def export(self, request: Any, pk: str) -> StreamingHttpResponse:
+        """One student's data, for their family. For admins."""
+        note(request, Action.EXPORTED)
+        return export_student(self.get_object(), by=self.user)
+
 
 class StudySerializer(RowSerializer):
     class Meta:
@@ -99,7 +130,39 @@ class StudySerializer(RowSerializer):
 
 
 class StudyViewSet(EditableViewSet, mixins.DestroyModelMixin):
-    """A study lets its researchers add lessons to its classes. For admins."""
+    """A study lets its researchers add lessons to its classes. Admins make and change it."""
 
     serializer_class = StudySerializer
     only_admins_create = True
+
+    def save(self, row: Study, extras: dict[str, Any]) -> None:
+        services.save_study(row, **extras)
+
+    @extend_schema(request=None, responses=ZIP)
+    @action(detail=True, methods=["post"], needs=To.EXPORT)
+    def export(self, request: Any, pk: str) -> StreamingHttpResponse:
+        """Tidy tables under the study's pseudonyms. For its researchers."""
+        note(request, Action.EXPORTED)
+        return export_study(self.get_object(), by=self.user)
+
+
+class SchoolSerializer(RowSerializer):
+    class Meta:
+        model = School
+        fields = ["video_days", "embedding_days"]
+
+
+class SchoolView(RetrieveUpdateAPIView):
+    """The retention times. A shorter one deletes within ten minutes. For admins."""
+
+    serializer_class = SchoolSerializer
+    http_method_names = ["get", "patch", "head"]
+
+    def get_object(self) -> School:
+        if not manages_school(self.request.user):
+            self.permission_denied(self.request)
+        return School.current()
+
+    def perform_update(self, serializer: Any) -> None:
+        vars(serializer.instance).update(serializer.validated_data)
+        save_row(serializer.instance)

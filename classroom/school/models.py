@@ -1,21 +1,57 @@
 import datetime
+import secrets
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from classroom.accounts.models import User
 from classroom.rooms.models import Room, Seat
+
+DAYS = [MinValueValidator(1), MaxValueValidator(3650)]
 
 
 class School(models.Model):
     """The one row about this site as a whole."""
 
     is_simulated = models.BooleanField(default=False)
+    video_days = models.PositiveIntegerField(
+        _("days to keep video"),
+        default=90,
+        validators=DAYS,
+        help_text=_(
+            "From its upload. Every copy then goes, and logs lose all but the lesson's own rows of people "
+            "who have consented. Reflections stay."
+        ),
+    )
+    embedding_days = models.PositiveIntegerField(
+        _("days to keep crops and embeddings"),
+        default=30,
+        validators=DAYS,
+        help_text=_(
+            "These small pictures and numbers describe how people look, and serve to name them. "
+            "A name review that is still open then is closed."
+        ),
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(embedding_days__lte=F("video_days")),
+                name="embeddings_go_no_later_than_video",
+                violation_error_message=_("Crops and embeddings cannot be kept for longer than their video."),
+            )
+        ]
 
     def __str__(self) -> str:
         return "simulated school" if self.is_simulated else "school"
+
+    @classmethod
+    def current(cls) -> "School":
+        return cls.objects.first() or cls()
 
 
 class Person(models.Model):
@@ -31,8 +67,30 @@ class Person(models.Model):
         return self.name
 
 
+class Identifier(models.Model):
+    """What the school's other systems call a student, so that a roster finds them again."""
+
+    class System(models.TextChoices):
+        NUMBER = "number", _("Student number")
+        EMAIL = "email", _("Email")
+        ONEROSTER = "oneroster", _("OneRoster id")
+        CANVAS = "canvas", _("Canvas id")
+
+    person = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="identifiers")
+    system = models.CharField(max_length=10, choices=System)
+    value = models.CharField(max_length=255)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["system", "value"], name="one_person_per_identifier")]
+
+    def __str__(self) -> str:
+        return f"identifier {self.pk}"
+
+
 class SchoolClass(models.Model):
     name = models.CharField(_("name"), max_length=100)
+    roster_id = models.CharField(max_length=255, blank=True, editable=False, help_text="From OneRoster.")
     room = models.ForeignKey(
         Room, verbose_name=_("room"), null=True, blank=True, on_delete=models.PROTECT, related_name="classes"
     )
@@ -109,6 +167,10 @@ class Enrolment(models.Model):
             raise ValidationError(_("Somebody else in this class has the code %s.") % self.code)
 
 
+def new_study_key() -> str:
+    return secrets.token_hex(32)
+
+
 class Study(models.Model):
     """Grants its researchers the work on its classes."""
 
@@ -123,9 +185,15 @@ class Study(models.Model):
     classes = models.ManyToManyField(
         SchoolClass, verbose_name=_("classes"), blank=True, related_name="studies"
     )
+    key = models.CharField(max_length=64, default=new_study_key, editable=False)
 
     class Meta:
         ordering = ["name", "pk"]
 
     def __str__(self) -> str:
         return self.name
+
+    def pseudonym(self, person: Person) -> str:
+        """The same throughout this study, and unrelated to any other study's."""
+        digest = salted_hmac("pseudonym", str(person.pk), secret=self.key, algorithm="sha256").hexdigest()
+        return f"{'T' if person.user_id else 'S'}-{digest[:8]}"

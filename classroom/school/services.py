@@ -1,13 +1,18 @@
+import datetime
 from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from classroom.deletion import delete_files_on_commit
+from classroom.jobs.queue import update_results
+from classroom.lessons.models import Lesson
 from classroom.lessons.seating import seating_changed
 from classroom.photos.services import delete_photos
-from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson
 from classroom.writes import save_row
 
@@ -50,11 +55,18 @@ def save_enrolments(school_class: SchoolClass, enrolments: Iterable[Enrolment]) 
 
 
 @transaction.atomic
-def add_students(school_class: SchoolClass, names_and_codes: Iterable[tuple[str, str]]) -> None:
+def add_students(
+    school_class: SchoolClass,
+    names_and_codes: Iterable[tuple[str, str]],
+    *,
+    starts_on: datetime.date | None = None,
+) -> None:
     enrolments = []
     for name, code in names_and_codes:
         student = save_row(Person(name=name))
-        enrolments.append(Enrolment(school_class=school_class, person=student, code=code))
+        enrolments.append(
+            Enrolment(school_class=school_class, person=student, code=code, starts_on=starts_on)
+        )
     save_enrolments(school_class, enrolments)
     seat_by_code(school_class)
 
@@ -66,11 +78,48 @@ def delete_enrolment(enrolment: Enrolment) -> None:
     is_in_files = FoundPerson.objects.filter(person=person, source__lesson__in=lessons).exists()
     if is_in_files or lessons.filter(teachers=person).exists():
         raise ValidationError(_("They are named in this class's lessons. Give them a last day instead."))
+    if person.erasures.filter(finished_at=None).exists():
+        raise ValidationError(_("Their data is being erased. Wait until that has ended."))
     enrolment.delete()
     seating_changed(enrolment.school_class)
     if not person.user_id and not person.enrolments.exists():
-        delete_photos(person.photos.all())
-        person.delete()
+        delete_student(person)
+
+
+@transaction.atomic
+def delete_student(student: Person) -> None:
+    delete_photos(student.photos.all())
+    delete_files_on_commit(student.signed_forms.values_list("file", flat=True))
+    student.delete()
+
+
+@transaction.atomic
+def move_student(
+    enrolment: Enrolment, *, to: SchoolClass, on: datetime.date, stays: bool = False
+) -> Enrolment:
+    """From that day they are in the other class, and out of this one unless they stay."""
+    if enrolment.role != Enrolment.Role.STUDENT:
+        raise ValidationError(_("A teacher is added to a class on that class's page."))
+    if not stays:
+        enrolment.ends_on = min(on - datetime.timedelta(days=1), enrolment.ends_on or datetime.date.max)
+        save_enrolments(enrolment.school_class, [enrolment])
+    moved = Enrolment(school_class=to, person=enrolment.person, starts_on=on)
+    save_enrolments(to, [moved])
+    return moved
+
+
+@transaction.atomic
+def save_study(study: Study, **members: Iterable[Model]) -> Study:
+    """`members` may hold its researchers and its classes."""
+    save_row(study)
+    for name, rows in members.items():
+        getattr(study, name).set(rows)
+    # Researchers may need a masked copy of their own.
+    for lesson in Lesson.objects.filter(
+        school_class__studies=study, sources__video__is_closed=True
+    ).distinct():
+        update_results(lesson)
+    return study
 
 
 def seat_by_code(school_class: SchoolClass) -> None:

@@ -12,13 +12,14 @@ from classroom.sources.models import FoundPerson, Source
 from classroom.sources.naming import name_labels
 from classroom.sources.services import add_source, change_source, delete_source
 from classroom.videos.models import Figure
+from classroom.videos.review import remove_name
 
 ANSWER_FIELDS = ["kind", "unit", "is_teachers", "day_first", "lesson_key", "offset"]
 
 
 class SourceSerializer(RowSerializer):
     lesson = AllowedField(Lesson, To.CHANGE)
-    name = serializers.CharField(source="shown_name", read_only=True)
+    name = serializers.SerializerMethodField()
     file = serializers.FileField(source="content", write_only=True, allow_empty_file=True)
     # In a multipart request, a plain boolean that is left out would read as false.
     is_teachers = serializers.BooleanField(default=True)
@@ -26,7 +27,10 @@ class SourceSerializer(RowSerializer):
 
     class Meta:
         model = Source
-        fields = ["id", "lesson", "name", "file", *ANSWER_FIELDS, "uploaded_at", "dropped"]
+        fields = ["id", "lesson", "name", "file", *ANSWER_FIELDS, "uploaded_at", "dropped", "is_purge_due"]
+
+    def get_name(self, source: Source) -> str:
+        return self.context["audience"](source.lesson).file_name(source)
 
 
 class SourceViewSet(EditableViewSet, mixins.DestroyModelMixin):
@@ -34,6 +38,9 @@ class SourceViewSet(EditableViewSet, mixins.DestroyModelMixin):
 
     serializer_class = SourceSerializer
     filters = ["lesson"]
+
+    def get_queryset(self) -> QuerySet[Source]:
+        return super().get_queryset().select_related("lesson")
 
     def save(self, row: Source, extras: dict[str, Any]) -> None:
         if row.pk is None:
@@ -72,8 +79,11 @@ class FoundPersonSerializer(RowSerializer):
         read_only_fields = ["source"]
 
 
-class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin):
-    """Whom a file tells apart. Name a log's label by setting `person`. A video takes corrections."""
+class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
+    """Whom a file tells apart. Name a log's label by setting `person`. A video takes corrections.
+
+    Once its review is closed, deleting a row takes that name and path out of the video.
+    """
 
     serializer_class = FoundPersonSerializer
     filters = ["source"]
@@ -89,3 +99,6 @@ class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin):
             )
         if given:
             name_labels(found.source, {found: (given.get("person"), given.get("is_left_out", False))})
+
+    def perform_destroy(self, instance: FoundPerson) -> None:
+        remove_name(instance)

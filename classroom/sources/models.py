@@ -32,11 +32,7 @@ class Source(models.Model):
     lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="sources")
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
     name = models.CharField(max_length=255)
-    # A log of one person is often named after them.
-    named_after = models.ForeignKey(
-        Person, null=True, on_delete=models.SET_NULL, related_name="+", editable=False
-    )
-    file = models.FileField(editable=False)
+    file = models.FileField(editable=False, blank=True, help_text="Empty once a video's original is gone.")
     uploaded_by = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+", editable=False)
     uploaded_at = models.DateTimeField(auto_now_add=True)
     offset = models.FloatField(
@@ -59,6 +55,16 @@ class Source(models.Model):
     first_time = models.FloatField(null=True, editable=False)
     last_time = models.FloatField(null=True, editable=False)
     dropped = models.JSONField(default=dict, editable=False, help_text="Rows left out, by reason.")
+    labels_elsewhere = models.JSONField(
+        default=list, editable=False, help_text="Whom a log names in rows that belong to other lessons."
+    )
+    is_purge_due = models.BooleanField(
+        default=False, editable=False, help_text="What it holds of people without consent is being erased."
+    )
+    purged_at = models.DateTimeField(null=True, editable=False)
+    original_must_go = models.BooleanField(
+        default=False, editable=False, help_text="The video shows someone without consent to recording."
+    )
 
     class Meta:
         ordering = ["pk"]
@@ -73,12 +79,6 @@ class Source(models.Model):
     @property
     def seconds(self) -> float:
         return (self.last_time or 0) - (self.first_time or 0)
-
-    @property
-    def shown_name(self) -> str:
-        if self.named_after_id and not consenting().filter(pk=self.named_after_id).exists():
-            return str(_("A log of someone without consent"))
-        return self.name
 
 
 class Upload(models.Model):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from classroom.consent.models import consenting
@@ -16,9 +16,7 @@ from classroom.sources.models import FoundPerson, Source
 
 def nameable_people(source: Source) -> QuerySet[Person]:
     """The lesson's teachers and the students who were there, where they have consented."""
-    lesson = source.lesson
-    present = lesson.placements.filter(is_absent=False).values("student")
-    return consenting(on_video=source.is_video).filter(Q(pk__in=present) | Q(pk__in=lesson.teachers.all()))
+    return consenting(on_video=source.is_video) & source.lesson.people_present()
 
 
 def check_nameable(source: Source, people: Iterable[Person]) -> None:

@@ -7,12 +7,13 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from classroom.consent.services import check_teachers_consent
+from classroom.deletion import delete_files_on_commit
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue, update_results
 from classroom.results.models import Analysis
 from classroom.sources.models import Source
-from classroom.videos.files import names_made_from
-from classroom.writes import TooLarge, check_row, delete_files_on_commit
+from classroom.videos.files import delete_unused, discard_drafts
+from classroom.writes import TooLarge, check_row
 
 MOST_VIDEO_BYTES = 20 * 10**9
 MOST_TABLE_BYTES = 500 * 10**6
@@ -65,8 +66,11 @@ def change_source(source: Source) -> Source:
 
 @transaction.atomic
 def delete_source(source: Source) -> None:
-    delete_files_on_commit([source.file.name, *names_made_from(source.pk)])
+    pk = source.pk
+    delete_files_on_commit(Source.objects.filter(pk=pk).values_list("file", flat=True))
     source.delete()
+    delete_unused(pk)
+    discard_drafts(pk)
     # The stops may have come from this file.
     Analysis.objects.filter(lesson=source.lesson).delete()
     source.lesson.jobs.filter(source=None).delete()

@@ -13,10 +13,11 @@ from django.utils.translation import gettext as _
 from filelock import FileLock
 
 from classroom.consent.services import check_teachers_consent
+from classroom.deletion import delete_files_on_commit
 from classroom.sources.models import Source, Upload
 from classroom.sources.services import check_new_source, start_reading, stored_name
 from classroom.storage import MovableFile
-from classroom.writes import TooLarge, delete_files_on_commit
+from classroom.writes import TooLarge
 
 KEEP_UNFINISHED = datetime.timedelta(days=7)
 
@@ -60,9 +61,19 @@ def discard(upload: Upload) -> None:
         transaction.on_commit(lambda: _partial(upload).unlink(missing_ok=True))
 
 
+def discard_strays() -> None:
+    """What a chunk that was under way has written for an upload that is gone."""
+    partials = [path for path in settings.PARTIAL_UPLOADS.iterdir() if not path.suffix]
+    known = {str(pk) for pk in Upload.objects.filter(source=None).values_list("pk", flat=True)}
+    for partial in partials:
+        if partial.name not in known:
+            partial.unlink(missing_ok=True)
+
+
 def discard_abandoned() -> None:
     for upload in Upload.objects.filter(source=None, created_at__lt=timezone.now() - KEEP_UNFINISHED):
         discard(upload)
+    discard_strays()
 
 
 def _settle(upload: Upload) -> int:
@@ -82,7 +93,8 @@ def _settle(upload: Upload) -> int:
         return 0
     with transaction.atomic():
         upload.source = start_reading(source, stored_as=name)
-        upload.save(update_fields=["source"])
+        upload.source_fields = {}  # They hold the file's name, which an erasure would have to find here too.
+        upload.save(update_fields=["source", "source_fields"])
     return upload.size
 
 

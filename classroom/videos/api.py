@@ -2,21 +2,23 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
+from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpResponse, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.response import Response
 
-from classroom.access import allowed
+from classroom.access import To, allowed, may
 from classroom.api.base import RowSerializer, RowViewSet, picture
 from classroom.sending import send_file
-from classroom.videos import camera, corrections, pictures
+from classroom.videos import camera, corrections, pictures, review
 from classroom.videos.corrections_api import CorrectionSerializer
-from classroom.videos.models import Figure, Video
+from classroom.videos.models import Figure, MaskedCopy, Video
 
 AT_TIME = [OpenApiParameter("time", float, required=True, description="Seconds from the first frame.")]
 JPEG = {(200, "image/jpeg"): bytes}
+MP4 = {(200, "video/mp4"): bytes}
 
 
 def rows_of(length: int, meaning: str, **options: Any) -> serializers.ListField:
@@ -48,7 +50,7 @@ class VideoSerializer(RowSerializer):
     class Meta:
         model = Video
         fields = [
-            *["source", "duration", "width", "height", "made_with", "seconds_placed", "views"],
+            *["source", "duration", "width", "height", "made_with", "seconds_placed", "is_closed", "views"],
             *["time", "floor_points", "ignored_areas"],
         ]
         read_only_fields = ["source"]
@@ -65,7 +67,7 @@ class BoxSerializer(serializers.Serializer):
 
 
 class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
-    """Videos, by their source's id, for the lesson's teachers and the uploader."""
+    """Videos, by their source's id, for the lesson's teachers and the uploader. Others get `masked`."""
 
     serializer_class = VideoSerializer
 
@@ -79,8 +81,9 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
     @action(detail=True)
     def frame(self, request: Any, pk: str) -> HttpResponse:
         """One frame, perhaps scaled down. Points and boxes count the pixels of the full size."""
-        video = self.get_object()
-        return picture(pictures.frame(video, self._time(video)), "image/jpeg")
+        time = self._time(video := self.get_object())
+        file = video.source.file if may(request.user, video, To.WATCH_ORIGINAL) else self._masked(video)
+        return picture(pictures.frame(file, time), "image/jpeg")
 
     @extend_schema(parameters=AT_TIME, responses=BoxSerializer(many=True))
     @action(detail=True, pagination_class=None)
@@ -101,30 +104,52 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
         )
 
     @extend_schema(responses=JPEG)
-    @action(detail=True, url_path="crops/(?P<number>[0-9]{1,9})")
+    @action(detail=True, url_path="crops/(?P<number>[0-9]{1,9})", needs=To.WATCH_ORIGINAL)
     def crop(self, request: Any, pk: str, number: str) -> HttpResponse:
         """One of the pictures of a found person."""
         return picture(pictures.stored_crop(self.get_object(), int(number)), "image/jpeg")
 
     @extend_schema(responses=JPEG)
-    @action(detail=True)
+    @action(detail=True, needs=To.WATCH)
     def backdrop(self, request: Any, pk: str) -> HttpResponse:
-        """The room, with the people who were found in it blurred."""
-        if not (backdrop := self.get_object().backdrop):
-            raise Http404
-        return picture(backdrop, "image/jpeg")
+        """The room with the people blurred, or else a frame of the masked copy."""
+        video = self.get_object()
+        if may(request.user, video, To.WATCH_ORIGINAL) and video.backdrop:
+            return picture(video.backdrop, "image/jpeg")
+        return picture(pictures.frame(self._masked(video), camera.typical_time(video)), "image/jpeg")
 
-    @extend_schema(responses={(200, "video/mp4"): bytes})
-    @action(detail=True)
+    @extend_schema(responses=MP4)
+    @action(detail=True, needs=To.WATCH_ORIGINAL)
     def playback(self, request: Any, pk: str) -> HttpResponseBase:
-        """An H.264 copy with no tags. It answers range requests."""
+        """An H.264 copy of the original, with no tags. It answers range requests."""
         return send_file(self.get_object().playback, "video/mp4")
+
+    @extend_schema(responses=MP4)
+    @action(detail=True, needs=To.WATCH)
+    def masked(self, request: Any, pk: str) -> HttpResponseBase:
+        """Once the review is closed: silent, and blurred except for confirmed people who consent."""
+        return send_file(self._masked(self.get_object()), "video/mp4")
+
+    @extend_schema(request=None, responses={202: None})
+    @action(detail=True, methods=["post"])
+    def close(self, request: Any, pk: str) -> Response:
+        """End the name review. If anyone in the video lacks recording consent, the original is deleted."""
+        review.close_review(self.get_object())
+        return Response({}, status=202)
+
+    @extend_schema(request=None, responses={202: None})
+    @action(detail=True, methods=["post"])
+    def reopen(self, request: Any, pk: str) -> Response:
+        """Scan a closed video again, if its original is still kept."""
+        review.reopen_review(self.get_object(), by=self.user)
+        return Response({}, status=202)
 
     @extend_schema(request=CorrectionSerializer, responses={202: None})
     @action(detail=True, methods=["post"], url_path="corrections")
     def correct(self, request: Any, pk: str) -> Response:
         """Say something about who is who. It shows once the lesson's jobs are done."""
         video = self.get_object()
+        video.check_review_is_open()
         said = CorrectionSerializer(data=request.data, context={"request": request, "video": video})
         said.is_valid(raise_exception=True)
         corrections.record(video, said.validated_data["action"], said.marks(), by=self.user)
@@ -136,6 +161,11 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
         """Take back the latest correction."""
         corrections.undo(self.get_object())
         return Response({}, status=202)
+
+    def _masked(self, video: Video) -> FieldFile:
+        if (copy := allowed(self.user, MaskedCopy).filter(video=video).first()) is None:
+            raise Http404
+        return copy.file
 
     def _time(self, video: Video) -> float:
         time = serializers.FloatField().run_validation(self.request.query_params.get("time"))

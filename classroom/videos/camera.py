@@ -1,6 +1,6 @@
 """Ties each view of a video to the floor plan, and keeps that for the room."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,13 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from classroom.jobs.queue import update_results
+from classroom.lessons.models import Placement
+from classroom.videos.keys import key_of
 from classroom.videos.models import Calibration, CameraSetup, RoomCamera, Video
 from reid.camera import Camera, fit_camera
 from reid.errors import FloorError
 from reid.landmarks import Landmarks
-from reid.placing import Setup
+from reid.placing import Scene, Setup
 from reid.views import View, view_near
 
 MOST_ROWS = 100
@@ -45,7 +47,7 @@ def set_views(video: Video) -> list[SetView]:
     """Until the video has been scanned, it is taken for one view."""
     views = stored_views(video)
     setups = {view_near(views, setup.time) if views else 0: setup for setup in video.setups.all()}
-    all_spans = [view.spans for view in views] if video.trails else [[(0.0, video.duration)]]
+    all_spans = [view.spans for view in views] if views or video.trails else [[(0.0, video.duration)]]
     return [
         SetView(spans, setups.get(number) or CameraSetup(video=video, time=middle(spans)))
         for number, spans in enumerate(all_spans)
@@ -56,8 +58,25 @@ def middle(spans: Sequence[tuple[float, float]]) -> float:
     return sum(max(spans, key=lambda span: span[1] - span[0])) / 2
 
 
-def as_setup(setup: Calibration) -> Setup:
-    return Setup(_camera(setup.floor_points) if setup.floor_points else None, setup.ignored_areas)
+def typical_time(video: Video) -> float:
+    views = set_views(video)
+    return middle(max(views, key=lambda view: view.seconds).spans) if views else 0
+
+
+def scene_of(video: Video, placements: Iterable[Placement]) -> Scene:
+    views = stored_views(video)
+    setups = {
+        number: Setup(
+            _camera(points) if (points := view.setup.floor_points) else None, view.setup.ignored_areas
+        )
+        for number, view in enumerate(set_views(video)[: len(views)])
+    }
+    seats = {key_of(each.student_id): each.position for each in placements if each.position}
+    return Scene(views, setups, seats, (video.width, video.height))
+
+
+def seconds_placed(video: Video) -> float:
+    return sum(view.seconds for view in set_views(video) if view.setup.floor_points)
 
 
 @transaction.atomic

@@ -38,6 +38,7 @@ def record(video: Video, action: str, marks: Iterable[Mark], *, by: User) -> Non
 
 @transaction.atomic
 def undo(video: Video) -> None:
+    video.check_review_is_open()
     if (last := video.corrections.last()) is None:
         raise ValidationError(_("There is nothing to undo."))
     last.delete()

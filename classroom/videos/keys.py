@@ -8,6 +8,7 @@ class Key(enum.StrEnum):
     PERSON = "person"
     NAMELESS = "nameless"
     UNKNOWN = "unknown"
+    WITHHELD = "withheld"  # a student without consent
     THING = "thing"
 
     def fresh(self) -> str:

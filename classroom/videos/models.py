@@ -1,3 +1,4 @@
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -20,6 +21,9 @@ class Video(models.Model):
     playback = models.FileField(blank=True, editable=False)
     backdrop = models.BinaryField(help_text="A JPEG of the longest view, with the people blurred.")
     seconds_placed = models.FloatField(default=0, editable=False, help_text="Those tied to the floor.")
+    is_closed = models.BooleanField(default=False, editable=False, help_text="Its name review has ended.")
+    carried_marks = models.JSONField(default=list, editable=False, help_text="From a closed file before it.")
+    placed_with = models.JSONField(default=list, editable=False, help_text="The floor points and seats.")
 
     class Meta:
         ordering = ["pk"]
@@ -30,6 +34,29 @@ class Video(models.Model):
     @property
     def seconds_unplaced(self) -> float:
         return self.duration - self.seconds_placed
+
+    @property
+    def is_scanned(self) -> bool:
+        return bool(self.trails) or self.is_closed
+
+    def check_review_is_open(self) -> None:
+        if self.is_closed or self.source.is_purge_due:
+            raise ValidationError(_("This video's name review is closed."))
+
+
+class MaskedCopy(models.Model):
+    """Silent, and blurred except for the people in `shown`."""
+
+    video = models.ForeignKey(Video, on_delete=models.CASCADE, related_name="masked_copies")
+    file = models.FileField()
+    shown = models.ManyToManyField(Person, related_name="+")
+
+    class Meta:
+        # The copy that shows the most is made first.
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"masked copy {self.pk}"
 
 
 class Stretch(models.Model):
@@ -109,6 +136,7 @@ class Figure(models.Model):
         CONFIRMED = "confirmed", _("Confirmed")
         SEAT = "seat", _("From the seat")
         PREVIOUS_FILE = "previous_file", _("From the previous file")
+        WALKER = "walker", _("On their feet the most")
         UNKNOWN = "unknown", _("Nobody we know")
         NO_CONSENT = "no_consent", _("In the seat of a student without consent")
         THING = "thing", _("Not a person")

@@ -3,22 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.utils import timezone
 from scipy.optimize import linear_sum_assignment
 
 from analytics.tracks import Track
 from classroom.consent.models import consenting
+from classroom.erasure.retention import deadlines
 from classroom.jobs.attempt import Attempt
 from classroom.sources.models import FoundPerson, Positions
 from classroom.sources.naming import nameable_people
 from classroom.videos import camera
+from classroom.videos.closing import close
 from classroom.videos.corrections import marks_of
-from classroom.videos.keys import Key, key_of, person_of
+from classroom.videos.keys import Key, person_of
 from classroom.videos.models import THINGS, Figure, Video
 from classroom.videos.sequence import carried_marks
 from classroom.videos.suggestions import pack_looks, suggest
 from reid import gallery, review
 from reid import people as found_people
 from reid.figure_boxes import FigureBoxes
+from reid.masking import clear_cells
 from reid.people import People
 from reid.trails import Trails
 
@@ -38,27 +42,28 @@ class _Result:
 
 def name_figures(attempt: Attempt, video: Video) -> None:
     """A change of consent supersedes the attempt, so what was allowed at its start still is at its commit."""
-    lesson, views = video.source.lesson, camera.set_views(video)
     with video.trails.open("rb") as stored:
         trails = Trails.from_bytes(stored.read())
     own_marks = marks_of(video)
     marks = [*carried_marks(video), *own_marks]
     # Students without consent keep their seats here, or they would be taken for a neighbour.
-    present = lesson.placements.filter(is_absent=False)
+    scene = camera.scene_of(video, video.source.lesson.placements.filter(is_absent=False))
     people = found_people.find_people(
         trails,
-        camera.stored_views(video),
+        scene.views,
         marks=marks,
-        setups={number: camera.as_setup(view.setup) for number, view in enumerate(views)},
-        seats={key_of(each.student_id): each.position for each in present if each.position},
+        setups=scene.setups,
+        seats=scene.seats,
         nameless_keys={mark.key for mark in marks if Key.NAMELESS.matches(mark.key)},
     )
     results = _results(video, people, {mark.key for mark in own_marks if not mark.is_denial})
     earlier = _earlier_cards(video, people)
     with attempt.checkpoint():
         _store(video, results, earlier)
-        video.seconds_placed = sum(view.seconds for view in views if view.setup.floor_points)
+        video.seconds_placed = camera.seconds_placed(video)
         video.save(update_fields=["seconds_placed"])
+        if video.source.is_purge_due:
+            close(video)
 
 
 def _results(video: Video, people: People, confirmed_keys: set[str]) -> list[_Result]:
@@ -70,6 +75,16 @@ def _results(video: Video, people: People, confirmed_keys: set[str]) -> list[_Re
     }
     agreed = set(consenting(on_video=True).filter(pk__in=in_lesson).values_list("pk", flat=True))
     suggestions, doubts = suggest(video, people, nameable), seen.doubts()[:MOST_DOUBTS]
+    is_closing, cells = video.source.is_purge_due, None
+    if is_closing:
+        is_confirmed = [
+            each.basis == found_people.Basis.MARKS
+            and each.key in confirmed_keys
+            and person_of(each.key) in agreed
+            for each in people.figures
+        ]
+        cells = clear_cells(people, np.flatnonzero(is_confirmed))
+    keeps_looks = timezone.now() < deadlines(video.source).embeddings
 
     def picture(row: int) -> dict[str, float]:
         return {"time": float(trails.times[row]), "crop": int(trails.feature_rows[row])}
@@ -79,9 +94,12 @@ def _results(video: Video, people: People, confirmed_keys: set[str]) -> list[_Re
         times, person = trails.times[each.rows], person_of(each.key)
         basis = _basis(each, person, confirmed_keys, in_lesson, agreed)
         suggested, hint = suggestions.get(number, (None, ""))
-        keeps_look = basis == Basis.CONFIRMED and person in agreed
+        if is_closing and hint == Figure.Hint.WALKS:
+            # Nobody can confirm it later, and without the teacher the lesson would have no results.
+            person, basis = suggested, Basis.WALKER
+        keeps_look = keeps_looks and basis == Basis.CONFIRMED and person in agreed
         figure = Figure(
-            packed_boxes=FigureBoxes.of(people, each.rows).to_bytes(),
+            packed_boxes=FigureBoxes.of(people, each.rows, cells).to_bytes(),
             key=people.identities.keys[number],
             basis=basis,
             confidence=float(people.confidences[each.rows].mean()),
@@ -127,6 +145,8 @@ def _basis(
         return Basis.PREVIOUS_FILE if person in agreed else Basis.NO_CONSENT
     if Key.THING.matches(figure.key):
         return Basis.THING
+    if Key.WITHHELD.matches(figure.key):
+        return Basis.NO_CONSENT
     return Basis.UNKNOWN if figure.key else Basis.NOTHING
 
 

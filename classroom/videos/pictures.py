@@ -5,6 +5,7 @@ import zipfile
 
 import cv2
 import numpy as np
+from django.db.models.fields.files import FieldFile
 from django.http import Http404
 from PIL import Image
 
@@ -25,8 +26,8 @@ def jpeg(picture: np.ndarray, longest_side: int) -> bytes:
     return file.getvalue()
 
 
-def frame(video: Video, time: float) -> bytes:
-    with local_path(video.source.file) as path:
+def frame(file: FieldFile, time: float) -> bytes:
+    with local_path(file) as path:
         return jpeg(frame_at(path, time), FRAME_SIDE)
 
 

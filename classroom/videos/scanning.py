@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 from django.core.files.base import ContentFile
 
+from classroom.deletion import delete_files_on_commit
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Step, Work
 from classroom.jobs.queue import enqueue, update_results
 from classroom.storage import local_path
 from classroom.videos import camera, pictures
-from classroom.videos.files import store
+from classroom.videos.files import delete_unused, store
 from classroom.videos.models import CameraView, Stretch, Video
-from classroom.writes import delete_files_on_commit
 from reid.identity import prepare
 from reid.scan import Models, load_models, scan_stretch
 from reid.sightings import Sightings
@@ -40,6 +40,7 @@ def link_stretches(attempt: Attempt, video: Video, path: Path) -> None:
         video.trails = store(video, "trails", ContentFile(trails.to_bytes()))
         video.made_with = sightings.models
         video.save(update_fields=["trails", "made_with", "backdrop"])
+        delete_unused(video.pk)
         video.views.all().delete()
         CameraView.objects.bulk_create(
             CameraView(video=video, spans=view.spans, landmarks=view.landmarks.to_bytes()) for view in views
@@ -80,8 +81,8 @@ def _scan(attempt: Attempt, video: Video, path: Path, models: Models) -> None:
 
 
 def store_stretch(stretch: Stretch, sightings: Sightings, crops: pictures.Crops) -> None:
-    stretch.file = store(stretch.video, f"{stretch.start:.0f}.sightings", ContentFile(sightings.to_bytes()))
-    stretch.crops = store(stretch.video, f"{stretch.start:.0f}.crops", ContentFile(crops.to_bytes()))
+    stretch.file = store(stretch.video, "sightings", ContentFile(sightings.to_bytes()))
+    stretch.crops = store(stretch.video, "crops", ContentFile(crops.to_bytes()))
     stretch.made_with, stretch.crop_count = sightings.models, len(crops.jpegs)
     stretch.save()
 

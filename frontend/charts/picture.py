@@ -19,7 +19,8 @@ SMALLEST_STEP_SHARE = 0.015
 
 
 def untied_videos(lesson: Lesson) -> QuerySet[Video]:
-    return Video.objects.filter(source__lesson=lesson, seconds_placed=0).exclude(trails="").defer("backdrop")
+    untied = Video.objects.filter(source__lesson=lesson, seconds_placed=0)
+    return untied.exclude(trails="", is_closed=False).defer("backdrop")
 
 
 def picture_chart(video: Video, reflection: Reflection, names: Mapping[int, str]) -> style.Figure:

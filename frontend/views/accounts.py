@@ -13,8 +13,10 @@ from classroom.accounts.links import issue_link, mail_link
 from classroom.accounts.models import ApiToken, User
 from classroom.accounts.services import save_user
 from classroom.accounts.tokens import create_token
-from classroom.consent.models import consenting
+from classroom.audit.recording import Action, note
+from classroom.consent.models import Scope, consenting, holding
 from frontend.forms import bind, form_page, require_admin, signed_in, submit
+from frontend.views.school_sign_in import link_key
 
 
 class AccountForm(forms.ModelForm):
@@ -56,6 +58,7 @@ def new_link(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _show_link(request: HttpRequest, account: User) -> HttpResponse:
+    note(request, Action.CHANGED, ("users", account.pk))
     link = request.build_absolute_uri(issue_link(account))
     return render(
         request, "accounts/link.html", {"account": account, "link": link, "mailed": mail_link(account, link)}
@@ -66,12 +69,15 @@ def own_account(request: HttpRequest) -> HttpResponse:
     user, form = signed_in(request), bind(request, TokenForm)
     context = {
         "form": form,
+        "link_key": link_key(request),
         "tokens": allowed(user, ApiToken),
         "has_consented": consenting().filter(user=user).exists(),
+        "allows_research": holding(Scope.RESEARCH).filter(user=user).exists(),
     }
 
     def write() -> HttpResponse:
-        _token, secret = create_token(user=user, name=form.cleaned_data["name"])
+        token, secret = create_token(user=user, name=form.cleaned_data["name"])
+        note(request, Action.CHANGED, ("tokens", token.pk))
         return render(request, "accounts/own.html", {**context, "secret": secret})
 
     return submit(form, write) or render(request, "accounts/own.html", context)

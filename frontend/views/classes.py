@@ -38,6 +38,12 @@ class NewStudentsForm(forms.Form):
             "or paste both columns from a spreadsheet."
         ),
     )
+    starts_on = forms.DateField(
+        label=gettext_lazy("Joined on"),
+        required=False,
+        widget=DateInput,
+        help_text=gettext_lazy("If empty, they count in every earlier lesson too."),
+    )
 
     def clean_students(self) -> list[tuple[str, str]]:
         students = []
@@ -122,12 +128,15 @@ def edit_class(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 def class_roster(request: HttpRequest, pk: int) -> HttpResponse:
     school_class, posted = get_allowed(request.user, SchoolClass, pk, To.CHANGE), request.POST.get("form")
     new_students = bind(request, NewStudentsForm, when=posted == "students")
+    if school_class.lessons.filter(date__lt=timezone.localdate()).exists():
+        new_students.initial = {"starts_on": timezone.localdate()}
     new_teacher = bind(request, NewTeacherForm, when=posted == "teacher")
     roster = bind(request, RosterForm, when=posted == "roster", school_class=school_class)
 
     def write() -> HttpResponse:
         if new_students.is_bound:
-            services.add_students(school_class, new_students.cleaned_data["students"])
+            given = new_students.cleaned_data
+            services.add_students(school_class, given["students"], starts_on=given["starts_on"])
         elif new_teacher.is_bound:
             teacher = new_teacher.cleaned_data["teacher"]
             enrolment = Enrolment(school_class=school_class, person=teacher, role=Enrolment.Role.TEACHER)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -9,15 +8,15 @@ from django.utils.translation import gettext as _
 
 from classroom.access import To, allowed, get_allowed, manages_school
 from classroom.consent.models import consenting
-from classroom.jobs.models import ACTIVE, STOPPED, Job, Work
+from classroom.jobs.models import ACTIVE, COPIES, STOPPED, Job
 from classroom.lessons.models import Lesson
 from classroom.rooms.models import Seat
-from classroom.school.models import Enrolment, SchoolClass
+from classroom.school.models import Enrolment, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Source
 from classroom.videos.models import Video
+from frontend.forms import page_of, signed_in
 
 RECENT_LESSONS = 8
-LESSONS_PER_PAGE = 50
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -26,6 +25,10 @@ def home(request: HttpRequest) -> HttpResponse:
     steps = _setup_steps() if manages_school(request.user) else []
     context = {
         "classes": classes,
+        "shared": allowed(request.user, Lesson, To.REFLECT)
+        .filter(shares__user=signed_in(request))
+        .select_related("school_class"),
+        "studies": allowed(request.user, Study, To.EXPORT),
         "most_shown": RECENT_LESSONS,
         "steps": [] if classes and all(is_done for *_step, is_done in steps) else steps,
     }
@@ -34,8 +37,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def class_lessons(request: HttpRequest, pk: int) -> HttpResponse:
     school_class = get_allowed(request.user, SchoolClass, pk, To.ADD_LESSONS)
-    lessons = Paginator(_lessons_with_state(request.user).filter(school_class=pk), LESSONS_PER_PAGE)
-    context = {"school_class": school_class, "page": lessons.get_page(request.GET.get("page"))}
+    lessons = _lessons_with_state(request.user).filter(school_class=pk)
+    context = {"school_class": school_class, "page": page_of(request, lessons)}
     return render(request, "lessons/all.html", context)
 
 
@@ -43,11 +46,9 @@ def _lessons_with_state(user: Any) -> QuerySet[Lesson]:
     lesson = OuterRef("pk")
     return allowed(user, Lesson).annotate(
         has_files=Exists(Source.objects.filter(lesson=lesson)),
-        is_working=Exists(
-            Job.objects.filter(lesson=lesson, state__in=ACTIVE).exclude(work=Work.MAKE_PLAYBACK)
-        ),
+        is_working=Exists(Job.objects.filter(lesson=lesson, state__in=ACTIVE).exclude(work__in=COPIES)),
         has_stopped=Exists(Job.objects.filter(lesson=lesson, state__in=STOPPED)),
-        needs_camera=Exists(Video.objects.filter(source__lesson=lesson, seconds_placed=0)),
+        needs_camera=Exists(Video.objects.filter(source__lesson=lesson, seconds_placed=0, is_closed=False)),
         needs_names=Exists(FoundPerson.objects.unnamed().filter(source__lesson=lesson)),
         may_reflect=Exists(allowed(user, Lesson, To.REFLECT).filter(pk=lesson)),
     )

@@ -2,6 +2,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -10,12 +11,13 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from classroom.access import To, allowed, get_allowed
-from classroom.consent.models import consenting
+from classroom.audience import Audience
+from classroom.consent.models import Scope, consenting, holding
 from classroom.consent.services import teachers_without_consent
 from classroom.lessons import services
 from classroom.lessons.models import Lesson, Phase, Placement
 from classroom.lessons.seating import set_seating
-from classroom.school.models import SchoolClass
+from classroom.school.models import School, SchoolClass
 from classroom.sources.models import Unit
 from classroom.writes import save_row
 from frontend.forms import DateInput, bind, confirm_deletion, form_page, signed_in
@@ -35,9 +37,11 @@ class LessonForm(forms.ModelForm):
 
 
 class SeatingForm(forms.Form):
-    def __init__(self, *, lesson: Lesson, placements: list[Placement], **kwargs: Any) -> None:
+    def __init__(self, *, audience: Audience, placements: list[Placement], **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.placements, self.seats = placements, {seat.label: seat for seat in lesson.room.seats.all()}
+        self.names = {each: audience.name(each.student) for each in placements}
+        self.placements = sorted(placements, key=self.names.__getitem__) if audience.study else placements
+        self.seats = {seat.label: seat for seat in audience.lesson.room.seats.all()}
         for each in placements:
             # A seat that has since been taken out of the room stays on offer to whoever sat there.
             labels = dict.fromkeys(["", *self.seats, each.seat_label])
@@ -45,12 +49,12 @@ class SeatingForm(forms.Form):
                 choices=[(label, label or "—") for label in labels],
                 required=False,
                 initial=each.seat_label,
-                widget=forms.Select({"aria-label": _("Seat of %s") % each.student.name}),
+                widget=forms.Select({"aria-label": _("Seat of %s") % self.names[each]}),
             )
             self.fields[f"absent-{each.pk}"] = forms.BooleanField(
                 required=False,
                 initial=each.is_absent,
-                widget=forms.CheckboxInput({"aria-label": _("%s was absent") % each.student.name}),
+                widget=forms.CheckboxInput({"aria-label": _("%s was absent") % self.names[each]}),
             )
         self.fields["refresh"] = forms.BooleanField(
             label=_("Take every seat's place from the room as it is now"),
@@ -58,8 +62,10 @@ class SeatingForm(forms.Form):
             help_text=_("Otherwise seats stay where they were when this lesson was made."),
         )
 
-    def rows(self) -> list[tuple[Placement, forms.BoundField, forms.BoundField]]:
-        return [(each, self[f"seat-{each.pk}"], self[f"absent-{each.pk}"]) for each in self.placements]
+    def rows(self) -> list[tuple[str, forms.BoundField, forms.BoundField]]:
+        return [
+            (self.names[each], self[f"seat-{each.pk}"], self[f"absent-{each.pk}"]) for each in self.placements
+        ]
 
     def save(self, lesson: Lesson) -> None:
         given, seats = self.cleaned_data, {}
@@ -125,18 +131,25 @@ def delete_lesson(request: HttpRequest, pk: int) -> HttpResponse:
 
 def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk)
-    present = lesson.placements.filter(is_absent=False)
+    present, audience = lesson.placements.filter(is_absent=False), Audience.of(request.user, lesson)
     context = {
         **files_context(request.user, lesson),
         "units": [choice for choice in Unit.choices if lesson.room.plan or choice[0] != Unit.PLAN_PIXELS],
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
-        "left_out": present.exclude(student__in=consenting()).count(),
-        "left_out_of_video": present.filter(student__in=consenting())
-        .exclude(student__in=consenting(on_video=True))
-        .count(),
+        "school": School.current(),
+        "left_out": _whom(present.exclude(student__in=consenting()), audience),
+        "not_recorded": _whom(present.exclude(student__in=holding(Scope.RECORDING)), audience),
         "unseated": allowed(request.user, Placement).filter(lesson=lesson, is_absent=False, x=None).count(),
     }
     return render(request, "lessons/lesson.html", context)
+
+
+def _whom(placements: QuerySet[Placement], audience: Audience) -> list[str]:
+    """The teacher must know whom to keep out of the picture. A researcher needs only the seat."""
+    if not audience.study:
+        return [each.student.name for each in placements.select_related("student")]
+    seats = placements.order_by("seat_label").values_list("seat_label", flat=True)
+    return [_("the student in seat %s") % seat if seat else _("a student with no seat") for seat in seats]
 
 
 def lesson_files(request: HttpRequest, pk: int) -> HttpResponse:
@@ -148,7 +161,7 @@ def lesson_files(request: HttpRequest, pk: int) -> HttpResponse:
 def seating(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
     placements = allowed(request.user, Placement, To.CHANGE).filter(lesson=lesson).select_related("student")
-    form = bind(request, SeatingForm, lesson=lesson, placements=list(placements))
+    form = bind(request, SeatingForm, audience=Audience.of(request.user, lesson), placements=list(placements))
 
     def write() -> HttpResponse:
         form.save(lesson)

@@ -1,9 +1,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from classroom.access import To, get_allowed
+from classroom.access import To, allowed, get_allowed, may
+from classroom.audience import Audience
 from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Status, build_reflection
+from classroom.videos.models import MaskedCopy, Video
 from frontend import sentences
 from frontend.charts.distribution import distribution_chart
 from frontend.charts.picture import picture_chart, untied_videos
@@ -14,7 +16,7 @@ from frontend.names import distinct_names
 
 def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
-    reflection = build_reflection(lesson)
+    reflection = build_reflection(Audience.of(request.user, lesson))
     names = distinct_names(
         [(teacher.id, teacher.name, "") for teacher in reflection.teachers]
         + [(student.id, student.name, student.seat_label) for student in reflection.students]
@@ -33,6 +35,13 @@ def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
     pictured = {name: chart for name, chart in pictured.items() if chart["data"]}
     context = {
         "lesson": lesson,
+        "teaches": may(request.user, lesson, To.TEACH),
+        "works_on_it": may(request.user, lesson),
+        "videos": Video.objects.filter(
+            source__lesson=lesson, masked_copies__in=allowed(request.user, MaskedCopy)
+        )
+        .distinct()
+        .values_list("pk", flat=True),
         "reflection": reflection,
         "findings": sentences.findings(reflection),
         "caveats": sentences.caveats(reflection),

@@ -21,7 +21,10 @@ from django.utils.translation import gettext_lazy
 from classroom.accounts.links import first_admin_key, issue_link, link_tokens, mail_link
 from classroom.accounts.models import User
 from classroom.accounts.services import save_user
+from classroom.school.models import School
+from classroom.writes import save_row
 from frontend.forms import bind, form_page
+from frontend.views.privacy import RetentionForm
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 SECONDS_BETWEEN_MAILS = 300
@@ -35,6 +38,10 @@ class FirstAdminForm(BaseUserCreationForm):
         help_texts = {"is_teacher": gettext_lazy("One account can then do everything.")}
 
     field_order = ["name", "username", "password1", "password2", "is_teacher"]
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.fields |= forms.fields_for_model(School, RetentionForm.Meta.fields)
 
 
 class ForgottenPasswordForm(forms.Form):
@@ -54,6 +61,7 @@ def first_admin(request: HttpRequest) -> HttpResponse:
     def write() -> HttpResponse:
         if User.objects.exists():
             raise ValidationError(_("Somebody has just made the first admin."))
+        save_row(School(**{name: form.cleaned_data[name] for name in RetentionForm.Meta.fields}))
         auth.login(request, save_user(form.save(commit=False)), BACKEND)
         return redirect("home")
 

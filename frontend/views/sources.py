@@ -9,18 +9,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from classroom.access import To, allowed, get_allowed, may
+from classroom.audience import Audience
+from classroom.erasure.retention import deadlines
 from classroom.jobs import queue
 from classroom.jobs.models import Job, State
 from classroom.lessons.models import Lesson
-from classroom.school.models import Person
+from classroom.school.models import Person, School
 from classroom.sources import naming, services
 from classroom.sources.models import FoundPerson, Kind, Source
-from classroom.videos.models import THINGS, CameraSetup
-from frontend.forms import act, bind, confirm_deletion, form_page
+from classroom.videos.models import THINGS, CameraSetup, MaskedCopy
+from frontend.forms import DAY_ORDER, act, bind, confirm_deletion, form_page
 from frontend.names import distinct_names
 
 LEAVE_OUT = "leave-out"
@@ -29,11 +30,6 @@ SETTINGS_BY_KIND: dict[str, list[str]] = {
     Kind.POSITIONS: ["unit", "offset", "is_teachers", "day_first", "lesson_key"],
     Kind.OBSERVATIONS: ["offset", "day_first", "lesson_key"],
 }
-DAY_ORDER = [
-    ("unknown", gettext_lazy("As the file shows")),
-    ("true", gettext_lazy("Yes: 3/4 is 3 April")),
-    ("false", gettext_lazy("No: 3/4 is 4 March")),
-]
 
 
 class NamingForm(forms.Form):
@@ -77,6 +73,7 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
         allowed(user, Source)
         .filter(lesson=lesson)
         .annotate(
+            is_masked=Exists(allowed(user, MaskedCopy).filter(video=OuterRef("pk"))),
             found_count=Count(
                 "found_people",
                 filter=~Q(found_people__figure__basis__in=THINGS) | Q(found_people__figure=None),
@@ -90,10 +87,19 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
     )
     unfinished = list(allowed(user, Job).filter(lesson=lesson).exclude(state=State.DONE))
     may_open = set(allowed(user, Source, To.CHANGE).filter(lesson=lesson))
+    audience, school = Audience.of(user, lesson), School.current()
+    for job in unfinished:
+        job.error = audience.text(job.error)
     return {
         "lesson": lesson,
         "files": [
-            (source, source in may_open, [job for job in unfinished if job.source_id == source.pk])
+            (
+                source,
+                audience.file_name(source),
+                source in may_open,
+                deadlines(source, school),
+                [job for job in unfinished if job.source_id == source.pk],
+            )
             for source in sources
         ],
         "lesson_jobs": [job for job in unfinished if job.source_id is None],
@@ -123,7 +129,7 @@ def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
     )
     if "day_first" in form.fields:
         form.fields["day_first"].widget.choices = DAY_ORDER
-    back = reverse("lesson", args=[source.lesson_id])
+    back, audience = reverse("lesson", args=[source.lesson_id]), Audience.of(request.user, source.lesson)
 
     def write() -> HttpResponse:
         services.change_source(source)
@@ -133,8 +139,8 @@ def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
         request,
         form,
         write,
-        title=source.shown_name,
-        lead=source.jobs.exclude(error="").values_list("error", flat=True).first(),
+        title=audience.file_name(source),
+        lead=audience.text(source.jobs.exclude(error="").values_list("error", flat=True).first() or ""),
         back=back,
         delete=reverse("delete-source", args=[pk]),
     )
@@ -146,7 +152,7 @@ def delete_source(request: HttpRequest, pk: int) -> HttpResponse:
     return confirm_deletion(
         request,
         lambda: services.delete_source(source),
-        name=source.shown_name,
+        name=Audience.of(request.user, source.lesson).file_name(source),
         consequence=_(
             "The file and everything found in it go for good. The reflection is made again without it."
         ),
@@ -165,4 +171,5 @@ def name_labels(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, _("The names are saved."))
         return redirect("lesson", source.lesson_id)
 
-    return form_page(request, form, write, "sources/people.html", source=source, lesson=source.lesson)
+    file_name = Audience.of(request.user, source.lesson).file_name(source)
+    return form_page(request, form, write, "sources/people.html", file_name=file_name, lesson=source.lesson)

@@ -1,12 +1,15 @@
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
 from classroom.access import To, allowed, get_allowed
+from classroom.exports.research import export_study
 from classroom.school.models import Study
-from frontend.forms import bind, confirm_deletion, form_page, require_admin
+from classroom.school.services import save_study
+from frontend.forms import bind, confirm_deletion, download, form_page, require_admin, signed_in
 
 
 class StudyForm(forms.ModelForm):
@@ -28,7 +31,7 @@ def edit_study(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     form = bind(request, StudyForm, instance=study)
 
     def write() -> HttpResponse:
-        form.save()
+        save_study(study, researchers=form.cleaned_data["researchers"], classes=form.cleaned_data["classes"])
         return redirect("studies")
 
     return form_page(
@@ -36,7 +39,7 @@ def edit_study(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         form,
         write,
         title=study.name or _("New study"),
-        lead=_("Its researchers can add lessons and files to its classes. They do not see the reflections."),
+        lead=_("Its researchers can add lessons to its classes, and export the data of those who consent."),
         back=reverse("studies"),
         delete=pk and reverse("delete-study", args=[pk]),
     )
@@ -49,3 +52,9 @@ def delete_study(request: HttpRequest, pk: int) -> HttpResponse:
     return confirm_deletion(
         request, study.delete, name=study.name, consequence=consequence, back=studies, then=studies
     )
+
+
+@require_POST
+def export(request: HttpRequest, pk: int) -> HttpResponseBase:
+    study = get_allowed(request.user, Study, pk, To.EXPORT)
+    return download(request, lambda: export_study(study, by=signed_in(request)), back=reverse("home"))

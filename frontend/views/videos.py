@@ -8,9 +8,12 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from classroom.access import To, allowed, get_allowed
+from classroom.audience import Audience
 from classroom.jobs.models import STOPPED
-from classroom.videos.camera import middle, set_views
+from classroom.videos.camera import set_views, typical_time
 from classroom.videos.models import THINGS, Figure, Video
+from classroom.videos.review import can_reopen
+from frontend.forms import signed_in
 from frontend.views.rooms import plan_data
 from frontend.views.sources import nameable_names
 
@@ -40,14 +43,30 @@ class Card:
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
     video = get_allowed(request.user, Video, pk, To.CHANGE)
-    context = _cards_context(request.user, video)
-    views = set_views(video)
-    context["start"] = middle(max(views, key=lambda view: view.seconds).spans) if views else 0
+    lesson = video.source.lesson
+    context: dict[str, Any] = {
+        "video": video,
+        "lesson": lesson,
+        "file_name": Audience.of(request.user, lesson).file_name(video.source),
+    }
+    if video.is_closed or video.source.is_purge_due:
+        named = (
+            allowed(request.user, Figure).filter(found_person__source=pk).exclude(found_person__person=None)
+        )
+        named = named.select_related("found_person__person").order_by("found_person__person__name")
+        context |= {
+            "figures": named.defer("packed_boxes"),
+            "can_reopen": can_reopen(video, signed_in(request)),
+        }
+        return render(request, "videos/closed.html", context)
+    context |= {**_cards_context(request.user, video), "start": typical_time(video)}
     return render(request, "videos/review.html", context)
 
 
 def review_cards(request: HttpRequest, pk: int) -> HttpResponse:
     video = get_allowed(request.user, Video, pk, To.CHANGE)
+    if video.is_closed or video.source.is_purge_due:
+        return HttpResponse(headers={"HX-Refresh": "true"})
     return render(request, "videos/cards.html", _cards_context(request.user, video))
 
 

@@ -139,6 +139,8 @@ def lone_teacher(server):
         "password1": PASSWORD,
         "password2": PASSWORD,
         "is_teacher": "on",
+        "video_days": 90,
+        "embedding_days": 30,
     }
     with httpx.Client(base_url=server.url, timeout=60) as http:
         submit_form(http, "/first-admin/", account)

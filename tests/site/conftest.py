@@ -1,7 +1,15 @@
 import pytest
 from django.test import Client
 
+from tests.site.reviewing import Reviewer
 from tests.site.school import make_school
+
+
+@pytest.fixture(autouse=True)
+def own_files(settings, tmp_path):
+    for name in ("MEDIA_ROOT", "PARTIAL_UPLOADS", "DRAFTS"):
+        (folder := tmp_path / "data" / name).mkdir(parents=True)
+        setattr(settings, name, folder)
 
 
 @pytest.fixture
@@ -17,3 +25,8 @@ def as_user():
         return client
 
     return signed_in
+
+
+@pytest.fixture
+def review(school, as_user):
+    return lambda *arguments, **options: Reviewer(school, as_user(school.teacher), *arguments, **options)

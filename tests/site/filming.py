@@ -33,8 +33,10 @@ def empty_room():
         return Path(folder, "room.mp4").read_bytes()
 
 
-def add_video(school, people=CLASS, *, by=None, **options):
-    source = school.add("video", empty_room(), name="lesson.mp4", run=False, uploaded_by=by or school.teacher)
+def add_video(school, people=CLASS, *, by=None, content=None, **options):
+    source = school.add(
+        "video", content or empty_room(), name="lesson.mp4", run=False, uploaded_by=by or school.teacher
+    )
     run_jobs(work=Work.READ)
     source.refresh_from_db()
     source.video.duration = source.last_time = SECONDS

@@ -9,8 +9,10 @@ from PIL import Image
 
 from classroom.accounts.models import User
 from classroom.accounts.services import save_user
+from classroom.audience import Audience
 from classroom.consent.models import Consent, Scope
-from classroom.consent.services import change_consent
+from classroom.consent.services import give_consent
+from classroom.erasure.services import withdraw
 from classroom.jobs.models import Job, State
 from classroom.jobs.runner import run_job
 from classroom.lessons.models import Lesson
@@ -46,13 +48,16 @@ class School:
         return Person.objects.get(name__startswith=first_name)
 
     def consent(self, *people, scopes=(Scope.RECORDING, Scope.IDENTIFICATION), **details):
-        change_consent(
-            give=[
+        give_consent(
+            [
                 Consent(person=person, scope=scope, recorded_by=self.admin, **details)
                 for person in people
                 for scope in scopes
             ]
         )
+
+    def withdraw(self, person, *scopes, **options):
+        return withdraw(person, scopes, by=self.admin, **options)
 
     def add(self, kind, content, *, name="log.csv", run=True, **answers):
         if kind == "positions":
@@ -67,12 +72,13 @@ class School:
         return source
 
     def change_lesson(self, teachers=None, **changes):
+        self.lesson.refresh_from_db()
         vars(self.lesson).update(changes)
         save_lesson(self.lesson, teachers=teachers or self.lesson.teachers.all(), by=self.teacher)
         run_jobs()
 
     def reflection(self):
-        return build_reflection(Lesson.objects.get(pk=self.lesson.pk))
+        return build_reflection(Audience(Lesson.objects.get(pk=self.lesson.pk)))
 
     def statuses(self):
         return {student.name.split()[0]: student.status for student in self.reflection().students}

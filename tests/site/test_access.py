@@ -4,6 +4,8 @@ import datetime
 import re
 
 import pytest
+from asgiref.sync import async_to_sync
+from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
 from django.test import Client
@@ -13,20 +15,25 @@ from django.utils import timezone
 from classroom.access import To, allowed
 from classroom.accounts.models import User
 from classroom.accounts.tokens import create_token
-from classroom.consent.services import change_consent
-from classroom.lessons.models import Lesson, Phase
+from classroom.audit.models import AuditEntry
+from classroom.consent.models import SignedForm
+from classroom.erasure.models import Erasure
+from classroom.lessons.models import Lesson, Phase, Share
 from classroom.photos.models import Photo
 from classroom.rooms.services import save_room
 from classroom.sources.models import Upload
 from classroom.videos.camera import set_camera
+from classroom.videos.models import MaskedCopy
+from frontend import sockets
 from tests.reid.scenes import FLOOR_POINTS
 from tests.site.filming import add_video
-from tests.site.school import HEADER, NAMES, ROUND, picture, run_jobs, stays
+from tests.site.school import HEADER, NAMES, ROUND, make_user, picture, run_jobs, stays
 
 pytestmark = pytest.mark.privacy
 
 PUBLIC = {"health", "sign-in", "first-admin", "forgotten-password", "set-password"}
-ADMIN, TEACHER = {"admin"}, {"teacher"}
+PUBLIC |= {"school-sign-in", "school-signed-in"}
+ADMIN, TEACHER, RESEARCHER = {"admin"}, {"teacher"}, {"researcher"}
 IN_LESSON = {"teacher", "researcher"}
 IN_CLASS = IN_LESSON | {"colleague"}
 EVERYONE = IN_CLASS | {"admin", "outsider"}
@@ -50,12 +57,20 @@ ROUTES = {
             ADMIN,
             "api:user-list api:study-list api:class-list api:person-list api:enrolment-list api:room-list",
         ),
+        (EVERYONE, EVERYONE, "api:share-list api:erasure-list api:erasure-preview"),
+        (EVERYONE, set(), "api:audit-list"),
+        (ADMIN, ADMIN, "audit retention erasures import-roster import-consent"),
+        (ADMIN, ADMIN, "api:school api:import-roster api:import-consent"),
         (set(), {"teacher", "colleague", "outsider"}, "own-consent"),
         (ADMIN, ADMIN, "accounts new-account studies new-study rooms new-room classes new-class"),
     ],
     "user": [(ADMIN, ADMIN, "edit-account new-link api:user-detail api:user-link")],
     "token": [(TEACHER, TEACHER, "revoke-token api:token-detail")],
-    "study": [(ADMIN, ADMIN, "edit-study delete-study api:study-detail")],
+    "study": [
+        (ADMIN, ADMIN, "edit-study delete-study"),
+        (ADMIN | RESEARCHER, ADMIN, "api:study-detail"),
+        (set(), RESEARCHER, "export-study api:study-export"),
+    ],
     "room": [
         (ADMIN, ADMIN, "room edit-room delete-room api:room-seats api:room-seats-file"),
         (IN_CLASS | ADMIN, ADMIN, "api:room-detail api:room-plan"),
@@ -67,28 +82,36 @@ ROUTES = {
         (IN_CLASS | ADMIN, ADMIN, "api:class-detail"),
     ],
     "enrolment": [
-        (ADMIN, ADMIN, "edit-enrolment delete-enrolment"),
+        (ADMIN, ADMIN, "edit-enrolment delete-enrolment move api:enrolment-move"),
         (IN_CLASS | ADMIN, ADMIN, "api:enrolment-detail"),
     ],
-    "person": [(IN_CLASS | ADMIN, ADMIN, "api:person-detail")],
-    "consent": [(ADMIN, ADMIN, "api:consent-detail api:consent-withdraw")],
+    "person": [
+        (IN_CLASS | ADMIN, ADMIN, "api:person-detail"),
+        (ADMIN, ADMIN, "person export-student api:person-export"),
+    ],
+    "consent": [(ADMIN, ADMIN, "api:consent-detail api:consent-form")],
+    "erasure": [(ADMIN, ADMIN, "erasure api:erasure-detail")],
+    "audit": [(ADMIN, ADMIN, "api:audit-detail")],
+    "share": [(TEACHER, TEACHER, "stop-sharing api:share-detail")],
     "lesson": [
         (IN_LESSON, IN_LESSON, "lesson lesson-files edit-lesson delete-lesson seating phases"),
         (IN_LESSON, IN_LESSON, "api:lesson-detail api:lesson-uploads"),
-        (TEACHER, TEACHER, "reflection api:lesson-reflection api:lesson-tracks"),
+        (TEACHER, TEACHER, "sharing reflection api:lesson-reflection api:lesson-tracks"),
     ],
     "placement": [(IN_LESSON, IN_LESSON, "api:placement-detail")],
     "phase": [(IN_LESSON, IN_LESSON, "delete-phase api:phase-detail")],
     "job": [(IN_LESSON, IN_LESSON, "cancel-job retry-job api:job-detail api:job-cancel api:job-retry")],
-    "upload": [({"researcher"}, {"researcher"}, "api:upload-detail")],
+    "upload": [(RESEARCHER, RESEARCHER, "api:upload-detail")],
     # The teacher uploaded this video, so the researcher may know of it but not look into it.
     "video": [
         (TEACHER, TEACHER, "source delete-source review review-cards camera api:video-detail"),
-        (TEACHER, TEACHER, "api:video-frame api:video-boxes api:video-crop api:video-backdrop"),
+        (TEACHER, TEACHER, "api:video-frame api:video-boxes api:video-crop"),
+        (TEACHER, TEACHER, "close-review reopen-review api:video-close api:video-reopen"),
+        (IN_LESSON, IN_LESSON, "watch api:video-masked api:video-backdrop"),
         (TEACHER, TEACHER, "api:video-playback api:video-correct api:video-undo"),
         (IN_LESSON, TEACHER, "api:source-detail"),
     ],
-    "figure": [(TEACHER, TEACHER, "api:found-person-detail")],
+    "figure": [(TEACHER, TEACHER, "remove-name api:found-person-detail")],
     "log": [(IN_LESSON, IN_LESSON, "name-labels")],
     "photo": [(IN_CLASS | ADMIN, IN_CLASS | ADMIN, "api:photo-detail api:photo-portrait")],
 }
@@ -118,8 +141,16 @@ def urls(school):
     video, ada = add_video(school), school.student("Ada")
     set_camera(video, floor_points=FLOOR_POINTS)
     run_jobs()
+    MaskedCopy.objects.create(video=video, file=video.source.file.name)
+    form = SignedForm.objects.create(person=ada, file=video.source.file.name)
+    ada.consents.update(form=form)
     fields = {"kind": "positions", "name": "more.csv"}
     rows = {
+        "erasure": Erasure.objects.create(
+            person=ada, scopes=["posture"], counts={}, finished_at=timezone.now()
+        ),
+        "audit": AuditEntry.objects.create(user=school.admin, action="viewed", subject="lessons"),
+        "share": Share.objects.create(lesson=school.lesson, user=make_user("gus", is_teacher=True)),
         "user": school.colleague,
         "token": create_token(user=school.teacher, name="script")[0],
         "study": school.study,
@@ -143,6 +174,12 @@ def urls(school):
     arguments = {name: [rows[row].pk] if row else [] for name, (row, *_) in RULES.items()}
     arguments["api:video-crop"].append(0)
     return {name: reverse(name, args=each) for name, each in arguments.items()}
+
+
+def text_of(client, url):
+    """Less the upload page's notice, which tells the teacher whom to keep out of the picture."""
+    text = client.get(url).content.decode(errors="ignore")
+    return re.sub(r'(?s)id="left-out">.*?class="uploads"', "", text)
 
 
 def test_every_route_has_a_rule():
@@ -174,10 +211,36 @@ def test_each_role_reaches_its_own_routes_and_no_others(school, urls, as_user, r
         assert answered, name
 
 
+@pytest.mark.django_db(transaction=True)
+def test_each_websocket_is_for_those_in_the_lesson(school, as_user):
+    async def is_accepted(cookie, path):
+        headers = {b"host": b"localhost", b"origin": b"http://localhost", b"cookie": cookie.encode()}
+        scope = {"type": "websocket", "path": path, "headers": list(headers.items())}
+        socket = ApplicationCommunicator(sockets.sockets, scope)
+        await socket.send_input({"type": "websocket.connect"})
+        answer = await socket.receive_output(30)
+        await socket.send_input({"type": "websocket.disconnect", "code": 1000})
+        await socket.wait(30)
+        return answer["type"] == "websocket.accept"
+
+    cookies = {role: f"sessionid={as_user(getattr(school, role)).session.session_key}" for role in EVERYONE}
+    admitted = {
+        str(route.pattern): {
+            role
+            for role, cookie in {**cookies, "signed out": ""}.items()
+            if async_to_sync(is_accepted)(
+                cookie, f"/{route.pattern}".replace("<int:pk>", str(school.lesson.pk))
+            )
+        }
+        for route in sockets.routes
+    }
+    assert admitted == {"ws/lessons/<int:pk>/": IN_LESSON, "": set()}
+
+
 @pytest.mark.parametrize("role", sorted(EVERYONE - ADMIN))
 def test_nothing_names_a_student_without_consent(school, urls, as_user, role):
     client = as_user(getattr(school, role))
-    everything = "".join(client.get(url).content.decode(errors="ignore") for url in urls.values())
+    everything = "".join(text_of(client, url) for url in urls.values())
     assert "Dana" not in everything
     assert ("Ada Okafor" in everything) == (role != "outsider")
 
@@ -187,7 +250,7 @@ def test_lost_consent_hides_a_student_before_any_job_has_run(school, urls, as_us
     ada = school.student("Ada")
     school.add("positions", "time,x,y\n0,2,2\n", name="Ada Okafor.csv")
     if how == "withdrawn":
-        change_consent(withdraw=[(ada.pk, "identification")])
+        school.withdraw(ada, "identification")
     else:
         ada.consents.update(valid_until=timezone.localdate() - datetime.timedelta(days=1))
     client = as_user(school.teacher)
@@ -195,7 +258,7 @@ def test_lost_consent_hides_a_student_before_any_job_has_run(school, urls, as_us
         *urls.values(),
         *(reverse("name-labels", args=[each.pk]) for each in school.lesson.sources.all()),
     ]:
-        assert not re.search(rb"Ada\b", client.get(url).content) or "/api/videos/" in url, url
+        assert not re.search(r"Ada\b", text_of(client, url)) or "/api/videos/" in url, url
     reflection = school.reflection()
     assert ada.pk not in {*reflection.tracks, *(pk for stop in reflection.stops for pk in stop.students)}
     assert reflection.students_without_consent == 2

@@ -16,6 +16,8 @@ FIRST_ADMIN = {
     "password1": PASSWORD,
     "password2": PASSWORD,
     "is_teacher": "on",
+    "video_days": 60,
+    "embedding_days": 7,
 }
 NEW_PASSWORD = {"new_password1": "another long one", "new_password2": "another long one"}
 
@@ -33,7 +35,7 @@ def test_the_first_run_leads_to_making_an_admin_once(db, client):
     Client().post("/first-admin/", {**FIRST_ADMIN, "username": "second"})
     user = User.objects.get()
     assert (user.username, user.is_admin, user.person.name) == ("lee", True, "Lee")
-    assert client.get("/classes/").status_code == 200
+    assert client.get("/api/school/").json() == {"video_days": 60, "embedding_days": 7}
 
 
 def test_on_a_network_the_first_admin_needs_the_printed_link(db, client, settings):
@@ -100,6 +102,15 @@ def test_a_token_is_stored_hashed_and_can_be_revoked(school, as_user, client):
     )
     client.delete(f"/api/tokens/{made['id']}/", headers=bearer)
     assert client.get("/api/lessons/", headers=bearer).status_code == 401
+
+
+def test_deactivating_an_account_ends_its_session_and_its_tokens_for_good(school, as_user):
+    teacher, admin, url = as_user(school.teacher), as_user(school.admin), f"/api/users/{school.teacher.pk}/"
+    token = teacher.post("/api/tokens/", {"name": "script"}).json()["token"]
+    admin.patch(url, {"is_active": False}, "application/json")
+    assert teacher.get("/api/lessons/").status_code == 401
+    admin.patch(url, {"is_active": True}, "application/json")
+    assert Client().get("/api/lessons/", headers={"Authorization": f"Bearer {token}"}).status_code == 401
 
 
 @pytest.mark.parametrize("change", [{"is_admin": False}, {"is_active": False}])

@@ -1,10 +1,11 @@
+import datetime
 import html.parser
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from classroom.consent.models import consenting
-from classroom.consent.services import change_consent
 from classroom.results.models import Stop, Visit
 from classroom.sources.models import Observation, Positions
 from classroom.sources.naming import name_labels
@@ -47,7 +48,7 @@ def test_results_follow_consent_given_and_withdrawn_and_classmates_stay_right(sc
     assert stored_about(dana) == (1, 1, 1)
     assert school.visits() == {"Ada": [(0, 20)], "Dana": [(25, 40)]}
 
-    change_consent(withdraw=[(dana.pk, "identification")])
+    school.withdraw(dana, "identification")
     run_jobs()
     assert stored_about(dana) == (0, 0, 0)
     assert school.visits() == {"Ada": [(0, 20)]}
@@ -55,14 +56,11 @@ def test_results_follow_consent_given_and_withdrawn_and_classmates_stay_right(sc
 
 def test_a_teacher_who_withdraws_has_no_path_and_no_stops(school, as_user):
     school.add("positions", HEADER + stays(*ROUND))
-    as_user(school.teacher).post("/me/consent/", {"withdraw": ""})
+    as_user(school.teacher).post("/me/consent/", {"withdraw": "", "confirmed": "yes"})
     reflection = school.reflection()
     assert (reflection.tracks, reflection.stops, set(school.statuses().values())) == ({}, [], {"unknown"})
     run_jobs()
     assert not Stop.objects.exists()
-    as_user(school.teacher).post("/me/consent/")
-    run_jobs()
-    assert school.visits() == {"Ada": [(0, 20)]}
 
 
 def test_nobody_can_be_named_as_a_student_without_consent(school):
@@ -75,7 +73,44 @@ def test_an_old_consent_page_cannot_undo_a_withdrawal(school, as_user):
     client, url = as_user(school.admin), f"/classes/{school.school_class.pk}/consent/"
     ada, ben, dana = (school.student(name) for name in ("Ada", "Ben", "Dana"))
     old_page = posted_by(client.get(url))
-    change_consent(withdraw=[(ada.pk, "identification")])
+    school.withdraw(ada, "identification")
     del old_page[f"identification-{ben.pk}"]
-    client.post(url, {**old_page, f"identification-{dana.pk}": "on"})
+    preview = client.post(url, {**old_page, f"identification-{dana.pk}": "on"}, follow=True)
+    assert dana not in consenting()
+    client.post(url, posted_by(preview))
     assert set(consenting().filter(user=None)) == {school.student("Cleo"), dana}
+
+
+def test_a_teacher_consents_in_one_step_and_to_research_only_in_another(school, as_user):
+    person, teacher = school.teacher.person, as_user(school.teacher)
+    person.consents.all().delete()
+    teacher.post("/me/consent/")
+    assert set(person.consents.values_list("scope", flat=True)) == {"recording", "identification"}
+    teacher.post("/me/consent/", {"research": ""})
+    assert person in consenting(for_research=True)
+
+
+def test_a_consent_records_who_when_until_when_and_the_signed_form(school, as_user):
+    dana, admin = school.student("Dana"), as_user(school.admin)
+    given = {"form": "give", "scopes": ["recording", "posture"], "given_by": "Mum", "given_on": "2026-01-05"}
+
+    def record(scan):
+        fields = {**given, "valid_until": "2099-07-01", "signed_form": SimpleUploadedFile("a.pdf", scan)}
+        return admin.post(f"/people/{dana.pk}/", fields)
+
+    assert "must be a PDF" in record(b"<script>").text
+    assert not dana.consents.exists()
+    record(b"%PDF-1.7 signed")
+    consent = admin.get(f"/api/consents/?person={dana.pk}").json()["results"][1]
+    assert (
+        consent.items()
+        >= {"given_by": "Mum", "valid_until": "2099-07-01", "recorded_by": school.admin.pk}.items()
+    )
+    form = admin.get(f"/api/consents/{consent['id']}/form/")
+    assert (form.content, form["Content-Disposition"][:10]) == (b"%PDF-1.7 signed", "attachment")
+
+
+def test_a_later_consent_for_a_shorter_time_ends_the_earlier_one_too(school):
+    ada = school.student("Ada")
+    school.consent(ada, valid_until=datetime.date(2099, 1, 1))
+    assert set(ada.consents.values_list("valid_until", flat=True)) == {datetime.date(2099, 1, 1)}

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image, ImageFilter
 
-from classroom.consent.services import change_consent
 from classroom.jobs.models import Work
 from classroom.photos.models import Photo
 from classroom.videos.models import Figure
@@ -93,5 +92,5 @@ def test_a_photo_needs_consent_and_goes_with_it(school, as_user, filmed, django_
     with django_capture_on_commit_callbacks(execute=True):
         assert add_photo(client, school.student("Ada"), content).portrait
     assert set(settings.MEDIA_ROOT.glob("photos/*")) == before
-    change_consent(withdraw=[(school.student("Ada").pk, "recording")])
+    school.withdraw(school.student("Ada"), "recording")
     assert not Photo.objects.exists()

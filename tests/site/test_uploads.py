@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from classroom.consent.services import change_consent
 from classroom.sources import uploads
 from classroom.sources.models import Source, Upload
 from tests.site.school import HEADER, ROUND, run_jobs, stays
@@ -104,7 +103,7 @@ def test_more_than_was_announced_is_refused(tus):
 
 def test_uploads_need_the_teachers_consent_to_begin_and_to_go_on(school, tus):
     tus.begin()
-    change_consent(withdraw=[(school.teacher.person.pk, "identification")])
+    school.teacher.person.consents.update(valid_until="2020-01-01")
     for response in (tus.send(0, LOG), tus.begin()):
         assert "Tess Smith has not agreed" in response.text
     assert not Source.objects.exists()

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from django.conf import settings
 
-from classroom.consent.services import change_consent
 from classroom.jobs.models import Work
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson
@@ -14,53 +12,10 @@ from classroom.sources.models import Positions
 from classroom.sources.services import delete_source
 from classroom.videos.models import Figure
 from tests.reid.scenes import FLOOR_POINTS, SEATS, scene, sits, walks
-from tests.site.filming import CLASS, SECONDS, TEACHER, add_video, card_at, rescan
+from tests.site.filming import CLASS, SECONDS, TEACHER, rescan
+from tests.site.reviewing import EXCHANGED
 from tests.site.school import run_jobs
-
-# Ada and Ben go out of sight, and come back in each other's seats.
-EXCHANGED = {
-    **CLASS,
-    "1": [*sits(0, 25, SEATS["1"]), *sits(35, SECONDS, SEATS["2"])],
-    "2": [*sits(0, 25, SEATS["2"]), *sits(35, SECONDS, SEATS["1"])],
-}
-
-
-class Reviewer:
-    def __init__(self, school, client, people=CLASS, **options):
-        self.school, self.client, self.people = school, client, people
-        self.video = add_video(school, people, **options)
-        self.url = f"/api/videos/{self.video.pk}/"
-
-    def send(self, method, path, body, status):
-        response = getattr(self.client, method)(self.url + path, body, "application/json")
-        assert response.status_code == status, response.text
-        run_jobs(work=Work.FIND_VISITS)
-        return response
-
-    def tie(self, **setup):
-        return self.send("patch", "", {"floor_points": FLOOR_POINTS, **setup}, 200).json()
-
-    def say(self, action, who, at=0, status=202, **details):
-        body = {"action": action, "found_person": self.card(who, at).pk, **details}
-        return self.send("post", "corrections/", body, status)
-
-    def name(self, who, first_name, at=0, **details):
-        return self.say("name", who, at, person=self.school.student(first_name).pk, **details)
-
-    def undo(self, status=202):
-        self.send("post", "undo/", {}, status)
-
-    def card(self, who, at=0):
-        return card_at(self.video, self.people[who], at)
-
-    def names(self, at=0):
-        people = {who: self.card(who, at).found_person.person for who in self.people if self.card(who, at)}
-        return {who: person.name.split()[0] for who, person in people.items() if person}
-
-
-@pytest.fixture
-def review(school, as_user):
-    return lambda *arguments, **options: Reviewer(school, as_user(school.teacher), *arguments, **options)
+from tests.site.storage import stored_files
 
 
 def test_the_seating_chart_names_a_class_in_uniform_and_the_teacher_is_only_suggested(school, review):
@@ -88,9 +43,9 @@ def test_someone_without_consent_gets_no_name_no_path_and_no_stored_look(school,
     user.name("4", "Dana", status=400)
     user.name("1", "Ada")
     assert bytes(user.card("1").look)
-    change_consent(withdraw=[(school.student("Ada").pk, "recording")])
+    school.withdraw(school.student("Ada"), "recording")
     run_jobs(work=Work.FIND_VISITS)
-    assert not bytes(user.card("1").look)
+    assert user.card("1") is None
     assert school.student("Ada").pk not in school.reflection().tracks
 
 
@@ -173,12 +128,7 @@ def test_a_change_of_seat_is_doubted_until_it_is_answered(review):
 def test_confirming_all_is_one_step_and_later_lessons_get_suggestions(school, review):
     user = review()
     user.tie()
-    offered = [user.card(who) for who in ("1", "2", "3", "teacher")]
-    names = [
-        {"found_person": each.pk, "person": each.found_person.person_id or each.suggested_id}
-        for each in offered
-    ]
-    user.send("post", "corrections/", {"action": "confirm", "names": names}, 202)
+    user.confirm_all()
     assert Figure.objects.filter(basis="confirmed").count() == 4
 
     school.lesson = Lesson(school_class=school.school_class, title="Next")
@@ -254,7 +204,7 @@ def test_bad_corrections_and_points_are_refused_with_the_cause(review):
 def test_deleting_a_video_leaves_none_of_its_files(review, django_capture_on_commit_callbacks):
     source = review().video.source
     run_jobs()
-    assert len(list(settings.MEDIA_ROOT.glob(f"{source.file.name}*"))) == 5
+    assert len(stored_files()) == 5
     with django_capture_on_commit_callbacks(execute=True):
         delete_source(source)
-    assert not list(settings.MEDIA_ROOT.glob(f"{source.file.name}*"))
+    assert not stored_files()

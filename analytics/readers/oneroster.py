@@ -1,0 +1,91 @@
+"""A OneRoster 1.1 or 1.2 zip. Roles come from the enrolments, which have them in both versions."""
+
+import datetime
+import shutil
+import tempfile
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from analytics.errors import InputError
+from analytics.readers.options import ReadOptions
+from analytics.readers.pupils import MOST_ROWS, Pupil, cells, read_pupils
+from analytics.readers.rosters import MEMBERSHIP_HEADINGS, ROSTER, Roster, checked, read_memberships
+from analytics.readers.sheets import MAX_UNPACKED_BYTES
+from analytics.readers.tables import FilePath, Layout, Table, read_table
+
+_LAYOUTS = {
+    "users.csv": replace(ROSTER, kind="OneRoster's users.csv", required=("oneroster", "name")),
+    "classes.csv": Layout(
+        "OneRoster's classes.csv", {"sourcedId": ("sourcedid",), "title": ("title",)}, ("sourcedId", "title")
+    ),
+    "enrollments.csv": Layout(
+        "OneRoster's enrollments.csv",
+        {"classSourcedId": ("classsourcedid",), "userSourcedId": ("usersourcedid",), **MEMBERSHIP_HEADINGS},
+        ("classSourcedId", "userSourcedId", "role"),
+    ),
+}
+
+
+def is_oneroster(path: FilePath) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(name.casefold().endswith(".csv") for name in archive.namelist())
+    except zipfile.BadZipFile:
+        return False
+
+
+def read_oneroster(path: FilePath, options: ReadOptions, *, name: str) -> Roster:
+    users, classes, enrolments = _tables(path, options, name)
+    if len(enrolments) > MOST_ROWS:
+        raise InputError(f"{enrolments.name} is over the limit of {MOST_ROWS:,} rows. Export one school.")
+    people: dict[str, tuple[Pupil | None, bool]] = {
+        key: (pupil, membership.has_left)
+        for key, pupil, membership in zip(
+            cells(users, "oneroster"), read_pupils(users), read_memberships(users, options), strict=True
+        )
+    }
+    titles = dict(zip(cells(classes, "sourcedId"), cells(classes, "title"), strict=True))
+    roster = []
+    for index, (user, class_id, membership) in enumerate(
+        zip(
+            cells(enrolments, "userSourcedId"),
+            cells(enrolments, "classSourcedId"),
+            read_memberships(enrolments, options),
+            strict=True,
+        )
+    ):
+        pupil, has_left = people.get(user, (None, False))
+        if pupil is None or class_id not in titles:
+            role, other = ("classSourcedId", classes) if pupil else ("userSourcedId", users)
+            raise InputError(
+                f"{enrolments.place(role, index)}, which is not in {other.name}. Make a bulk export."
+            )
+        membership = replace(
+            membership,
+            class_id=class_id[:255],
+            has_left=has_left or membership.has_left,
+            # OneRoster's end date is the first day out of the class.
+            ends_on=membership.ends_on and membership.ends_on - datetime.timedelta(days=1),
+        )
+        roster.append((replace(pupil, class_name=(titles[class_id] or class_id)[:100]), membership))
+    return checked(roster, name)
+
+
+def _tables(path: FilePath, options: ReadOptions, name: str) -> list[Table]:
+    tables = []
+    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"{name} is over the limit of 1 GB unpacked. Export one school.")
+        for wanted, layout in _LAYOUTS.items():
+            found = [each for each in archive.namelist() if PurePosixPath(each).name.casefold() == wanted]
+            if len(found) != 1:
+                raise InputError(f"{name} must hold one {wanted}, as a OneRoster export does.")
+            try:
+                with archive.open(found[0]) as packed, Path(folder, wanted).open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+            except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+                raise InputError(f"{name} is damaged or has a password. Export it again.") from error
+            tables.append(read_table(Path(folder, wanted), layout, name=wanted, code_page=options.code_page))
+    return tables

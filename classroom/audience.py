@@ -1,0 +1,47 @@
+"""What one user may be told of the people in one lesson: names, pseudonyms or nothing."""
+
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from classroom.access import study_seen_through
+from classroom.consent.models import consenting
+from classroom.consent.scrubbing import NOBODY, Scrubber, people_of_class
+from classroom.lessons.models import Lesson
+from classroom.school.models import Person, Study
+from classroom.sources.models import Source
+
+
+class Audience:
+    """With a study, it is that study's researchers, and otherwise the school's teachers."""
+
+    def __init__(self, lesson: Lesson, study: Study | None = None, user: Any = None) -> None:
+        self.lesson, self.study, self.user = lesson, study, user
+
+    @classmethod
+    def of(cls, user: Any, lesson: Lesson) -> "Audience":
+        return cls(lesson, study_seen_through(user, lesson), user)
+
+    @property
+    def students(self) -> QuerySet[Person]:
+        """Those whose results may be shown."""
+        return consenting(for_research=bool(self.study))
+
+    def name(self, person: Person) -> str:
+        return self.study.pseudonym(person) if self.study else person.name
+
+    def text(self, text: str) -> str:
+        return text and self._scrubber(text)
+
+    def file_name(self, source: Source) -> str:
+        if self.study and source.uploaded_by_id != getattr(self.user, "pk", None):
+            return f"{source.get_kind_display()} {source.pk}"
+        return self.text(source.name)
+
+    @cached_property
+    def _scrubber(self) -> Scrubber:
+        people = people_of_class(self.lesson)
+        hidden = dict.fromkeys(people.exclude(pk__in=self.students), NOBODY)
+        renamed = people.filter(pk__in=self.students) if self.study else []
+        return Scrubber({person: self.name(person) for person in renamed} | hidden)

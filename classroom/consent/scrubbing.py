@@ -1,0 +1,73 @@
+"""Takes names out of free text: an observer's notes, file names, and messages that quote a file."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from django.db.models import Q, QuerySet
+
+from classroom.consent.models import consenting
+from classroom.lessons.models import Lesson
+from classroom.school.models import Person
+
+NOBODY = "…"
+SHORTEST_PART = 3
+_WORD = re.compile(r"[^\W_]+")
+_LETTER = r"[^\W\d_]"
+
+
+class Scrubber:
+    def __init__(self, stand_ins: Mapping[Person, str]) -> None:
+        """Each person's name, and each part of it, gives way to their stand-in."""
+        self._stand_ins: dict[str, str] = {}
+        for person, stand_in in stand_ins.items():
+            for pattern in _patterns(person.name):
+                # A part that two people share must not be pinned on one of them.
+                is_shared = self._stand_ins.get(pattern, stand_in) != stand_in
+                self._stand_ins[pattern] = NOBODY if is_shared else stand_in
+        self._longest_first = sorted(self._stand_ins, key=len, reverse=True)
+        self._names = re.compile(
+            "|".join(f"({each})" for each in self._longest_first) or "(?!)", re.IGNORECASE
+        )
+
+    @classmethod
+    def hiding(cls, people: Iterable[Person]) -> "Scrubber":
+        return cls(dict.fromkeys(people, NOBODY))
+
+    def __call__(self, text: str) -> str:
+        return self._names.sub(
+            lambda found: self._stand_ins[self._longest_first[(found.lastindex or 1) - 1]],
+            unicodedata.normalize("NFC", text),
+        )
+
+    def finds(self, text: str) -> bool:
+        return bool(self._names.search(unicodedata.normalize("NFC", text)))
+
+
+def people_of_class(lesson: Lesson) -> QuerySet[Person]:
+    enrolled = lesson.school_class.enrolments.values("person")
+    return Person.objects.filter(Q(pk__in=enrolled) | Q(pk__in=lesson.teachers.all()))
+
+
+def scrubber_for(lesson: Lesson) -> Scrubber:
+    """Hides whoever in the lesson's class may not be named."""
+    return Scrubber.hiding(people_of_class(lesson).exclude(pk__in=consenting()))
+
+
+def without_accents(text: str) -> str:
+    bare = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    return unicodedata.normalize("NFC", bare)
+
+
+def _patterns(name: str) -> set[str]:
+    patterns = set()
+    for spelling in (unicodedata.normalize("NFC", name), without_accents(name)):
+        words = _WORD.findall(spelling.lower())
+        # Scripts without capitals are often written without spaces too.
+        has_case = spelling.lower() != spelling.upper()
+        before, after = (f"(?<!{_LETTER})", f"(?!{_LETTER})") if has_case else ("", "")
+        parts = [word for word in words if len(word) >= (SHORTEST_PART if has_case else 2) and word.isalpha()]
+        if any(not word.isdigit() for word in words) and len(spelling) > 1:
+            parts += [r"[\W_]*".join(order) for order in (words, words[-1:] + words[:-1])]
+        patterns |= {before + part + after for part in parts}
+    return patterns

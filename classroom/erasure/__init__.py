@@ -1,0 +1,1 @@
+"""Withdrawal, retention, and getting data out of every file that holds it."""

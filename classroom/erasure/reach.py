@@ -1,0 +1,126 @@
+"""What a withdrawal reaches. The preview and the erasure both go by this."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from analytics.readers import label_key
+from classroom.consent.models import Scope
+from classroom.consent.scrubbing import Scrubber
+from classroom.exports.models import Export
+from classroom.lessons.models import Lesson
+from classroom.school.models import Person
+from classroom.sources.models import FoundPerson, Kind, Positions, Source, Upload
+
+LABELS = {
+    "photos": _("Photos, with their embeddings"),
+    "paths": _("Paths"),
+    "logs": _("Stored logs that lose their rows and their name"),
+    "unreadable": _("Stored files that cannot be read, and are deleted whole"),
+    "uploads": _("Unfinished uploads that are dropped"),
+    "videos": _("Videos that lose their crops, embeddings and boxes"),
+    "reviews": _("Open name reviews that close with the names they have now"),
+    "originals": _("Original videos that a masked copy replaces"),
+    "lessons": _("Lessons whose results are made again without them"),
+    "forms": _("Signed forms"),
+    "unnamed": _("Labels in those logs that nobody has named, and that stay"),
+}
+
+
+def described(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    return [(str(label), counts[kind]) for kind, label in LABELS.items() if counts.get(kind)]
+
+
+@dataclass(frozen=True)
+class Reach:
+    person: Person
+    scopes: Collection[str]
+    removes_person: bool = False
+
+    @property
+    def covers_logs(self) -> bool:
+        return Scope.IDENTIFICATION in self.scopes
+
+    @property
+    def covers_picture(self) -> bool:
+        return Scope.RECORDING in self.scopes
+
+    @property
+    def covers_names_in_video(self) -> bool:
+        return self.covers_logs or self.covers_picture
+
+    @property
+    def found(self) -> QuerySet[FoundPerson]:
+        return FoundPerson.objects.filter(person=self.person)
+
+    @property
+    def lessons(self) -> QuerySet[Lesson]:
+        return Lesson.objects.filter(
+            Q(pk__in=self.person.placements.values("lesson")) | Q(pk__in=self._attended)
+        )
+
+    @property
+    def videos(self) -> QuerySet[Source]:
+        videos = Source.objects.filter(kind=Kind.VIDEO, lesson__in=self._attended)
+        return videos if self.covers_names_in_video else videos.none()
+
+    @cached_property
+    def logs(self) -> QuerySet[Source]:
+        """Their lessons' logs, and any other that runs on into a lesson of theirs."""
+        logs = Source.objects.exclude(kind=Kind.VIDEO)
+        if not self.covers_logs:
+            return logs.none()
+        labels = [
+            *self.found.exclude(source__kind=Kind.VIDEO).values_list("label", flat=True),
+            *self.person.enrolments.values_list("code", flat=True),
+            *self.person.identifiers.values_list("value", flat=True),
+        ]
+        keys, name = set(map(label_key, labels)), Scrubber.hiding([self.person])
+        elsewhere = [
+            pk
+            for pk, others in logs.exclude(labels_elsewhere=[]).values_list("pk", "labels_elsewhere")
+            if keys.intersection(others) or any(map(name.finds, others))
+        ]
+        return logs.filter(Q(lesson__in=self.lessons) | Q(pk__in=elsewhere))
+
+    @property
+    def uploads(self) -> QuerySet[Upload]:
+        uploads = Upload.objects.filter(source=None, lesson__in=self.lessons)
+        if self.covers_logs:
+            return uploads
+        return uploads.filter(source_fields__kind=Kind.VIDEO) if self.covers_picture else uploads.none()
+
+    @property
+    def exports(self) -> QuerySet[Export]:
+        return Export.objects.filter(people__has_key=str(self.person.pk))
+
+    def counts(self) -> dict[str, int]:
+        if not self.covers_names_in_video:
+            return {}
+        files = self.logs | self.videos
+        unreadable = files.filter(jobs__work="read", jobs__state="failed")
+        reached = {
+            "photos": self.person.photos.all(),
+            "paths": Positions.objects.filter(found_person__in=self.found.filter(source__in=files)),
+            "logs": self.logs.exclude(pk__in=unreadable),
+            "unreadable": unreadable,
+            "uploads": self.uploads,
+            "videos": self.videos,
+            "reviews": self.videos.filter(video__is_closed=False),
+            "originals": self.videos.exclude(file="") if self.covers_picture else self.videos.none(),
+            "lessons": self.lessons.filter(pk__in=files.values("lesson")),
+            "forms": self.person.signed_forms.all() if self.removes_person else self.videos.none(),
+            "unnamed": FoundPerson.objects.unnamed().filter(source__in=self.logs),
+        }
+        return {kind: count for kind, rows in reached.items() if (count := rows.count())}
+
+    @property
+    def _attended(self) -> QuerySet[Lesson]:
+        return Lesson.objects.filter(
+            Q(pk__in=self.person.placements.filter(is_absent=False).values("lesson"))
+            | Q(pk__in=self.person.lessons_taught.all())
+            | Q(pk__in=self.found.values("source__lesson"))
+        )

@@ -1,0 +1,103 @@
+"""Deletes what has been kept for as long as the school allows."""
+
+import datetime
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from classroom.consent.models import Consent
+from classroom.deletion import delete_doomed_files
+from classroom.erasure.purging import purge
+from classroom.erasure.services import withdraw
+from classroom.jobs.models import Work
+from classroom.photos.models import Photo
+from classroom.photos.services import delete_photos
+from classroom.school.models import School
+from classroom.sources.models import Kind, Source
+from classroom.videos import files
+from classroom.videos.masking import delete_original
+from classroom.videos.models import Figure, Video
+
+# Consent that has run out hides its person at once. A late renewal should not cost them their data.
+RENEWAL_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    embeddings: datetime.datetime
+    file: datetime.datetime
+
+
+def deadlines(source: Source, school: School | None = None) -> Deadlines:
+    school = school or School.current()
+    return Deadlines(
+        *(
+            source.uploaded_at + datetime.timedelta(days)
+            for days in (school.embedding_days, school.video_days)
+        )
+    )
+
+
+@dataclass(frozen=True)
+class Overdue:
+    reviews: QuerySet[Source]
+    videos: QuerySet[Video]
+    logs: QuerySet[Source]
+    looks: QuerySet[Figure]
+    photos: QuerySet[Photo]
+
+    @classmethod
+    def under(cls, school: School) -> "Overdue":
+        embeddings, uploads = (_ago(days) for days in (school.embedding_days, school.video_days))
+        waiting = Source.objects.filter(is_purge_due=False)
+        has_pictures = ~Q(source__file="") | Q(masked_copies__isnull=False)
+        return cls(
+            reviews=waiting.filter(kind=Kind.VIDEO, uploaded_at__lte=embeddings, purged_at=None),
+            videos=Video.objects.filter(has_pictures, source__uploaded_at__lte=uploads)
+            .distinct()
+            .defer("backdrop"),
+            logs=waiting.exclude(kind=Kind.VIDEO).filter(uploaded_at__lte=uploads, purged_at=None),
+            looks=Figure.objects.filter(found_person__source__uploaded_at__lte=embeddings).exclude(look=b""),
+            photos=Photo.objects.filter(added_at__lte=embeddings),
+        )
+
+
+def enforce_retention() -> None:
+    with transaction.atomic():
+        overdue = Overdue.under(School.current())
+        purge([*overdue.reviews, *overdue.logs])
+        overdue.looks.update(look=b"")
+        delete_photos(overdue.photos)
+        # An open review is closed first, since the names that it has make the results.
+        for video in overdue.videos.filter(is_closed=True):
+            _delete_pictures(video)
+        _erase_where_consent_ran_out()
+    delete_doomed_files()
+
+
+def _delete_pictures(video: Video) -> None:
+    delete_original(video)
+    video.masked_copies.all().delete()
+    files.delete_unused(video.pk)
+    if video.source.is_purge_due:
+        purge([video.source])
+    else:
+        video.source.jobs.filter(work=Work.MASK).delete()
+
+
+def _erase_where_consent_ran_out() -> None:
+    last_day = timezone.localdate() - datetime.timedelta(RENEWAL_DAYS)
+    standing = Consent.objects.filter(withdrawn_at=None)
+    renewed = standing.filter(person=OuterRef("person"), scope=OuterRef("scope")).exclude(
+        valid_until__lt=last_day
+    )
+    ended = standing.filter(~Exists(renewed), valid_until__lt=last_day).select_related("person")
+    for person, consents in groupby(ended.order_by("person_id"), key=lambda consent: consent.person):
+        withdraw(person, {consent.scope for consent in consents}, by=None)
+
+
+def _ago(days: int) -> datetime.datetime:
+    return timezone.now() - datetime.timedelta(days)

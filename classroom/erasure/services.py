@@ -1,0 +1,93 @@
+"""A withdrawal hides at once, erases through jobs, and ends in a receipt."""
+
+from collections.abc import Collection
+
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from classroom.accounts.models import User
+from classroom.consent.models import Scope
+from classroom.deletion import delete_doomed_files
+from classroom.erasure.models import EarlierExport, Erasure
+from classroom.erasure.purging import purge, purge_stranded_videos
+from classroom.erasure.reach import Reach
+from classroom.jobs.models import Job, State, Work
+from classroom.jobs.queue import update_results
+from classroom.lessons.models import Lesson
+from classroom.photos.services import delete_photos
+from classroom.school.models import Person
+from classroom.school.services import delete_student
+from classroom.sources.models import Source
+from classroom.sources.uploads import discard, discard_strays
+
+
+@transaction.atomic
+def withdraw(
+    person: Person, scopes: Collection[str], *, by: User | None, removes_person: bool = False
+) -> Erasure:
+    """It also serves for a refusal: there need be no consent to withdraw."""
+    if removes_person and person.user_id:
+        raise ValidationError(
+            _("A teacher stays on the roll with their account. Withdraw their consent instead.")
+        )
+    scopes = [scope for scope in Scope.values if removes_person or scope in scopes]
+    if not scopes:
+        raise ValidationError(_("Choose what to withdraw."))
+    reach = Reach(person, scopes, removes_person)
+    erasure = Erasure.objects.create(
+        person=person, scopes=scopes, removes_person=removes_person, requested_by=by, counts=reach.counts()
+    )
+    EarlierExport.objects.bulk_create(
+        EarlierExport(erasure=erasure, export=export, pseudonym=export.people[str(person.pk)])
+        for export in reach.exports
+    )
+    person.consents.filter(scope__in=scopes, withdrawn_at=None).update(withdrawn_at=timezone.now())
+    if reach.covers_names_in_video:
+        delete_photos(person.photos.all())
+    for upload in reach.uploads:
+        discard(upload)
+    # A later change to the roster must not make their labels somebody else's.
+    reach.found.filter(source__in=reach.logs).update(is_set_by_user=True)
+    purge(reach.logs)
+    purge(reach.videos, originals_must_go=reach.covers_picture)
+    lessons = Lesson.objects.filter(Q(pk__in=reach.lessons) | Q(pk__in=reach.logs.values("lesson")))
+    erasure.lessons.set(lessons)
+    for lesson in lessons:
+        update_results(lesson)
+    return erasure
+
+
+def jobs_left(erasure: Erasure) -> list[Job]:
+    needed = Q(source__is_purge_due=True) & ~Q(work=Work.MAKE_PLAYBACK) | Q(work=Work.FIND_VISITS)
+    return list(Job.objects.filter(needed, lesson__in=erasure.lessons.all()).exclude(state=State.DONE))
+
+
+def finish_erasures() -> None:
+    purge_stranded_videos()
+    ready = [
+        erasure
+        for erasure in Erasure.objects.running()
+        if not (
+            Source.objects.filter(lesson__erasures=erasure, is_purge_due=True).exists() or jobs_left(erasure)
+        )
+    ]
+    if not ready:
+        return
+    for erasure in ready:
+        if erasure.removes_person and (person := Person.objects.filter(erasures=erasure).first()):
+            delete_student(person)
+    delete_doomed_files()
+    discard_strays()
+    if wipe_free_space():
+        Erasure.objects.filter(pk__in=[erasure.pk for erasure in ready]).update(finished_at=timezone.now())
+
+
+def wipe_free_space() -> bool:
+    """SQLite keeps old rows in its log and in the gaps of its pages. False if a reader is in the way."""
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        is_busy, *_pages = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not is_busy

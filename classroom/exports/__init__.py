@@ -1,0 +1,1 @@
+"""Data that leaves the site: for a study, or for a family."""

@@ -1,0 +1,188 @@
+"""Everything that is kept under one student's name, and nothing of a classmate's."""
+
+from collections.abc import Sequence
+
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from classroom.accounts.models import User
+from classroom.exports.archive import Archive, Table
+from classroom.exports.models import Export
+from classroom.exports.research import LESSON, PLACE, SPAN
+from classroom.lessons.clock import lesson_clock
+from classroom.lessons.models import Placement
+from classroom.results.evidence import tracks_of
+from classroom.results.models import Visit
+from classroom.school.models import Person
+from classroom.sources.models import Observation
+from classroom.videos.models import Figure
+
+DAY = "A date; empty leaves that end open"
+STUDENT = Table(
+    "student",
+    "Their name, and what the school's systems call them",
+    {"item": "What it is", "value": "Its value"},
+)
+CLASSES = Table(
+    "classes",
+    "The classes they are or were in",
+    {"class": "Its name", "code": "What logs call them", "joined": DAY, "last_day": DAY},
+)
+CONSENT = Table(
+    "consent",
+    "Each consent that was recorded",
+    {
+        "scope": "What it allows",
+        "given_by": "Who gave it",
+        "given_on": "A date",
+        "valid_until": DAY,
+        "withdrawn_on": "A date, if so",
+    },
+)
+LESSONS = Table(
+    "lessons",
+    "The lessons of their classes",
+    {
+        **LESSON,
+        "date": "A date",
+        "class": "Its name",
+        "seat": "The seat's label",
+        "absent": "True if marked absent",
+    },
+)
+VISITS = Table(
+    "visits",
+    "When a teacher stood near them. Being near is not the same as talking.",
+    {**LESSON, **SPAN, "from": "positions, or an observer's log"},
+)
+VIDEOS = Table(
+    "videos",
+    "The videos in which they are named. These show classmates too, and are not included.",
+    {
+        **LESSON,
+        "seconds_seen": "For how long",
+        "named_by": "How",
+        "has_embedding": "True while numbers that describe their look are kept",
+    },
+)
+EXPORTS = Table(
+    "exports",
+    "Earlier exports that hold their data",
+    {"date": "A date", "kind": "research or family", "study": "Its name"},
+)
+POSITIONS = Table(
+    "positions",
+    "Their place in each second in which they were tracked",
+    {**LESSON, "time": SPAN["start"], **PLACE},
+)
+
+
+def export_student(student: Person, *, by: User) -> StreamingHttpResponse:
+    placements = list(
+        student.placements.select_related("lesson__school_class").order_by("lesson__date", "lesson")
+    )
+    archive, tables = Archive(), _tables(student, placements)
+    for table, rows in tables:
+        archive.add_table(table, rows)
+    archive.add_workbook("student.xlsx", {table.name: [list(table.columns), *rows] for table, rows in tables})
+    archive.add_table(
+        POSITIONS,
+        (
+            (each.lesson_id, time, x, y)
+            for each in placements
+            for track in tracks_of(
+                lesson_clock(each.lesson, each.lesson.sources.all()), [student.pk]
+            ).values()
+            for time, (x, y) in zip(track.times.tolist(), track.xy.round(4).tolist(), strict=True)
+        ),
+    )
+    for photo in student.photos.exclude(portrait=b""):
+        archive.zip.writestr(f"photo-{photo.pk}.jpg", bytes(photo.portrait))
+    for form in student.signed_forms.all():
+        with form.file.open("rb") as stored:
+            archive.zip.writestr(f"signed-form-{form.pk}.{form.extension}", stored.read())
+    archive.zip.writestr(
+        "README.txt",
+        _(
+            "This is what Deskround keeps under one student's name. Open student.xlsx, or the same tables as "
+            "CSV files. dictionary.csv explains each column.\n\nVideo and observers' free text are left out, "
+            "because they are about classmates too. Ask the school to see those.\n"
+        ),
+    )
+    export = Export.objects.create(kind=Export.Kind.FAMILY, made_by=by, people={student.pk: ""})
+    return archive.download(f"deskround-student-{export.pk}.zip")
+
+
+def _tables(student: Person, placements: list[Placement]) -> list[tuple[Table, Sequence[Sequence[object]]]]:
+    identifiers = [(each.get_system_display(), each.value) for each in student.identifiers.all()]
+    enrolments = student.enrolments.select_related("school_class")
+    figures = Figure.objects.filter(found_person__person=student).select_related("found_person__source")
+    exports = Export.objects.filter(people__has_key=str(student.pk))
+    return [
+        (STUDENT, [("Name", student.name), *identifiers]),
+        (
+            CLASSES,
+            [
+                (each.school_class.name, each.code, _day(each.starts_on), _day(each.ends_on))
+                for each in enrolments
+            ],
+        ),
+        (
+            CONSENT,
+            [
+                (
+                    each.scope,
+                    each.given_by,
+                    _day(each.given_on),
+                    _day(each.valid_until),
+                    _day(each.withdrawn_at and timezone.localdate(each.withdrawn_at)),
+                )
+                for each in student.consents.all()
+            ],
+        ),
+        (
+            LESSONS,
+            [
+                (
+                    each.lesson_id,
+                    _day(each.lesson.date),
+                    each.lesson.school_class.name,
+                    each.seat_label,
+                    each.is_absent,
+                )
+                for each in placements
+            ],
+        ),
+        (VISITS, _visits(student, placements)),
+        (
+            VIDEOS,
+            [
+                (
+                    each.found_person.source.lesson_id,
+                    each.seconds_seen,
+                    each.get_basis_display(),
+                    bool(each.look),
+                )
+                for each in figures.defer("packed_boxes")
+            ],
+        ),
+        (EXPORTS, [(_day(timezone.localdate(each.made_at)), each.kind, each.study_name) for each in exports]),
+    ]
+
+
+def _visits(student: Person, placements: list[Placement]) -> list[tuple[int, float, float, str]]:
+    near = Visit.objects.filter(student=student).values_list("stop__analysis", "stop__start", "stop__end")
+    visits = [(lesson, start, end, "positions") for lesson, start, end in near]
+    for lesson in (each.lesson for each in placements):
+        shifts = lesson_clock(lesson, lesson.sources.all()).shifts
+        observed = Observation.objects.filter(source__in=list(shifts), students__person=student).distinct()
+        visits += [
+            (lesson.pk, each.start + shifts[each.source_id], each.end + shifts[each.source_id], "observer")
+            for each in observed
+        ]
+    return sorted(visits)
+
+
+def _day(day: object) -> str:
+    return str(day or "")

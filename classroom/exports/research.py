@@ -1,0 +1,169 @@
+"""A study's data, under its pseudonyms, of those who have consented to research."""
+
+import json
+from collections import defaultdict
+from importlib.metadata import version
+from typing import IO
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.translation import gettext as _
+
+from classroom.accounts.models import User
+from classroom.audience import Audience
+from classroom.consent.models import consenting
+from classroom.exports.archive import Archive, Table
+from classroom.exports.models import Export
+from classroom.lessons.models import Lesson
+from classroom.results.reflection import Reflection, build_reflection
+from classroom.school.models import School, Study
+
+LESSON = {"lesson": "The lesson's number"}
+STUDENT = {"student": "A pseudonym, the same throughout this study"}
+SPAN = {"start": "Seconds from the lesson's start", "end": "Seconds from the lesson's start"}
+PLACE = {"x": "Metres on the floor", "y": "Metres on the floor"}
+TABLES = [
+    Table(
+        "lessons",
+        "Each lesson whose teachers have all consented to research",
+        {
+            **LESSON,
+            "class": "The class's number",
+            "room": "The room's number",
+            "date": "ISO 8601",
+            **SPAN,
+            "visits_from": "positions, observations or nothing",
+            "students_left_out": "How many enrolled students have not consented",
+            "is_updating": "True if the lesson was still being worked on",
+        },
+    ),
+    Table(
+        "teachers",
+        "Each teacher in each lesson",
+        {**LESSON, "teacher": "A pseudonym", "seconds_tracked": "For how long their position is known"},
+    ),
+    Table(
+        "students",
+        "Each student in each lesson",
+        {
+            **LESSON,
+            **STUDENT,
+            "seat_x": "Metres on the floor; empty without a seat",
+            "seat_y": "Metres on the floor; empty without a seat",
+            "status": "visited, missed, absent, or unknown where a visit could not have been seen",
+            "visits": "How many; empty if absent or unknown",
+            "seconds_visited": "Their total length; empty if absent or unknown",
+        },
+    ),
+    Table(
+        "stops",
+        "Where a teacher stood still",
+        {**LESSON, "stop": "Numbered within the lesson", "teacher": "A pseudonym", **SPAN, **PLACE},
+    ),
+    Table("visits", "Each student near each stop", {**LESSON, "stop": "As in stops", **STUDENT}),
+    Table(
+        "observations",
+        "The observer's log, a row for each student named. Free text is left out, since it can name anyone.",
+        {**LESSON, "observation": "Numbered within the lesson", **SPAN, **STUDENT},
+    ),
+    Table(
+        "phases",
+        "The parts of each lesson",
+        {**LESSON, "kind": "whole_class, seatwork, group_work or other", **SPAN},
+    ),
+]
+POSITIONS = Table(
+    "positions",
+    "Each person's mean place in each second in which they were tracked",
+    {**LESSON, "person": "A pseudonym", "time": SPAN["start"], **PLACE},
+)
+
+
+def lessons_for(study: Study) -> QuerySet[Lesson]:
+    refusing = Lesson.teachers.through.objects.exclude(person__in=consenting(for_research=True))
+    lessons = Lesson.objects.filter(school_class__studies=study).exclude(pk__in=refusing.values("lesson"))
+    return lessons.exclude(sources=None).select_related("room").order_by("date", "pk")
+
+
+def export_study(study: Study, *, by: User) -> StreamingHttpResponse:
+    lessons = list(lessons_for(study))
+    if not lessons:
+        raise ValidationError(
+            _("There is nothing to export: no lesson has files and a teacher who consents to research.")
+        )
+    archive, people, made_with = Archive(), dict[int, str](), {}
+    rows: dict[str, list[tuple[object, ...]]] = defaultdict(list)
+    with archive.table(POSITIONS) as positions:
+        for lesson in lessons:
+            reflection = build_reflection(Audience(lesson, study))
+            names = {each.id: each.name for each in reflection.teachers}
+            names |= {each.id: each.name for each in reflection.students}
+            _write_positions(positions, reflection, names)
+            for table, its_rows in zip(TABLES, _rows(reflection, names), strict=True):
+                rows[table.name] += [(lesson.pk, *row) for row in its_rows]
+            people |= names
+            made_with[lesson.pk] = {
+                key: value for key, value in reflection.made_with.items() if key != "teachers"
+            }
+    for table in TABLES:
+        archive.add_table(table, rows[table.name])
+    parameters = {
+        "deskround": version("deskround"),
+        "is_simulated": School.current().is_simulated,
+        "lessons": made_with,
+    }
+    archive.zip.writestr("parameters.json", json.dumps(parameters, indent=2))
+    with transaction.atomic():
+        if not people.keys() <= set(consenting(for_research=True).values_list("pk", flat=True)):
+            archive.discard()
+            raise ValidationError(_("Someone's consent has just ended. Export again."))
+        export = Export.objects.create(
+            kind=Export.Kind.RESEARCH, study_name=study.name, made_by=by, people=people
+        )
+    return archive.download(f"deskround-research-{export.pk}.zip")
+
+
+def _write_positions(text: IO[str], reflection: Reflection, names: dict[int, str]) -> None:
+    # Millions of rows, and no user's text among them.
+    for person in sorted(reflection.tracks, key=names.__getitem__):
+        track, start = reflection.tracks[person], f"{reflection.lesson.pk},{names[person]}"
+        samples = zip(track.times.tolist(), *track.xy.T.tolist(), strict=True)
+        text.write("".join([f"{start},{time:.10g},{x:.4f},{y:.4f}\r\n" for time, x, y in samples]))
+
+
+def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[object, ...]]]:
+    """For each of `TABLES`, less the lesson."""
+    lesson, span, stops = reflection.lesson, reflection.span, list(enumerate(reflection.stops, 1))
+    summary = (
+        span.start,
+        span.end,
+        reflection.basis,
+        reflection.students_without_consent,
+        reflection.is_updating,
+    )
+    return [
+        [(lesson.school_class_id, lesson.room_id, lesson.date, *summary)],
+        [(each.name, each.seconds_seen) for each in reflection.teachers],
+        [
+            (
+                each.name,
+                *(each.seat or (None, None)),
+                each.status,
+                *((len(each.visits), each.seconds) if each.status in ("visited", "missed") else (None, None)),
+            )
+            for each in reflection.students
+        ],
+        [
+            (number, names[each.teacher], each.start, each.end, round(each.x, 4), round(each.y, 4))
+            for number, each in stops
+        ],
+        [(number, name) for number, each in stops for name in sorted(names[pk] for pk in each.students)],
+        [
+            (number, each.start, each.end, name)
+            for number, each in enumerate((each for each in reflection.observations if each.students), 1)
+            for name in sorted(names[pk] for pk in each.students)
+        ],
+        [(each.kind, each.start, each.end) for each in reflection.phases],
+    ]

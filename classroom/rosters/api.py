@@ -1,0 +1,69 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.parsers import MultiPartParser
+from rest_framework.response import Response
+
+from classroom.access import To, manages_school
+from classroom.api.base import AllowedField
+from classroom.audit.recording import Action, note
+from classroom.rosters.consent import plan_consent
+from classroom.rosters.enrolment import plan_roster
+from classroom.rosters.plans import Plan, by_heading, run_import
+from classroom.school.models import SchoolClass
+
+
+class ImportSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    school_class = AllowedField(SchoolClass, To.CHANGE, required=False)
+    day_first = serializers.BooleanField(allow_null=True, default=None)
+    confirm = serializers.CharField(
+        default="", help_text="The preview's `digest`. Without it, nothing changes."
+    )
+
+
+class RosterImportSerializer(ImportSerializer):
+    day = serializers.DateField(required=False, help_text="When students join and leave. By default, today.")
+    others_leave = serializers.BooleanField(default=False)
+
+
+class PlanSerializer(serializers.Serializer):
+    changes = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+    notes = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+    digest = serializers.CharField()
+    is_applied = serializers.BooleanField()
+
+
+class ImportViewSet(viewsets.ViewSet):
+    """For admins. Post the file for a preview, and then again with `confirm`."""
+
+    parser_classes = [MultiPartParser]
+
+    def check_permissions(self, request: Any) -> None:
+        if not manages_school(request.user):
+            self.permission_denied(request)
+
+    @extend_schema(request=RosterImportSerializer, responses=PlanSerializer)
+    @action(detail=False, methods=["post"])
+    def roster(self, request: Any) -> Response:
+        return _run(request, RosterImportSerializer, plan_roster)
+
+    @extend_schema(request=ImportSerializer, responses=PlanSerializer)
+    @action(detail=False, methods=["post"])
+    def consent(self, request: Any) -> Response:
+        return _run(request, ImportSerializer, partial(plan_consent, by=request.user))
+
+
+def _run(request: Any, asking: type[ImportSerializer], make_plan: Callable[..., Plan]) -> Response:
+    asked = asking(data=request.data, context={"request": request})
+    asked.is_valid(raise_exception=True)
+    digest = asked.validated_data.pop("confirm")
+    plan, is_applied = run_import(partial(make_plan, **asked.validated_data), digest)
+    note(request, Action.CHANGED if is_applied else Action.VIEWED)
+    lines = {"changes": by_heading(plan.changes), "notes": by_heading(plan.notes)}
+    status = 409 if digest and not is_applied else 200
+    return Response({**lines, "digest": plan.digest, "is_applied": is_applied}, status=status)

@@ -1,0 +1,151 @@
+"""Plans and applies a table of consent. An empty cell changes nothing, and an old file undoes nothing."""
+
+import datetime
+from collections import defaultdict
+
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from analytics.readers import ReadOptions, label_key
+from analytics.readers.consents import ConsentRow, read_consents
+from analytics.readers.pupils import Pupil, name_key
+from classroom.accounts.models import User
+from classroom.consent.models import Consent, Scope
+from classroom.consent.services import give_consent
+from classroom.erasure.reach import Reach, described
+from classroom.erasure.services import withdraw
+from classroom.rosters.directory import Directory, could_be_either, distinct
+from classroom.rosters.plans import Line, Plan, reading
+from classroom.school.models import Enrolment, Person, SchoolClass
+
+
+def plan_consent(
+    file: File, *, by: User, school_class: SchoolClass | None = None, day_first: bool | None = None
+) -> "ConsentPlan":
+    with reading(file) as path:
+        rows = read_consents(path, ReadOptions(day_first=day_first), name=file.name)
+    return ConsentPlan(rows, school_class, by)
+
+
+class ConsentPlan(Plan):
+    def __init__(self, rows: list[ConsentRow], school_class: SchoolClass | None, by: User) -> None:
+        super().__init__()
+        self._by, self._today, self._directory = by, timezone.localdate(), Directory()
+        self._given: list[Consent] = []
+        self._withdrawn: list[Reach] = []
+        self._has_one_class = bool(school_class)
+        self._enrolled: dict[tuple[str, str], list[Enrolment]] = defaultdict(list)
+        enrolments = school_class.enrolments if school_class else Enrolment.objects
+        for each in enrolments.select_related("school_class"):
+            each.person = self._directory.people[each.person_id]
+            self._enrolled["name", name_key(each.person.name)].append(each)
+            self._enrolled["code", label_key(each.code)].append(each)
+        self._records: dict[tuple[int, str], list[Consent]] = defaultdict(list)
+        for record in Consent.objects.all():
+            self._records[record.person_id, record.scope].append(record)
+        seen: dict[Person, ConsentRow] = {}
+        for row in rows:
+            if (person := self._find(row.pupil)) is None:
+                self.notes.append(
+                    Line(_("Left out: no such student is enrolled"), f"{row.pupil.place}: {row.pupil.name}")
+                )
+            elif (first := seen.setdefault(person, row)) is row:
+                self._plan_row(person, row)
+            elif (first.answers, first.valid_until) != (row.answers, row.valid_until):
+                raise ValidationError(
+                    _("%(place)s: %(name)s has other answers in an earlier row. Keep one.")
+                    % {"place": row.pupil.place, "name": person.name}
+                )
+
+    @transaction.atomic
+    def apply(self) -> None:
+        for reach in self._withdrawn:
+            withdraw(reach.person, reach.scopes, by=self._by)
+        give_consent(self._given)
+
+    def _find(self, pupil: Pupil) -> Person | None:
+        if person := self._directory.by_identifier(pupil):
+            return person
+        key = ("name", name_key(pupil.name)) if pupil.name else ("code", label_key(pupil.code))
+        same = [
+            each
+            for each in (self._enrolled[key] if key[1] else [])
+            if self._directory.could_be(pupil, each.person)
+            and (not (pupil.code and each.code) or label_key(each.code) == label_key(pupil.code))
+            and (
+                self._has_one_class or label_key(pupil.class_name) in ("", label_key(each.school_class.name))
+            )
+        ]
+        if len(people := distinct(each.person for each in same)) > 1:
+            raise could_be_either(pupil)
+        return people[0] if people else None
+
+    def _plan_row(self, person: Person, row: ConsentRow) -> None:
+        given_on = row.given_on or self._today
+        if given_on > self._today:
+            raise ValidationError(_("%s: that day is still to come.") % row.pupil.place)
+        if row.valid_until and row.valid_until < self._today and any(row.answers.values()):
+            self.notes.append(Line(_("Left out: this consent has already ended"), person.name))
+            row = ConsentRow(
+                row.pupil,
+                {scope: False for scope, is_yes in row.answers.items() if not is_yes},
+                "",
+                row.given_on,
+                None,
+            )
+        yes = [
+            scope for scope, is_yes in row.answers.items() if is_yes and self._is_new_yes(person, scope, row)
+        ]
+        no = [
+            scope
+            for scope, is_yes in row.answers.items()
+            if not is_yes and self._is_new_no(person, scope, row)
+        ]
+        if yes:
+            details = {"given_by": row.given_by[:200], "given_on": given_on, "valid_until": row.valid_until}
+            self._given += [
+                Consent(person=person, scope=scope, recorded_by=self._by, **details) for scope in yes
+            ]
+            until = _(", until %s") % date_format(row.valid_until) if row.valid_until else ""
+            self.changes.append(Line(_("Consent given"), f"{person.name}: {_labels(yes)}{until}"))
+        if no:
+            self._withdrawn.append(reach := Reach(person, no))
+            erased = "".join(f" {label}: {count}." for label, count in described(reach.counts()))
+            self.changes.append(
+                Line(
+                    _("Consent withdrawn, and data erased for good"), f"{person.name}: {_labels(no)}.{erased}"
+                )
+            )
+
+    def _is_new_yes(self, person: Person, scope: str, row: ConsentRow) -> bool:
+        records = self._records[person.pk, scope]
+        if standing := [each for each in records if not each.withdrawn_at]:
+            latest = standing[-1]
+            if row.given_on and row.given_on < latest.given_on:
+                return False
+            if row.valid_until:
+                return row.valid_until != latest.valid_until
+            # Without a date, it may be the very form that has run out.
+            return bool(latest.valid_until and row.given_on and row.given_on > latest.given_on)
+        withdrawals = [timezone.localdate(each.withdrawn_at) for each in records]
+        if withdrawals and (row.given_on or datetime.date.min) <= max(withdrawals):
+            heading = _("Left out: withdrawn, and the row has no later date")
+            self.notes.append(Line(heading, f"{person.name}: {_labels([scope])}"))
+            return False
+        return True
+
+    def _is_new_no(self, person: Person, scope: str, row: ConsentRow) -> bool:
+        given = [each.given_on for each in self._records[person.pk, scope] if not each.withdrawn_at]
+        if given and row.given_on and row.given_on < max(given):
+            heading = _("Left out: consent was given after the row's date")
+            self.notes.append(Line(heading, f"{person.name}: {_labels([scope])}"))
+            return False
+        return bool(given)
+
+
+def _labels(scopes: list[str]) -> str:
+    return ", ".join(str(Scope(scope).label).lower() for scope in scopes)

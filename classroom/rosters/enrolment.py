@@ -1,0 +1,285 @@
+"""Plans and applies a roster. Importing the same file again changes nothing."""
+
+import datetime
+import itertools
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from analytics.readers import ReadOptions, label_key
+from analytics.readers.oneroster import is_oneroster, read_oneroster
+from analytics.readers.pupils import Pupil, name_key
+from analytics.readers.rosters import Membership, Roster, read_roster
+from classroom.lessons.seating import seating_changed
+from classroom.rosters.directory import Directory, could_be_either, distinct
+from classroom.rosters.plans import Line, Plan, reading
+from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.school.services import seat_by_code
+
+Role = Enrolment.Role
+FIRST, LAST = datetime.date.min, datetime.date.max
+
+
+def plan_roster(
+    file: File,
+    *,
+    school_class: SchoolClass | None = None,
+    day: datetime.date | None = None,
+    others_leave: bool = False,
+    day_first: bool | None = None,
+) -> "RosterPlan":
+    with reading(file) as path:
+        read = read_oneroster if is_oneroster(path) else read_roster
+        roster = read(path, ReadOptions(day_first=day_first), name=file.name or "")
+    return RosterPlan(
+        _for_class(roster, school_class) if school_class else roster, school_class, day, others_leave
+    )
+
+
+def _for_class(roster: Roster, school_class: SchoolClass) -> Roster:
+    names = dict.fromkeys(pupil.class_name for pupil, _membership in roster if pupil.class_name)
+    if len(names) <= 1:
+        return roster
+    if rows := [row for row in roster if label_key(row[0].class_name) == label_key(school_class.name)]:
+        return rows
+    raise ValidationError(
+        _(
+            "The file holds several classes, and none is called %(name)s: %(names)s. "
+            "Leave the class to the file."
+        )
+        % {"name": school_class.name, "names": ", ".join(list(names)[:12])}
+    )
+
+
+@dataclass(eq=False)
+class _Class:
+    row: SchoolClass
+    enrolments: list[Enrolment] = field(default_factory=list)
+    listed: set[int] = field(default_factory=set)  # the `id()` of each person in the file
+    guessed: set[str] = field(default_factory=set)  # names in the file that fit several students
+    had_students: bool = False
+
+    def of(self, person: Person) -> list[Enrolment]:
+        own = [each for each in self.enrolments if each.person is person]
+        return sorted(own, key=lambda each: each.starts_on or FIRST)
+
+
+class RosterPlan(Plan):
+    def __init__(
+        self, roster: Roster, chosen: SchoolClass | None, day: datetime.date | None, others_leave: bool
+    ) -> None:
+        super().__init__()
+        self._chosen, self._is_dated, self._day = chosen, bool(day), day or timezone.localdate()
+        self._others_leave, self._directory = others_leave, Directory()
+        self._classes = self._load_classes()
+        self._found: dict[tuple[str, str], _Class] = {}
+        self._edited: dict[int, Person | Enrolment] = {}
+        self._teachers = {
+            label_key(email): self._directory.people[pk]
+            for pk, email in Person.objects.filter(user__is_teacher=True).values_list("pk", "user__email")
+        }
+        # Rows that say more claim their student first, and leave the namesake to the others.
+        for pupil, membership in sorted(roster, key=self._vagueness):
+            self._plan_row(pupil, membership)
+        for each in dict.fromkeys(self._found.values()):
+            self._finish_class(each)
+        self._note_namesakes()
+
+    @transaction.atomic
+    def apply(self) -> None:
+        edited = list(self._edited.values())
+        enrolments = [row for row in edited if isinstance(row, Enrolment)]
+        SchoolClass.objects.bulk_create(each.row for each in self._classes if not each.row.pk)
+        people = [row for row in edited if isinstance(row, Person)]
+        Person.objects.bulk_update([row for row in people if row.pk], ["name"])
+        Person.objects.bulk_create(row for row in people if not row.pk)
+        Enrolment.objects.bulk_update([row for row in enrolments if row.pk], ["code", "starts_on", "ends_on"])
+        Enrolment.objects.bulk_create(row for row in enrolments if not row.pk)
+        self._directory.save()
+        for school_class in {row.school_class for row in enrolments}:
+            if school_class.room_id:
+                seat_by_code(school_class)
+            seating_changed(school_class)
+
+    def _load_classes(self) -> list[_Class]:
+        classes = {row.pk: _Class(row) for row in SchoolClass.objects.all()}
+        for enrolment in Enrolment.objects.order_by("pk"):
+            own = classes[enrolment.school_class_id]
+            enrolment.person, enrolment.school_class = self._directory.people[enrolment.person_id], own.row
+            own.enrolments.append(enrolment)
+            own.had_students |= enrolment.role == Role.STUDENT
+        return list(classes.values())
+
+    def _vagueness(self, row: tuple[Pupil, Membership]) -> tuple[bool, bool]:
+        return not self._directory.by_identifier(row[0]), not row[0].code
+
+    def _plan_row(self, pupil: Pupil, membership: Membership) -> None:
+        teacher = (
+            self._teachers.get(pupil.identifiers.get("email", "-"))
+            if membership.role == Role.TEACHER
+            else None
+        )
+        if membership.role != Role.STUDENT and not teacher:
+            heading = _("Left out: not a student, nor a teacher whose account has that email")
+            self.notes.append(Line(heading, f"{pupil.name} ({membership.role})"))
+            return
+        own = self._class_for(pupil, membership)
+        person = teacher or self._directory.by_identifier(pupil) or self._namesake(pupil, membership, own)
+        if membership.has_left:
+            for enrolment in own.of(person) if person else []:
+                self._leave(enrolment)
+            return
+        person = teacher or self._update_person(person, pupil)
+        own.listed.add(id(person))
+        self._enrol(own, person, pupil, membership)
+
+    def _class_for(self, pupil: Pupil, membership: Membership) -> _Class:
+        key = (membership.class_id, label_key(pupil.class_name))
+        if key not in self._found:
+            self._found[key] = self._find_class(pupil, membership.class_id)
+        return self._found[key]
+
+    def _find_class(self, pupil: Pupil, roster_id: str) -> _Class:
+        if self._chosen:
+            return next(each for each in self._classes if each.row.pk == self._chosen.pk)
+        if not pupil.class_name:
+            raise ValidationError(_("%s: no class is given. Choose the class to import into.") % pupil.place)
+        same = [each for each in self._classes if roster_id and each.row.roster_id == roster_id] or [
+            each
+            for each in self._classes
+            if label_key(each.row.name) == label_key(pupil.class_name)
+            and not (roster_id and (each.row.roster_id or each in self._found.values()))
+        ]
+        if len(same) > 1:
+            raise ValidationError(
+                _(
+                    "%(place)s: several classes are called %(name)s. "
+                    "Rename one, or choose the class to import into."
+                )
+                % {"place": pupil.place, "name": pupil.class_name}
+            )
+        if not same:
+            same = [_Class(SchoolClass(name=pupil.class_name, roster_id=roster_id))]
+            self._classes += same
+            self.changes.append(Line(_("New classes"), pupil.class_name))
+        return same[0]
+
+    def _namesake(self, pupil: Pupil, membership: Membership, own: _Class) -> Person | None:
+        key = name_key(pupil.name)
+        same = [
+            each
+            for each in own.enrolments
+            if each.role == Role.STUDENT
+            and id(each.person) not in own.listed
+            and name_key(each.person.name) == key
+            and self._directory.could_be(pupil, each.person)
+        ]
+        coded = [each for each in same if pupil.code and label_key(each.code) == label_key(pupil.code)]
+        current = [each for each in same if (each.ends_on or LAST) >= self._day]
+        people = distinct(each.person for each in coded or current or same)
+        if len(people) > 1:
+            if pupil.identifiers or pupil.code or membership != Membership():
+                raise could_be_either(pupil)
+            own.guessed.add(key)
+        return people[0] if people else None
+
+    def _update_person(self, person: Person | None, pupil: Pupil) -> Person:
+        if person is None:
+            person = Person(name=pupil.name)
+            self._edited[id(person)] = person
+        elif name_key(person.name) != name_key(pupil.name):
+            self.changes.append(Line(_("New names"), f"{person.name} → {pupil.name}"))
+            person.name, self._edited[id(person)] = pupil.name, person
+        if (new := self._directory.remember(pupil, person)) and person.pk:
+            self.changes.append(Line(_("New ids"), f"{person.name}: {', '.join(each.value for each in new)}"))
+        return person
+
+    def _enrol(self, own: _Class, person: Person, pupil: Pupil, membership: Membership) -> None:
+        earlier, start = own.of(person), membership.starts_on
+        during = [
+            each
+            for each in earlier
+            if (each.ends_on or LAST) >= (start or (FIRST if membership.ends_on else self._day))
+            and (each.starts_on or FIRST) <= (membership.ends_on or LAST)
+        ]
+        given = {"code": pupil.code, "starts_on": start, "ends_on": membership.ends_on}
+        given = {name: value for name, value in given.items() if value}
+        if during:
+            enrolment = during[-1]
+            if all(getattr(enrolment, name) == value for name, value in given.items()):
+                return
+            heading = _("New codes or dates")
+        else:
+            enrolment = Enrolment(school_class=own.row, person=person, role=membership.role)
+            # A newcomer must not count as missed in the lessons before they came.
+            if (own.had_students or self._is_dated) and (membership.ends_on or LAST) >= self._day:
+                enrolment.starts_on = self._day
+            own.enrolments.append(enrolment)
+            heading = _("Joining") if membership.role == Role.STUDENT else _("Teachers added")
+        vars(enrolment).update(given)
+        if (enrolment.starts_on or FIRST) > (enrolment.ends_on or LAST):
+            raise ValidationError(_("%s: the last day is before the day they joined.") % pupil.place)
+        self._record(heading, enrolment)
+
+    def _leave(self, enrolment: Enrolment) -> None:
+        last_day = max(self._day - datetime.timedelta(days=1), enrolment.starts_on or FIRST)
+        if (enrolment.ends_on or LAST) > last_day:
+            enrolment.ends_on = last_day
+            self._record(_("Leaving"), enrolment)
+
+    def _finish_class(self, own: _Class) -> None:
+        students = [each for each in own.enrolments if each.role == Role.STUDENT]
+        for each in students:
+            if id(each.person) in own.listed or (each.ends_on or LAST) < self._day:
+                continue
+            if not self._others_leave:
+                self.notes.append(Line(_("Not in the file, and staying"), _described(each)))
+            elif name_key(each.person.name) in own.guessed:
+                raise could_be_either(Pupil(own.row.name, each.person.name, {}))
+            else:
+                self._leave(each)
+        self._check_overlaps(own)
+
+    def _check_overlaps(self, own: _Class) -> None:
+        sharing: dict[object, list[Enrolment]] = defaultdict(list)
+        for each in sorted(own.enrolments, key=lambda each: each.starts_on or FIRST):
+            sharing[id(each.person)].append(each)
+            sharing[label_key(each.code) or id(each)].append(each)
+        for earlier, later in itertools.chain.from_iterable(map(itertools.pairwise, sharing.values())):
+            if (earlier.ends_on or LAST) >= (later.starts_on or FIRST) and {
+                id(earlier),
+                id(later),
+            } & self._edited.keys():
+                raise ValidationError(
+                    _("These would overlap: %(one)s, and %(other)s. Change a code or a date.")
+                    % {"one": _described(earlier), "other": _described(later)}
+                )
+
+    def _note_namesakes(self) -> None:
+        new = [row for row in self._edited.values() if isinstance(row, Person) and not row.pk]
+        counts = Counter(name_key(person.name) for person in [*self._directory.people.values(), *new])
+        heading = _(
+            "Added as another student with the same name. A student number would say if they are one."
+        )
+        self.notes += [Line(heading, person.name) for person in new if counts[name_key(person.name)] > 1]
+
+    def _record(self, heading: str, enrolment: Enrolment) -> None:
+        self._edited[id(enrolment)] = enrolment
+        self.changes.append(Line(heading, _described(enrolment)))
+
+
+def _described(enrolment: Enrolment) -> str:
+    parts = [
+        _("%(person)s in %(class)s")
+        % {"person": enrolment.person.name, "class": enrolment.school_class.name},
+        enrolment.code and _("code %s") % enrolment.code,
+        enrolment.starts_on and _("from %s") % date_format(enrolment.starts_on),
+        enrolment.ends_on and _("last day %s") % date_format(enrolment.ends_on),
+    ]
+    return ", ".join(part for part in parts if part)

@@ -1,0 +1,46 @@
+"""Keeps a log's labels tied to people, and says of which nothing may be stored."""
+
+from collections.abc import Collection
+
+from django.utils.translation import gettext as _
+
+from analytics.errors import InputError
+from classroom.consent.models import consenting
+from classroom.consent.scrubbing import scrubber_for
+from classroom.sources.matching import Matcher
+from classroom.sources.models import FoundPerson, Source
+
+MOST_LABELS = 500
+LONGEST_LABEL = 255
+
+
+def keepable_labels(source: Source, labels: Collection[str], matcher: Matcher) -> dict[str, FoundPerson]:
+    """The row for each label that is neither left out nor someone without consent."""
+    if len(labels) > MOST_LABELS or any(len(label) > LONGEST_LABEL for label in labels):
+        raise InputError(
+            _(
+                "%(file)s names more than %(most)d people, or has whole sentences for names. "
+                "Check its columns."
+            )
+            % {"file": source.name, "most": MOST_LABELS}
+        )
+    source.found_people.exclude(label__in=list(labels)).filter(is_set_by_user=False).delete()
+    found = {each.label: each for each in source.found_people.all()}
+    nameable, scrubber = set(consenting().values_list("pk", flat=True)), scrubber_for(source.lesson)
+    kept = {}
+    for label in labels:
+        each = found.setdefault(label, FoundPerson(source=source, label=label))
+        if not each.is_set_by_user:
+            each.person_id = matcher.match(label)
+            each.save()
+        if each.person_id:
+            is_kept = each.person_id in nameable
+        else:
+            # An erasure cannot wait for a user to say which of two people a label means.
+            may_be_erased = bool(matcher.candidates(label) - nameable) or scrubber.finds(label)
+            is_kept = not (each.is_left_out or (source.is_purge_due and may_be_erased))
+        if is_kept:
+            kept[label] = each
+    if source.is_purge_due:
+        source.found_people.exclude(label__in=list(kept)).delete()
+    return kept

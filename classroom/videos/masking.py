@@ -1,0 +1,96 @@
+"""The job that makes a closed video's masked copies, and lets them take the original's place."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from django.utils import timezone
+
+from classroom.consent.models import Scope, consenting, holding
+from classroom.consent.scrubbing import scrubber_for
+from classroom.deletion import delete_files_on_commit
+from classroom.jobs.attempt import Attempt
+from classroom.jobs.models import ACTIVE, Step, Work
+from classroom.jobs.queue import enqueue
+from classroom.sources.models import Source
+from classroom.storage import local_path
+from classroom.videos import camera, files
+from classroom.videos.models import Figure, MaskedCopy, Video
+from reid.errors import VideoError
+from reid.masked_copy import Mask, covers_of, write_masked
+
+
+def update_masked_copies(video: Video) -> None:
+    made = [set(copy.shown.values_list("pk", flat=True)) for copy in video.masked_copies.all()]
+    is_outdated = video.source.is_purge_due or made != _casts(video)
+    if is_outdated and not video.source.jobs.filter(work=Work.MASK, state__in=ACTIVE).exists():
+        enqueue(Work.MASK, lesson=video.source.lesson, source=video.source)
+
+
+def make_masked_copies(attempt: Attempt, video: Video) -> None:
+    attempt.begin(Step.MASKING, 0)
+    source, casts = video.source, _casts(video)
+    with ExitStack() as stack:
+        drafts = [stack.enter_context(files.new_draft(video)) for _cast in casts]
+        try:
+            for number, (cast, draft) in enumerate(zip(casts, drafts, strict=True)):
+                _write(attempt, video, cast, draft, (number / len(casts), 1 / len(casts)))
+        except VideoError:
+            if not source.is_purge_due:
+                raise
+            # Damage must not keep someone's picture here.
+            casts = []
+        with attempt.finish():
+            video.masked_copies.all().delete()
+            for cast, draft in zip(casts, drafts, strict=False):
+                stored = files.store_draft(video, "masked.mp4", draft)
+                MaskedCopy.objects.create(video=video, file=stored).shown.set(cast)
+            if source.original_must_go:
+                delete_original(video)
+            if source.is_purge_due:
+                Source.objects.filter(pk=video.pk).update(
+                    is_purge_due=False,
+                    purged_at=timezone.now(),
+                    name=scrubber_for(source.lesson)(source.name),
+                )
+            files.delete_unused(video.pk)
+
+
+def delete_original(video: Video) -> None:
+    delete_files_on_commit([video.source.file.name])
+    Source.objects.filter(pk=video.pk).update(file="")
+    Video.objects.filter(pk=video.pk).update(playback="", backdrop=b"")
+    video.source.jobs.filter(work=Work.MAKE_PLAYBACK).delete()
+    files.discard_drafts(video.pk)
+
+
+def _casts(video: Video) -> list[set[int]]:
+    """Whom each copy shows: one for the school, and one for researchers where that must show fewer."""
+    confirmed = Figure.objects.filter(found_person__source=video.pk, basis=Figure.Basis.CONFIRMED)
+    people = consenting(on_video=True).filter(pk__in=confirmed.values("found_person__person"))
+    if not video.source.file:
+        if (fullest := video.masked_copies.first()) is None:
+            return []
+        people = people.filter(pk__in=fullest.shown.all())
+    for_school = set(people.values_list("pk", flat=True))
+    for_research = set((people & holding(Scope.RESEARCH)).values_list("pk", flat=True))
+    is_studied = video.source.lesson.school_class.studies.exists()
+    return [for_school, for_research] if is_studied and for_research != for_school else [for_school]
+
+
+def _write(attempt: Attempt, video: Video, cast: set[int], draft: Path, part: tuple[float, float]) -> None:
+    figures = Figure.objects.filter(found_person__source=video.pk, found_person__person__in=cast)
+    # Whoever seems to sit in the seat of someone who is not to be shown may be them.
+    others = video.source.lesson.placements.filter(is_absent=False).exclude(student__in=cast)
+    scene = camera.scene_of(video, others)
+    mask = Mask(scene.frame_size, [figure.boxes for figure in figures], covers_of(scene, video.duration))
+    # The playback copy has the same pictures, and is far quicker to decode.
+    fullest = video.playback or video.source.file or video.masked_copies.all()[0].file
+    start, share = part
+    with local_path(fullest) as path:
+        write_masked(
+            path,
+            draft,
+            video.duration,
+            mask,
+            lambda done: attempt.report(start + share * done / video.duration),
+        )

@@ -1,0 +1,70 @@
+"""Sign-in with the school's own accounts, through OpenID Connect."""
+
+import logging
+
+from authlib.common.errors import AuthlibBaseError
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.translation import gettext as _
+from joserfc.errors import JoseError
+from requests import RequestException
+
+from classroom.accounts.oidc import account_for, provider
+from classroom.audit.recording import Action, note
+from frontend.forms import next_page, signed_in
+from frontend.views.sign_in import BACKEND
+
+logger = logging.getLogger(__name__)
+
+
+def link_key(request: HttpRequest) -> str:
+    """Only the user's own page knows it, so no other site can have an account linked."""
+    return salted_hmac(
+        "link school account", request.session.session_key or "", algorithm="sha256"
+    ).hexdigest()
+
+
+@login_not_required
+def begin(request: HttpRequest) -> HttpResponse:
+    if not settings.OIDC_ISSUER:
+        raise Http404
+    if request.user.is_authenticated and not constant_time_compare(
+        request.GET.get("key", ""), link_key(request)
+    ):
+        return redirect("home")
+    request.session["after_school_sign_in"] = next_page(request.GET.get("next", ""), "home")
+    try:
+        return provider().authorize_redirect(request, request.build_absolute_uri(reverse("school-signed-in")))
+    except RequestException as error:
+        return _failed(request, error)
+
+
+@login_not_required
+def end(request: HttpRequest) -> HttpResponse:
+    if not settings.OIDC_ISSUER:
+        raise Http404
+    linking = signed_in(request) if request.user.is_authenticated else None
+    try:
+        user = account_for(provider().authorize_access_token(request)["userinfo"], linking=linking)
+    except (AuthlibBaseError, JoseError, RequestException, KeyError) as error:
+        return _failed(request, error)
+    except ValidationError as error:
+        messages.error(request, error.message)
+        return redirect("own-account" if linking else "sign-in")
+    if linking:
+        note(request, Action.CHANGED, ("users", user.pk))
+        return redirect("own-account")
+    auth.login(request, user, BACKEND)
+    return redirect(request.session.pop("after_school_sign_in", "home"))
+
+
+def _failed(request: HttpRequest, error: Exception) -> HttpResponse:
+    logger.warning("The school's sign-in failed with %s", type(error).__name__)
+    messages.error(request, _("The school's sign-in did not work. Try again, or use your password."))
+    return redirect("own-account" if request.user.is_authenticated else "sign-in")
