@@ -13,7 +13,7 @@ from django.db import connection
 
 from classroom.erasure.purging import retry_stopped_purges
 from classroom.erasure.retention import enforce_retention
-from classroom.erasure.services import finish_erasures
+from classroom.erasure.services import empty_database_log, finish_erasures
 from classroom.jobs.sweeper import release, sweep
 from classroom.sources.uploads import discard_abandoned
 from classroom.videos.files import discard_abandoned_drafts
@@ -70,6 +70,7 @@ def _keep_house(workers: dict[str, "subprocess.Popen[bytes]"], stopping: threadi
                 enforce_retention()
                 retry_stopped_purges()
                 call_command("clearsessions")
+                empty_database_log()
         except Exception:
             logger.exception("Housekeeping failed, and will be tried again")
             connection.close()

@@ -145,14 +145,15 @@ def _seated(
     moves[:, 0, 0] = moves[:, 1, 1] = np.minimum(moves[:, 0, 0], moves[:, 1, 1])
 
     stand, sit = costs[0].tolist()
-    came_from = []
-    for ((stay_up, sit_down), (get_up, stay_down)), cost in zip(
-        moves.tolist(), costs[1:].tolist(), strict=True
-    ):
+    # Flat lists of floats: a small list for each step would keep the garbage collector busy.
+    steps = np.hstack([moves.reshape(-1, 4), costs[1:]]).T.tolist()
+    got_up, stayed_down = [], []
+    for stay_up, sit_down, get_up, stay_down, stand_cost, sit_cost in zip(*steps, strict=True):
         to_stand, to_sit = (stand + stay_up, sit + get_up), (stand + sit_down, sit + stay_down)
-        came_from.append((to_stand[1] < to_stand[0], to_sit[1] < to_sit[0]))
-        stand, sit = min(to_stand) + cost[0], min(to_sit) + cost[1]
+        got_up.append(to_stand[1] < to_stand[0])
+        stayed_down.append(to_sit[1] < to_sit[0])
+        stand, sit = min(to_stand) + stand_cost, min(to_sit) + sit_cost
     states = [sit < stand]
-    for choices in reversed(came_from):
+    for choices in zip(reversed(got_up), reversed(stayed_down), strict=True):
         states.append(choices[states[-1]])
     return np.array(states[::-1])

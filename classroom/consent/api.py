@@ -15,7 +15,7 @@ from classroom.school.models import Person
 class ConsentSerializer(RowSerializer):
     person = AllowedField(Person, To.RECORD_CONSENT)
     signed_form = serializers.FileField(write_only=True, required=False, help_text="A PDF, PNG or JPEG.")
-    has_form = serializers.BooleanField(source="form_id", read_only=True, allow_null=True)
+    has_form = serializers.SerializerMethodField()
 
     class Meta:
         model = Consent
@@ -23,6 +23,9 @@ class ConsentSerializer(RowSerializer):
             *["id", "person", "scope", "given_by", "given_on", "valid_until", "signed_form", "has_form"],
             *["recorded_by", "recorded_at", "withdrawn_at"],
         ]
+
+    def get_has_form(self, consent: Consent) -> bool:
+        return bool(consent.form_id)
 
 
 class ConsentViewSet(RowViewSet, mixins.CreateModelMixin):

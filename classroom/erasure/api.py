@@ -29,7 +29,7 @@ class EarlierExportSerializer(RowSerializer):
 
 class ErasureSerializer(RowSerializer):
     person = AllowedField(Person, To.RECORD_CONSENT)
-    scopes = serializers.ListField(child=serializers.ChoiceField(Scope.choices), default=Scope.values)
+    scopes = serializers.ListField(child=serializers.ChoiceField(Scope.choices), default=list)
     earlier_exports = EarlierExportSerializer(many=True, read_only=True)
 
     class Meta:
@@ -40,9 +40,12 @@ class ErasureSerializer(RowSerializer):
         ]
         read_only_fields = ["requested_by", "finished_at", "counts"]
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {**attrs, "scopes": Scope.values} if attrs.get("removes_person") else attrs
+
 
 class ErasureViewSet(RowViewSet, mixins.CreateModelMixin):
-    """Withdraws consent, by default to every scope, and erases for good. `finished_at` makes it a receipt."""
+    """Withdraws consent to these scopes, and erases for good. `finished_at` makes it a receipt."""
 
     serializer_class = ErasureSerializer
     filters = ["person"]

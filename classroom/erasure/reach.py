@@ -18,10 +18,10 @@ from classroom.sources.models import FoundPerson, Kind, Positions, Source, Uploa
 LABELS = {
     "photos": _("Photos, with their embeddings"),
     "paths": _("Paths"),
-    "logs": _("Stored logs that lose their rows and their name"),
+    "logs": _("Stored logs, which are rewritten without them"),
     "unreadable": _("Stored files that cannot be read, and are deleted whole"),
     "uploads": _("Unfinished uploads that are dropped"),
-    "videos": _("Videos that lose their crops, embeddings and boxes"),
+    "videos": _("Videos, which lose their crops and embeddings and are masked anew"),
     "reviews": _("Open name reviews that close with the names they have now"),
     "originals": _("Original videos that a masked copy replaces"),
     "lessons": _("Lessons whose results are made again without them"),
@@ -96,6 +96,11 @@ class Reach:
     @property
     def exports(self) -> QuerySet[Export]:
         return Export.objects.filter(people__has_key=str(self.person.pk))
+
+    @property
+    def namesakes(self) -> QuerySet[Person]:
+        """Lists without student numbers can put one child on the roll twice."""
+        return Person.objects.filter(name__iexact=self.person.name).exclude(pk=self.person.pk)
 
     def counts(self) -> dict[str, int]:
         if not self.covers_names_in_video:

@@ -81,13 +81,19 @@ def finish_erasures() -> None:
             delete_student(person)
     delete_doomed_files()
     discard_strays()
-    if wipe_free_space():
+    if _wipe_free_space():
         Erasure.objects.filter(pk__in=[erasure.pk for erasure in ready]).update(finished_at=timezone.now())
 
 
-def wipe_free_space() -> bool:
-    """SQLite keeps old rows in its log and in the gaps of its pages. False if a reader is in the way."""
+def _wipe_free_space() -> bool:
+    """SQLite keeps old rows in the gaps of its pages, even with `secure_delete`."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM")
+    return empty_database_log()
+
+
+def empty_database_log() -> bool:
+    """The write-ahead log holds deleted rows. False if a reader is in the way."""
+    with connection.cursor() as cursor:
         is_busy, *_pages = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not is_busy

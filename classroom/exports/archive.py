@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import time
 import zipfile
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ class Archive:
 
     def __init__(self) -> None:
         self.file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-        self.zip = zipfile.ZipFile(self.file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+        self.zip = zipfile.ZipFile(self.file, "w", zipfile.ZIP_DEFLATED)
         self._tables: list[Table] = []
 
     def discard(self) -> None:
@@ -77,8 +78,10 @@ class Archive:
         return StreamingHttpResponse(self._chunks(), content_type="application/zip", headers=headers)
 
     def _text(self, name: str) -> IO[str]:
+        entry = zipfile.ZipInfo(name, time.localtime()[:6])
+        entry.compress_type = zipfile.ZIP_DEFLATED
         # Excel needs the byte-order mark to read UTF-8.
-        return io.TextIOWrapper(self.zip.open(name, "w", force_zip64=True), encoding="utf-8-sig", newline="")
+        return io.TextIOWrapper(self.zip.open(entry, "w", force_zip64=True), encoding="utf-8-sig", newline="")
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         """Under ASGI, Django would read an ordinary iterator whole into memory."""

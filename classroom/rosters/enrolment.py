@@ -3,7 +3,6 @@
 import datetime
 import itertools
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -17,6 +16,7 @@ from analytics.readers.oneroster import is_oneroster, read_oneroster
 from analytics.readers.pupils import Pupil, name_key
 from analytics.readers.rosters import Membership, Roster, read_roster
 from classroom.lessons.seating import seating_changed
+from classroom.rosters.class_lists import ClassList, ClassLists, rows_of_class
 from classroom.rosters.directory import Directory, could_be_either, distinct
 from classroom.rosters.plans import Line, Plan, reading
 from classroom.school.models import Enrolment, Person, SchoolClass
@@ -38,36 +38,8 @@ def plan_roster(
         read = read_oneroster if is_oneroster(path) else read_roster
         roster = read(path, ReadOptions(day_first=day_first), name=file.name or "")
     return RosterPlan(
-        _for_class(roster, school_class) if school_class else roster, school_class, day, others_leave
+        rows_of_class(roster, school_class) if school_class else roster, school_class, day, others_leave
     )
-
-
-def _for_class(roster: Roster, school_class: SchoolClass) -> Roster:
-    names = dict.fromkeys(pupil.class_name for pupil, _membership in roster if pupil.class_name)
-    if len(names) <= 1:
-        return roster
-    if rows := [row for row in roster if label_key(row[0].class_name) == label_key(school_class.name)]:
-        return rows
-    raise ValidationError(
-        _(
-            "The file holds several classes, and none is called %(name)s: %(names)s. "
-            "Leave the class to the file."
-        )
-        % {"name": school_class.name, "names": ", ".join(list(names)[:12])}
-    )
-
-
-@dataclass(eq=False)
-class _Class:
-    row: SchoolClass
-    enrolments: list[Enrolment] = field(default_factory=list)
-    listed: set[int] = field(default_factory=set)  # the `id()` of each person in the file
-    guessed: set[str] = field(default_factory=set)  # names in the file that fit several students
-    had_students: bool = False
-
-    def of(self, person: Person) -> list[Enrolment]:
-        own = [each for each in self.enrolments if each.person is person]
-        return sorted(own, key=lambda each: each.starts_on or FIRST)
 
 
 class RosterPlan(Plan):
@@ -75,10 +47,9 @@ class RosterPlan(Plan):
         self, roster: Roster, chosen: SchoolClass | None, day: datetime.date | None, others_leave: bool
     ) -> None:
         super().__init__()
-        self._chosen, self._is_dated, self._day = chosen, bool(day), day or timezone.localdate()
+        self._is_dated, self._day = bool(day), day or timezone.localdate()
         self._others_leave, self._directory = others_leave, Directory()
-        self._classes = self._load_classes()
-        self._found: dict[tuple[str, str], _Class] = {}
+        self._classes = ClassLists(self._directory, chosen)
         self._edited: dict[int, Person | Enrolment] = {}
         self._teachers = {
             label_key(email): self._directory.people[pk]
@@ -87,7 +58,8 @@ class RosterPlan(Plan):
         # Rows that say more claim their student first, and leave the namesake to the others.
         for pupil, membership in sorted(roster, key=self._vagueness):
             self._plan_row(pupil, membership)
-        for each in dict.fromkeys(self._found.values()):
+        self.changes[:0] = [Line(_("New classes"), row.name) for row in self._classes.new]
+        for each in self._classes.in_file:
             self._finish_class(each)
         self._note_namesakes()
 
@@ -95,7 +67,7 @@ class RosterPlan(Plan):
     def apply(self) -> None:
         edited = list(self._edited.values())
         enrolments = [row for row in edited if isinstance(row, Enrolment)]
-        SchoolClass.objects.bulk_create(each.row for each in self._classes if not each.row.pk)
+        SchoolClass.objects.bulk_create(self._classes.new)
         people = [row for row in edited if isinstance(row, Person)]
         Person.objects.bulk_update([row for row in people if row.pk], ["name"])
         Person.objects.bulk_create(row for row in people if not row.pk)
@@ -106,15 +78,6 @@ class RosterPlan(Plan):
             if school_class.room_id:
                 seat_by_code(school_class)
             seating_changed(school_class)
-
-    def _load_classes(self) -> list[_Class]:
-        classes = {row.pk: _Class(row) for row in SchoolClass.objects.all()}
-        for enrolment in Enrolment.objects.order_by("pk"):
-            own = classes[enrolment.school_class_id]
-            enrolment.person, enrolment.school_class = self._directory.people[enrolment.person_id], own.row
-            own.enrolments.append(enrolment)
-            own.had_students |= enrolment.role == Role.STUDENT
-        return list(classes.values())
 
     def _vagueness(self, row: tuple[Pupil, Membership]) -> tuple[bool, bool]:
         return not self._directory.by_identifier(row[0]), not row[0].code
@@ -129,7 +92,7 @@ class RosterPlan(Plan):
             heading = _("Left out: not a student, nor a teacher whose account has that email")
             self.notes.append(Line(heading, f"{pupil.name} ({membership.role})"))
             return
-        own = self._class_for(pupil, membership)
+        own = self._classes.find(pupil, membership.class_id)
         person = teacher or self._directory.by_identifier(pupil) or self._namesake(pupil, membership, own)
         if membership.has_left:
             for enrolment in own.of(person) if person else []:
@@ -139,46 +102,12 @@ class RosterPlan(Plan):
         own.listed.add(id(person))
         self._enrol(own, person, pupil, membership)
 
-    def _class_for(self, pupil: Pupil, membership: Membership) -> _Class:
-        key = (membership.class_id, label_key(pupil.class_name))
-        if key not in self._found:
-            self._found[key] = self._find_class(pupil, membership.class_id)
-        return self._found[key]
-
-    def _find_class(self, pupil: Pupil, roster_id: str) -> _Class:
-        if self._chosen:
-            return next(each for each in self._classes if each.row.pk == self._chosen.pk)
-        if not pupil.class_name:
-            raise ValidationError(_("%s: no class is given. Choose the class to import into.") % pupil.place)
-        same = [each for each in self._classes if roster_id and each.row.roster_id == roster_id] or [
-            each
-            for each in self._classes
-            if label_key(each.row.name) == label_key(pupil.class_name)
-            and not (roster_id and (each.row.roster_id or each in self._found.values()))
-        ]
-        if len(same) > 1:
-            raise ValidationError(
-                _(
-                    "%(place)s: several classes are called %(name)s. "
-                    "Rename one, or choose the class to import into."
-                )
-                % {"place": pupil.place, "name": pupil.class_name}
-            )
-        if not same:
-            same = [_Class(SchoolClass(name=pupil.class_name, roster_id=roster_id))]
-            self._classes += same
-            self.changes.append(Line(_("New classes"), pupil.class_name))
-        return same[0]
-
-    def _namesake(self, pupil: Pupil, membership: Membership, own: _Class) -> Person | None:
+    def _namesake(self, pupil: Pupil, membership: Membership, own: ClassList) -> Person | None:
         key = name_key(pupil.name)
         same = [
             each
-            for each in own.enrolments
-            if each.role == Role.STUDENT
-            and id(each.person) not in own.listed
-            and name_key(each.person.name) == key
-            and self._directory.could_be(pupil, each.person)
+            for each in own.students_by_name[key]
+            if id(each.person) not in own.listed and self._directory.could_be(pupil, each.person)
         ]
         coded = [each for each in same if pupil.code and label_key(each.code) == label_key(pupil.code)]
         current = [each for each in same if (each.ends_on or LAST) >= self._day]
@@ -200,7 +129,7 @@ class RosterPlan(Plan):
             self.changes.append(Line(_("New ids"), f"{person.name}: {', '.join(each.value for each in new)}"))
         return person
 
-    def _enrol(self, own: _Class, person: Person, pupil: Pupil, membership: Membership) -> None:
+    def _enrol(self, own: ClassList, person: Person, pupil: Pupil, membership: Membership) -> None:
         earlier, start = own.of(person), membership.starts_on
         during = [
             each
@@ -220,7 +149,7 @@ class RosterPlan(Plan):
             # A newcomer must not count as missed in the lessons before they came.
             if (own.had_students or self._is_dated) and (membership.ends_on or LAST) >= self._day:
                 enrolment.starts_on = self._day
-            own.enrolments.append(enrolment)
+            own.add(enrolment)
             heading = _("Joining") if membership.role == Role.STUDENT else _("Teachers added")
         vars(enrolment).update(given)
         if (enrolment.starts_on or FIRST) > (enrolment.ends_on or LAST):
@@ -233,7 +162,7 @@ class RosterPlan(Plan):
             enrolment.ends_on = last_day
             self._record(_("Leaving"), enrolment)
 
-    def _finish_class(self, own: _Class) -> None:
+    def _finish_class(self, own: ClassList) -> None:
         students = [each for each in own.enrolments if each.role == Role.STUDENT]
         for each in students:
             if id(each.person) in own.listed or (each.ends_on or LAST) < self._day:
@@ -246,7 +175,7 @@ class RosterPlan(Plan):
                 self._leave(each)
         self._check_overlaps(own)
 
-    def _check_overlaps(self, own: _Class) -> None:
+    def _check_overlaps(self, own: ClassList) -> None:
         sharing: dict[object, list[Enrolment]] = defaultdict(list)
         for each in sorted(own.enrolments, key=lambda each: each.starts_on or FIRST):
             sharing[id(each.person)].append(each)
@@ -265,7 +194,7 @@ class RosterPlan(Plan):
         new = [row for row in self._edited.values() if isinstance(row, Person) and not row.pk]
         counts = Counter(name_key(person.name) for person in [*self._directory.people.values(), *new])
         heading = _(
-            "Added as another student with the same name. A student number would say if they are one."
+            "New, though another student has that name. For one child in two classes, use Change class."
         )
         self.notes += [Line(heading, person.name) for person in new if counts[name_key(person.name)] > 1]
 

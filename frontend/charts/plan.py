@@ -104,7 +104,7 @@ def _seats(seated: list[tuple[Student, tuple[float, float]]], names: Mapping[int
         "hoverinfo": "text",
         "cliponaxis": False,
         "meta": {
-            "initials": [style.plain("".join(word[0] for word in each.name.split()[:2])) for each in students]
+            "initials": [style.plain(_initials(each.name)) for each in students]
         },
     }
 
@@ -126,3 +126,8 @@ def _layout(room: Room) -> dict[str, Any]:
         images=[picture] if room.plan else [],
         meta={"aspect": room.depth / room.width},
     )
+
+
+def _initials(name: str) -> str:
+    words = name.split()
+    return "".join(word[0] for word in words[:2]) if len(words) > 1 else name[:4]

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from classroom.access import allowed, get_allowed
+from classroom.audit.recording import Action, note
 from classroom.erasure.models import Erasure
 from classroom.erasure.reach import Reach, described
 from classroom.erasure.services import jobs_left, withdraw
@@ -29,6 +30,7 @@ def carry_out(request: HttpRequest, reaches: Sequence[Reach]) -> HttpResponse:
         withdraw(each.person, each.scopes, by=signed_in(request), removes_person=each.removes_person)
         for each in reaches
     ]
+    note(request, Action.CHANGED, ("erasures", erasures[0].pk if len(erasures) == 1 else None))
     return redirect("erasure", erasures[0].pk) if len(erasures) == 1 else redirect("erasures")
 
 

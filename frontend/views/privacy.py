@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy
 from classroom.access import allowed
 from classroom.accounts.models import User
 from classroom.audit.models import AuditEntry
+from classroom.erasure.models import Erasure
 from classroom.erasure.retention import Overdue
 from classroom.lessons.models import Lesson
 from classroom.rooms.models import Room
@@ -42,6 +43,11 @@ SUBJECTS: dict[str, tuple[Any, QuerySet[Any], Callable[[Any], str]]] = {
     "classes": (gettext_lazy("Class"), SchoolClass.objects.all(), str),
     "studies": (gettext_lazy("Study"), Study.objects.all(), str),
     "users": (gettext_lazy("Account"), User.objects.all(), str),
+    "erasures": (
+        gettext_lazy("Erasure"),
+        Erasure.objects.select_related("person"),
+        lambda row: row.person or "",
+    ),
     "rooms": (gettext_lazy("Room"), Room.objects.all(), str),
 }
 

@@ -26,7 +26,7 @@ def holding_marker(folder):
 def import_file(page, link, content):
     follow(page, "Classes")
     follow(page, link)
-    page.get_by_label("File").set_input_files(
+    page.get_by_label("File", exact=True).set_input_files(
         {"name": "list.csv", "mimeType": "", "buffer": content.encode()}
     )
     press(page, "Show what will change")
@@ -87,5 +87,8 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server,
     (tmp_path / "masked.mp4").write_bytes(api.http.get(f"/api/videos/{video}/masked/").content)
     with av.open(tmp_path / "masked.mp4") as masked:
         assert (len(masked.streams), masked.duration // 10**6) == (1, 44)
+    page.goto(f"{server.url}/lessons/{lesson}/reflection/")
+    expect(page.locator("[data-chart=distribution]")).to_contain_text("<img src=x")
+    assert page.locator("main img").count() == 0
     follow(page, "Privacy")
     expect(page.get_by_role("row").filter(has_text="Exported")).to_contain_text("since deleted")

@@ -237,9 +237,11 @@ def test_the_admin_sees_what_will_go_and_then_a_receipt_with_earlier_exports(sch
     as_user(school.researcher).post(f"/studies/{school.study.pk}/export/")
     asked = {"form": "withdraw", "withdraw-scopes": ["identification", "research"]}
     preview = admin.post(f"/people/{ben.pk}/", asked)
-    assert "Stored logs that lose" in preview.text
+    assert "Stored logs, which are" in preview.text
     assert "1 earlier export cannot be reached" in preview.text
-    counts = admin.post("/api/erasures/preview/", {"person": ben.pk}, "application/json").json()["counts"]
+    counts = admin.post(
+        "/api/erasures/preview/", {"person": ben.pk, "scopes": ["identification"]}, "application/json"
+    ).json()["counts"]
     assert (counts, Erasure.objects.count()) == ({"paths": 1, "logs": 1, "lessons": 1}, 0)
 
     receipt = admin.post(f"/people/{ben.pk}/", {**asked, "confirmed": "yes"})["Location"]
