@@ -10,6 +10,7 @@ import numpy as np
 from analytics.errors import InputError
 from analytics.readers import dates
 from analytics.readers.labels import clean_label, label_key
+from analytics.readers.numbers import MISSING
 from analytics.readers.options import ReadOptions
 from analytics.readers.tables import Table
 
@@ -73,16 +74,16 @@ def read_pupils(table: Table) -> list[Pupil | None]:
         zip(_names(table, is_canvas), cells(table, "code"), cells(table, "class"), strict=True)
     ):
         place = f"{table.name}, row {table.row_numbers[index]}"
-        identifiers = {
-            system: label_key(own[index]) for system, own in values.items() if own[index].strip("-")
-        }
+        identifiers = {system: key for system, own in values.items() if (key := _identifier(own[index]))}
         if re.fullmatch(r"\d[.,]\d+e\+\d+", identifiers.get("number", "")):
             raise InputError(f"{place}: a spreadsheet has rounded the student number. Export the file again.")
         longest_id = max(identifiers.values(), key=len, default="")
         for (what, limit), text in zip(_LONGEST.items(), (name, code, class_name, longest_id), strict=True):
             if len(text) > limit:
                 raise InputError(f"{place}: the {what} is over the limit of {limit} characters.")
-        is_nobody = not (identifiers or code) and name.casefold() in {"", *_NOT_PUPILS}
+        is_nobody = not (identifiers or code) and (
+            name.casefold() in _NOT_PUPILS or not re.search(r"\w", name)
+        )
         is_nobody |= is_canvas and name.casefold() == _CANVAS_TEST_STUDENT
         pupils.append(None if is_nobody else Pupil(place, name, identifiers, code, class_name.strip("-")))
     return pupils
@@ -112,6 +113,13 @@ def read_days(table: Table, roles: Sequence[str], options: ReadOptions) -> list[
         for (role, index, _text), midnight in zip(filled, midnights.tolist(), strict=True):
             days[role][index] = (dates.EPOCH + datetime.timedelta(seconds=midnight)).date()
     return list(days.values())
+
+
+def _identifier(cell: str) -> str:
+    """Without a spreadsheet's thousands marks, and empty for its errors and other placeholders."""
+    if cell.casefold() in MISSING or re.fullmatch(r"#[A-Z/0]+[!?]?", cell):
+        return ""
+    return label_key(re.sub(r"\D", "", cell) if re.fullmatch(r"\d{1,3}([ ,.']\d{3})+", cell) else cell)
 
 
 def _names(table: Table, is_canvas: bool) -> list[str]:

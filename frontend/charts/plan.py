@@ -103,9 +103,7 @@ def _seats(seated: list[tuple[Student, tuple[float, float]]], names: Mapping[int
         "hovertext": [f"{style.plain(names[each.id])}<br>{describe_visits(each)}" for each in students],
         "hoverinfo": "text",
         "cliponaxis": False,
-        "meta": {
-            "initials": [style.plain(_initials(each.name)) for each in students]
-        },
+        "meta": {"initials": [style.plain(_initials(each.name)) for each in students]},
     }
 
 
