@@ -1,6 +1,7 @@
+from collections.abc import Sequence
 from typing import Literal
 
-Question = Literal["unit", "day_first", "time_zone", "person"]
+Question = Literal["unit", "day_first", "time_zone", "person", "columns", "visit_events", "lesson_key"]
 
 
 class InputError(ValueError):
@@ -13,9 +14,9 @@ class MissingAnswer(InputError):
     The message names no flag or form field, so that the caller can add its own way to answer.
     """
 
-    def __init__(self, message: str, question: Question) -> None:
-        super().__init__(message, question)
-        self.question = question
+    def __init__(self, message: str, question: Question, choices: Sequence[str] = ()) -> None:
+        super().__init__(message, question, choices)
+        self.question, self.choices = question, choices
 
     def __str__(self) -> str:
         return str(self.args[0])

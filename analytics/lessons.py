@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from analytics.errors import InputError, MissingAnswer
-from analytics.readers import ObservationLog, PositionLog, Seat, label_key
+from analytics.readers import ObservationLog, PositionLog, Seat, label_key, listed
 from analytics.scoring import Observation
 from analytics.tracks import Track, merge
 
@@ -16,13 +16,25 @@ _CLOCK_SLACK_SECONDS = 300
 
 @dataclass(frozen=True)
 class Lesson:
-    """A teacher's track, with the seats and tracks of the students who were there."""
+    """A teacher's track, with the seats and tracks of the students who were there.
+
+    `bystanders` are the seats of students who may not be named. A visit to one goes to no neighbour instead.
+    """
 
     name: str
     teacher: Track
     seats: Mapping[str, tuple[float, float]]
     tracks: Mapping[str, Track] = field(default_factory=dict)
     observations: Sequence[Observation[str]] = ()
+    groups: Mapping[str, str] = field(default_factory=dict)
+    period: str = ""
+    co_teachers: Sequence[Track] = ()
+    bystanders: Sequence[Seat] = ()
+    group_work: Sequence[tuple[float, float]] = ()
+
+    @property
+    def teachers(self) -> list[Track]:
+        return [self.teacher, *self.co_teachers]
 
     @property
     def students(self) -> list[str]:
@@ -51,9 +63,9 @@ def join_seats(
     """
     positions_name, seats_name = names
     _check_people(positions, teacher_tags, positions_name)
-    charts: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
+    charts: dict[str, dict[str, Seat]] = defaultdict(dict)
     for seat in seats:
-        charts[label_key(seat.lesson)][seat.student] = seat.x, seat.y
+        charts[label_key(seat.lesson)][seat.student] = seat
     is_alone = len({person for _, person in positions.tracks}) == 1
 
     lessons = []
@@ -71,16 +83,19 @@ def join_seats(
             )
         teacher = teacher or {_infer_teacher(people, chart, lesson, positions_name)}
         spelling = {label_key(student): student for student in chart}
+        seated = [seat for student, seat in chart.items() if label_key(student) not in teacher]
         lessons.append(
             Lesson(
                 lesson,
                 merge([track for person, track in people.items() if label_key(person) in teacher]),
-                {student: place for student, place in chart.items() if label_key(student) not in teacher},
+                {seat.student: (seat.x, seat.y) for seat in seated},
                 {
                     spelling.get(label_key(person), person): track
                     for person, track in people.items()
                     if label_key(person) not in teacher
                 },
+                groups={seat.student: seat.group for seat in seated},
+                period=positions.periods.get(lesson, ""),
             )
         )
     return lessons
@@ -113,13 +128,6 @@ def join_observations(lessons: Sequence[Lesson], log: ObservationLog, *, name: s
             f"{listed(sorted(known))}. Name them alike in both files."
         )
     return observed
-
-
-def listed(labels: Iterable[str]) -> str:
-    """The first few different labels, for a message."""
-    different = [label or "no name" for label in dict.fromkeys(labels)]
-    more = f" and {len(different) - 10} more" if len(different) > 10 else ""
-    return ", ".join(different[:10]) + more or "none"
 
 
 def natural_order(label: str) -> list[str]:

@@ -1,9 +1,11 @@
 """How well detected visits agree with an observer's log of one lesson."""
 
+import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Generic, TypeVar
 
+from analytics.spans import Spans, union
 from analytics.stops import Stop
 from analytics.tracks import SECOND_TOLERANCE
 
@@ -11,6 +13,8 @@ K = TypeVar("K", bound=Hashable)
 
 # An observer writes a visit down a little early or late.
 MATCH_SECONDS = 5
+# The event of a row that says when the observer was watching.
+OBSERVING = "observing"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,10 @@ class Observation(Generic[K]):
     def __post_init__(self) -> None:
         if not self.start <= self.end:
             raise ValueError("An observation cannot end before it starts.")
+
+    @property
+    def is_observed_span(self) -> bool:
+        return not self.students and self.end > self.start and self.event.casefold() == OBSERVING
 
     @property
     def window(self) -> tuple[float, float]:
@@ -64,6 +72,11 @@ class Score:
         return _ratio(2 * self.hits, 2 * self.hits + errors)
 
 
+def observed_spans(observations: Sequence[Observation[K]]) -> Spans:
+    """Empty for a log that states none, and so covers the whole lesson."""
+    return union((row.start, row.end) for row in observations if row.is_observed_span)
+
+
 def score(
     stops: Sequence[Stop], visited: Sequence[Collection[K]], observations: Sequence[Observation[K]]
 ) -> Score:
@@ -83,7 +96,12 @@ def score(
         hits += len(named & guessed)
         misses += len(named - guessed)
         inside += len(guessed - named)
-    outside = sum(len(students) for index, students in enumerate(visited) if index not in matched)
+    spans = observed_spans(observations) or [(-math.inf, math.inf)]
+    outside = sum(
+        len(visited[index])
+        for index, stop in enumerate(stops)
+        if index not in matched and any(stop.start <= end and stop.end >= start for start, end in spans)
+    )
     return Score(hits, misses, inside, outside)
 
 

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,19 +22,27 @@ _BYTES_PER_SAMPLE = 32
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Samples in order of time. `readings` says how many readings each sample averages."""
+    """Samples in order of time. `readings` says how many readings each sample averages.
+
+    `facing` is in radians from +x towards +y, and NaN where it is not known.
+    """
 
     times: Floats
     xy: Floats
     readings: Integers
+    facing: Floats = field(default_factory=lambda: np.empty(0))
 
     def __post_init__(self) -> None:
-        for field, dtype in (("times", np.float64), ("xy", np.float64), ("readings", np.int64)):
-            array = np.array(getattr(self, field), dtype=dtype, order="C")
+        if not len(self.facing):
+            object.__setattr__(self, "facing", np.full(len(self.times), np.nan))
+        for name in ("times", "xy", "readings", "facing"):
+            array = np.array(getattr(self, name), np.int64 if name == "readings" else np.float64, order="C")
             array.flags.writeable = False
-            object.__setattr__(self, field, array)
+            object.__setattr__(self, name, array)
         count = self.times.size
-        if (self.times.shape, self.xy.shape, self.readings.shape) != ((count,), (count, 2), (count,)):
+        if self.xy.shape != (count, 2) or {self.times.shape, self.readings.shape, self.facing.shape} != {
+            (count,)
+        }:
             raise ValueError("A track needs n times, n pairs of coordinates and n counts of readings.")
         if not (np.isfinite(self.times).all() and np.isfinite(self.xy).all()):
             raise ValueError("A track's times and coordinates must be finite.")
@@ -52,23 +60,25 @@ class Track:
             and np.array_equal(self.times, other.times)
             and np.array_equal(self.xy, other.xy)
             and np.array_equal(self.readings, other.readings)
+            and np.array_equal(self.facing, other.facing, equal_nan=True)
         )
 
     @classmethod
-    def from_readings(cls, times: ArrayLike, xy: ArrayLike) -> "Track":
+    def from_readings(cls, times: ArrayLike, xy: ArrayLike, facing: Floats | None = None) -> "Track":
         """Drop incomplete readings and average the rest in each whole second."""
         moments = np.asarray(times, dtype=np.float64)
         points = np.asarray(xy, dtype=np.float64).reshape(len(moments), 2)
         complete = np.isfinite(moments) & np.isfinite(points).all(axis=1)
-        return _average_per_second(moments[complete], points[complete], np.ones(complete.sum(), np.int64))
+        weights, facing = np.ones(complete.sum(), np.int64), None if facing is None else facing[complete]
+        return _average_per_second(moments[complete], points[complete], weights, facing)
 
     def shifted(self, seconds: float) -> "Track":
-        return Track(self.times + seconds, self.xy, self.readings)
+        return replace(self, times=self.times + seconds)
 
     def between(self, start: float, end: float) -> "Track":
         """The samples with start <= time < end, so that adjacent spans share none."""
         kept = slice(*np.searchsorted(self.times, [start, end]))
-        return Track(self.times[kept], self.xy[kept], self.readings[kept])
+        return Track(self.times[kept], self.xy[kept], self.readings[kept], self.facing[kept])
 
     def seconds_covered(self, max_gap: float) -> float:
         """The time from sample to sample, leaving out gaps longer than `max_gap`."""
@@ -76,7 +86,9 @@ class Track:
         return float(steps[steps <= max_gap + SECOND_TOLERANCE].sum())
 
     def to_bytes(self) -> bytes:
-        arrays = (self.times.astype("<f8"), self.xy.astype("<f8"), self.readings.astype("<i8"))
+        arrays = [self.times.astype("<f8"), self.xy.astype("<f8"), self.readings.astype("<i8")]
+        if not np.isnan(self.facing).all():
+            arrays.append(self.facing.astype("<f8"))
         return _HEADER.pack(_SIGNATURE, _VERSION, len(self)) + b"".join(array.tobytes() for array in arrays)
 
     @classmethod
@@ -86,11 +98,14 @@ class Track:
         _, version, count = _HEADER.unpack_from(data)
         if version != _VERSION:
             raise ValueError(f"The track is stored in format {version}; this release reads {_VERSION}.")
-        if len(data) != _HEADER.size + count * _BYTES_PER_SAMPLE:
+        end = _HEADER.size + count * _BYTES_PER_SAMPLE
+        if len(data) not in (end, end + count * 8):  # without and with `facing`
             raise ValueError("The stored track has the wrong length.")
         numbers = np.frombuffer(data, "<f8", 3 * count, _HEADER.size)
         readings = np.frombuffer(data, "<i8", count, _HEADER.size + numbers.nbytes)
-        return cls(numbers[:count], numbers[count:].reshape(count, 2), readings)
+        return cls(
+            numbers[:count], numbers[count:].reshape(count, 2), readings, np.frombuffer(data[end:], "<f8")
+        )
 
 
 def merge(tracks: Sequence[Track]) -> Track:
@@ -104,6 +119,7 @@ def merge(tracks: Sequence[Track]) -> Track:
         np.concatenate([track.times for track in tracks]),
         np.concatenate([track.xy for track in tracks]),
         np.concatenate([track.readings for track in tracks]),
+        np.concatenate([track.facing for track in tracks]),
     )
 
 
@@ -118,11 +134,16 @@ def fill_gaps(primary: Track, secondary: Track) -> Track:
         times[order],
         np.concatenate([primary.xy, secondary.xy[needed]])[order],
         np.concatenate([primary.readings, secondary.readings[needed]])[order],
+        np.concatenate([primary.facing, secondary.facing[needed]])[order],
     )
 
 
-def _average_per_second(times: Floats, xy: Floats, weights: Integers) -> Track:
+def _average_per_second(times: Floats, xy: Floats, weights: Integers, facing: Floats | None) -> Track:
     seconds, second_of = np.unique(np.floor(times), return_inverse=True)
     readings = np.bincount(second_of, weights)
     sums = np.column_stack([np.bincount(second_of, axis * weights) for axis in xy.T])
-    return Track(seconds, sums / readings[:, None], readings.astype(np.int64))
+    angles = np.empty(0)
+    if facing is not None:
+        x, y = (np.bincount(second_of, np.nan_to_num(part(facing)) * weights) for part in (np.cos, np.sin))
+        angles = np.where(np.hypot(x, y) > 1e-6, np.arctan2(y, x), np.nan)
+    return Track(seconds, sums / readings[:, None], readings.astype(np.int64), angles)

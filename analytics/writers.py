@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from analytics.scoring import Observation
@@ -10,11 +11,13 @@ from analytics.tracks import Track
 
 def positions_csv(tracks: Mapping[str, Track]) -> bytes:
     rows = (
-        (time, label, x, y)
+        (time, label, x, y, "" if math.isnan(facing) else facing)
         for label, track in tracks.items()
-        for time, (x, y) in zip(track.times.tolist(), track.xy.tolist(), strict=True)
+        for time, (x, y), facing in zip(
+            track.times.tolist(), track.xy.tolist(), track.facing.tolist(), strict=True
+        )
     )
-    return _csv(("time", "person", "x (m)", "y (m)"), rows)
+    return _csv(("time", "person", "x (m)", "y (m)", "facing (rad)"), rows)
 
 
 def observations_csv(observations: Iterable[Observation[str]]) -> bytes:

@@ -11,10 +11,11 @@ import pandas as pd
 from PIL import Image
 from scipy.optimize import linear_sum_assignment
 
+from analytics.detectors import Detector
+from analytics.lessons import Lesson
 from analytics.readers import read_enrolment, read_floor_points
-from analytics.stops import Stop, StopParameters, detect_stops
+from analytics.stops import Stop
 from analytics.tracks import Track
-from analytics.visits import visited_students
 from benchmarks import _baselines
 from benchmarks._classroom import film_class
 from benchmarks._report import Report, test_data
@@ -212,11 +213,12 @@ def score_simulated_classes(report: Report, models: Models) -> None:
 
 
 def visits(tracks: Mapping[str, Track], seats: Mapping[str, tuple[float, float]]) -> list[tuple[Stop, str]]:
-    parameters = StopParameters()
-    stops = detect_stops(tracks[TEACHER], parameters) if TEACHER in tracks else []
-    students = {name: track for name, track in tracks.items() if name in seats}
-    visited = visited_students(stops, seats=seats, tracks=students, visit_range=parameters.range)
-    return [(stop, name) for stop, names in zip(stops, visited, strict=True) for name in names]
+    if TEACHER not in tracks:
+        return []
+    lesson = Lesson(
+        "", tracks[TEACHER], seats, {name: track for name, track in tracks.items() if name in seats}
+    )
+    return [(stop, name) for stop, names in Detector().find_visits(lesson, lesson.teacher) for name in names]
 
 
 def count_shared(these: list[tuple[Stop, str]], those: list[tuple[Stop, str]]) -> int:

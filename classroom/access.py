@@ -22,6 +22,7 @@ from classroom.photos.models import Photo
 from classroom.rooms.models import Room, Seat
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Kind, Source, Upload
+from classroom.tuning.models import Tuning
 from classroom.videos.models import Figure, MaskedCopy, Video
 
 M = TypeVar("M", bound=Model)
@@ -34,6 +35,8 @@ class To(enum.Enum):
     RECORD_CONSENT = enum.auto()
     TEACH = enum.auto()
     REFLECT = enum.auto()
+    ANALYSE = enum.auto()
+    TUNE = enum.auto()
     EXPORT = enum.auto()
     WATCH = enum.auto()
     WATCH_ORIGINAL = enum.auto()
@@ -108,6 +111,14 @@ def _reflects_on_lesson(user: User) -> Q:
 
 def _works_on_lesson(user: User) -> Q:
     return _taught_lesson(user) | Q(school_class__in=_classes_studied(user))
+
+
+def _analyses_lesson(user: User) -> Q:
+    """Its teachers, and researchers who could export it."""
+    refusing = Lesson.teachers.through.objects.exclude(person__in=consenting(for_research=True))
+    return _taught_lesson(user) | (
+        Q(school_class__in=_classes_studied(user)) & ~Q(pk__in=refusing.values("lesson"))
+    )
 
 
 def _in_own_lesson(user: User) -> Q:
@@ -218,9 +229,12 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     (Person, To.RECORD_CONSENT): lambda user: _admin(user) | Q(user=user),
     (Room, To.VIEW): _sees_room,
     (Room, To.CHANGE): _admin,
+    (Room, To.TUNE): lambda user: Q(pk__in=allowed(user, Lesson).values("room")),
+    (Tuning, To.VIEW): lambda user: Q(user=user, room__in=allowed(user, Room, To.TUNE)),
     (Seat, To.VIEW): lambda user: Q(room__in=allowed(user, Room)),
     (Lesson, To.TEACH): _taught_lesson,
     (Lesson, To.REFLECT): _reflects_on_lesson,
+    (Lesson, To.ANALYSE): _analyses_lesson,
     (Video, To.WATCH): _watches_video,
     (Video, To.WATCH_ORIGINAL): _watches_original,
     (MaskedCopy, To.VIEW): _watches_masked_copy,
@@ -233,4 +247,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     (AuditEntry, To.VIEW): _admin,
     (Source, To.VIEW): _in_own_lesson,
     (Source, To.CHANGE): _opens_source,
+    (Source, To.ANALYSE): lambda user: (
+        _in_own_lesson(user) & (Q(uploaded_by=user) | Q(lesson__in=allowed(user, Lesson, To.ANALYSE)))
+    ),
 }

@@ -13,4 +13,5 @@ import classroom.results.models
 import classroom.rooms.models
 import classroom.school.models
 import classroom.sources.models
+import classroom.tuning.models
 import classroom.videos.models  # noqa: F401

@@ -20,8 +20,8 @@ from classroom.jobs.runner import run_job
 from classroom.lessons.models import Lesson, Phase
 from classroom.lessons.seating import set_seating
 from classroom.lessons.services import save_lesson
-from classroom.rooms.models import Room, Seat
-from classroom.rooms.services import save_room, set_seats
+from classroom.rooms.models import Room, Seat, Zone
+from classroom.rooms.services import save_room, set_seats, set_zones
 from classroom.school.models import Enrolment, School, SchoolClass, Study
 from classroom.school.services import add_students, save_class, save_enrolments
 from classroom.sources.models import Kind, Source, Unit
@@ -121,6 +121,9 @@ def _make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -
     set_seats(
         room, [Seat(label=seat.label, x=seat.x, y=seat.y, group=seat.group) for seat in demo.room.seats]
     )
+    width, front, middle = room.width, 2.2, round((2.2 + room.depth) / 2, 1)
+    bands = {"Board": (0, front), "Front desks": (front, middle), "Back desks": (middle, room.depth)}
+    set_zones(room, [Zone(name=name, x1=0, y1=top, x2=width, y2=end) for name, (top, end) in bands.items()])
     school_class = save_class(SchoolClass(name=demo.name, room=room))
     add_students(school_class, zip(names, (seat.label for seat in demo.room.seats), strict=True))
     agreeing = list(school_class.enrolments.exclude(code=demo.seat_without_consent))
@@ -161,11 +164,14 @@ def _add_logs(lesson: Lesson, demo: DemoClass, week: int, researcher: User) -> N
         positions = simulation.position_log(truth, seed=seed, with_students=True)
     else:
         starts_at, unit = datetime.datetime.combine(lesson.date, START_TIME), Unit.MILLIMETRES
-        positions = simulation.position_log(truth, seed=seed, starts_at=starts_at, unit="mm")
+        positions = simulation.position_log(truth, seed=seed, starts_at=starts_at, unit="mm", with_yaw=True)
     _add_file(lesson, Kind.POSITIONS, "simulated-positions.csv", positions, researcher, unit=unit)
     if week % 3 != 1:
         observations = simulation.observation_log(truth, seed=seed, starts_at=starts_at)
         _add_file(lesson, Kind.OBSERVATIONS, "simulated-observations.csv", observations, researcher)
+    if week == 0:
+        second = simulation.observation_log(truth, seed=seed + 1000, starts_at=starts_at)
+        _add_file(lesson, Kind.OBSERVATIONS, "simulated-second-observer.csv", second, researcher)
 
 
 def _add_video(lesson: Lesson, demo: DemoClass, researcher: User) -> None:

@@ -9,6 +9,8 @@ from classroom.results.reflection import Status, Student
 
 register = template.Library()
 
+UNKNOWN = "–"
+
 
 @register.filter
 def clock(seconds: float) -> str:
@@ -24,7 +26,14 @@ def span(event: Any) -> str:
 
 
 @register.filter
-def duration(seconds: float) -> str:
+def figure(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.2f}"
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
     minutes, rest = divmod(round(seconds), 60)
     if not minutes:
         return _("%d s") % rest

@@ -1,7 +1,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from classroom.results.reflection import Reflection
 from classroom.school.models import SchoolClass
+from classroom.sources.models import Source
+from classroom.sources.naming import nameable_people
 
 
 def distinct_names(people: Iterable[tuple[int, str, str]]) -> dict[int, str]:
@@ -22,3 +25,17 @@ def names_in_class(school_class: SchoolClass) -> dict[int, str]:
         for each in enrolments
     }
     return distinct_names((pk, name, mark) for pk, (name, mark) in people.items())
+
+
+def nameable_names(source: Source) -> dict[int, str]:
+    seats = dict(source.lesson.placements.values_list("student", "seat_label"))
+    return distinct_names(
+        (person.pk, person.name, seats.get(person.pk, "")) for person in nameable_people(source)
+    )
+
+
+def names_in_reflection(reflection: Reflection) -> dict[int, str]:
+    return distinct_names(
+        [(teacher.id, teacher.name, "") for teacher in reflection.teachers]
+        + [(student.id, student.name, student.seat_label) for student in reflection.students]
+    )

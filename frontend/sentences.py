@@ -2,10 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from analytics.detectors import Method
+from analytics.scoring import observed_spans
+from analytics.spans import total
 from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Reflection, Status, Student
 from classroom.rooms.models import Room
@@ -51,6 +55,9 @@ def caveats(reflection: Reflection) -> list[str]:
             }
             for teacher in reflection.teachers
         ]
+        notes.append(reliability(reflection.made_with["reliability"]))
+    if spans := observed_spans(reflection.observations):
+        notes.append(_("The observer watched for %s.") % duration(total(spans)))
     if score := reflection.agreement:
         notes.append(
             _(
@@ -95,6 +102,34 @@ def caveats(reflection: Reflection) -> list[str]:
             % count
         )
     return notes
+
+
+def reliability(scores: dict[str, Any] | None) -> str:
+    if not scores:
+        return _("The way that visits are found has not been tuned to this room.")
+    return ngettext(
+        "Tuned to this room on %(visits)d observed visits in %(lessons)d lesson: it finds about "
+        "%(recall)d%% of what an observer logs, and about %(precision)d%% of the visits that it shows "
+        "were logged.",
+        "Tuned to this room on %(visits)d observed visits in %(lessons)d lessons: it finds about "
+        "%(recall)d%% of what an observer logs, and about %(precision)d%% of the visits that it shows "
+        "were logged.",
+        scores["lessons"],
+    ) % {**scores, "recall": round(100 * scores["recall"]), "precision": round(100 * scores["precision"])}
+
+
+def method(detector: dict[str, Any]) -> str:
+    whom = {
+        Method.RANGE: _("It counts as a visit to each student within %(range)g m."),
+        Method.NEAREST: _("It counts as a visit to the nearest student, if within %(range)g m."),
+        Method.GROUP: _("It counts as a visit to the group of the nearest student, if within %(range)g m."),
+        Method.FACING: _("It counts as a visit to each student within %(range)g m who is faced."),
+        Method.CLASSIFIER: _(
+            "A model that learnt from an observer's log says whom it was likely a visit to."
+        ),
+    }[detector["method"]]
+    stop = _("A stop is %(duration)g s or more within %(radius)g m of one place.")
+    return f"{stop} {whom}" % detector["parameters"]
 
 
 def _video_caveats(lesson: Lesson) -> list[str]:

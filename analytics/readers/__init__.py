@@ -1,7 +1,7 @@
 """Readers for the tables that users bring. docs/files.md describes the formats."""
 
 from analytics.readers.camera import EnrolmentBox, read_enrolment, read_floor_points
-from analytics.readers.labels import label_key
+from analytics.readers.labels import label_key, listed
 from analytics.readers.observations import ObservationLog, read_observations
 from analytics.readers.options import UNITS, ReadOptions
 from analytics.readers.positions import PositionLog, read_positions
@@ -17,6 +17,7 @@ __all__ = [
     "ReadOptions",
     "Seat",
     "label_key",
+    "listed",
     "read_enrolment",
     "read_floor_points",
     "read_observations",

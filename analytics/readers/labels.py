@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,13 @@ def label_key(label: str) -> str:
     if re.fullmatch(r"0x[0-9a-f]{1,16}", key):
         return str(int(key, 16))
     return (key.lstrip("0") or "0") if key.isdecimal() else key
+
+
+def listed(labels: Iterable[str]) -> str:
+    """The first few different labels, for a message."""
+    different = [label or "no name" for label in dict.fromkeys(labels)]
+    more = f" and {len(different) - 10} more" if len(different) > 10 else ""
+    return ", ".join(different[:10]) + more or "none"
 
 
 def read_labels(table: Table, role: str) -> tuple[Codes, list[str]]:
@@ -70,6 +78,14 @@ def read_lessons(table: Table) -> tuple[Codes, list[str]]:
         return read_labels(table, next((role for role in LESSON_HEADINGS if role in table), "lesson"))
     codes, pairs = combine(read_labels(table, "day"), read_labels(table, "period"))
     return codes, [f"day {label_key(day)} period {label_key(period)}" for day, period in pairs]
+
+
+def read_periods(table: Table, lesson_of: Codes, lessons: list[str]) -> dict[str, str]:
+    """The class period of each lesson, where the table has such a column."""
+    if "period" not in table:
+        return {}
+    _codes, pairs = combine((lesson_of, lessons), read_labels(table, "period"))
+    return {lesson: f"period {label_key(period)}" for lesson, period in pairs}
 
 
 def combine(

@@ -2,7 +2,8 @@
 
 import datetime
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from analytics.errors import InputError
@@ -21,6 +22,10 @@ class ReadOptions:
     date: datetime.date | None = None
     # The encoding of text that is neither UTF-8 nor UTF-16.
     code_page: str = "cp1252"
+    # The heading of each role whose column is not found by its name. "" says that there is none.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    # The events of an observation log that are visits.
+    visit_events: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         scale = self.metres_per_unit

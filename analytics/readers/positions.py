@@ -6,16 +6,24 @@ from itertools import islice
 import numpy as np
 
 from analytics.errors import InputError
+from analytics.facing import calibrated
 from analytics.readers.coordinates import COORDINATE_HEADINGS, read_xy
-from analytics.readers.labels import LESSON_HEADINGS, MAX_LABELS, combine, read_labels, read_lessons
+from analytics.readers.labels import (
+    LESSON_HEADINGS,
+    MAX_LABELS,
+    combine,
+    read_labels,
+    read_lessons,
+    read_periods,
+)
 from analytics.readers.numbers import read_numbers
 from analytics.readers.options import UNITS, ReadOptions
-from analytics.readers.tables import FilePath, Layout, Table, read_table, shortened
+from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
 from analytics.readers.times import TIME_HEADINGS, Clock, read_times
 from analytics.tracks import Floats, Track
 
 _PERSON_HEADINGS = ("person", "personid", "tagid", "tag", "tracker", "trackerid", "name", "student")
-_LAYOUT = Layout(
+LAYOUT = Layout(
     "A position log",
     {
         **LESSON_HEADINGS,
@@ -24,6 +32,8 @@ _LAYOUT = Layout(
         "time": TIME_HEADINGS,
         "date": ("date",),
         "success": ("success",),
+        "yaw": ("yaw", "orientationyaw", "dataorientationyaw", "heading", "rotation"),
+        "facing": ("facing",),
     },
     required=("time", "x", "y"),
 )
@@ -39,13 +49,14 @@ class PositionLog:
 
     tracks: dict[tuple[str, str], Track]
     is_absolute: bool
-    dropped: dict[str, int] = field(default_factory=dict)
+    dropped: dict[str, Dropped] = field(default_factory=dict)
     clock: Clock = field(default_factory=Clock)
     metres_per_unit: float = 1.0
+    periods: dict[str, str] = field(default_factory=dict)
 
 
 def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = None) -> PositionLog:
-    table = read_table(path, _LAYOUT, name=name, code_page=options.code_page)
+    table = read_table(path, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     is_from_video = {heading.casefold() for heading in table.other_headings} >= _VIDEO_HEADINGS
     if is_from_video and not len(table):
         return PositionLog({}, is_absolute=False)
@@ -53,7 +64,8 @@ def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = N
     if _id_numbers_rows(table):
         del table.columns["person"]
 
-    series, keys = combine(read_lessons(table), read_labels(table, "person"))
+    lessons = read_lessons(table)
+    series, keys = combine(lessons, read_labels(table, "person"))
     if len(keys) > MAX_LABELS:
         raise InputError(f"{table.name} is over the limit of {MAX_LABELS:,} tracks. Split it by lesson.")
     is_moodoo = (table.key("lesson"), table.key("person")) == ("session", "tracker")
@@ -69,26 +81,37 @@ def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = N
         "no time": np.isnan(times),
         "no x or y": np.isnan(xy).any(axis=1),
     }
-    kept = np.ones(len(table), bool)
-    dropped = {}
-    for reason, is_faulty in faults.items():
-        if count := int((is_faulty & kept).sum()):
-            dropped[reason] = count
-        kept &= ~is_faulty
+    kept, dropped = table.drop(faults)
     if not kept.any() and not (is_from_video and is_nobody.all()):
-        causes = ", ".join(f"{count:,} with {reason}" for reason, count in dropped.items())
+        causes = ", ".join(f"{each.rows:,} with {reason}" for reason, each in dropped.items())
         remedy = "Track the video again with floor points." if is_from_video else "Export it again."
         raise InputError(f"{table.name} has no usable position. Of its rows, there are {causes}. {remedy}")
 
+    periods, is_raw_yaw = read_periods(table, *lessons), "yaw" in table and "facing" not in table
+    angles = _read_angles(table, "yaw" if is_raw_yaw else "facing")
     table.columns.clear()  # frees the text before the tracks are built
     rows = np.flatnonzero(kept)
     rows = rows[np.argsort(series[rows], kind="stable")]
     tracks = {
-        keys[series[own[0]]]: _track(table, times[own], xy[own])
+        keys[series[own[0]]]: _track(table, times[own], xy[own], None if angles is None else angles[own])
         for own in np.split(rows, np.flatnonzero(np.diff(series[rows])) + 1)
         if len(own)
     }
-    return PositionLog(tracks, clock.is_absolute, dropped, clock, scale)
+    if is_raw_yaw:
+        tracks = {key: calibrated(track) for key, track in tracks.items()}
+    return PositionLog(tracks, clock.is_absolute, dropped, clock, scale, periods)
+
+
+def _read_angles(table: Table, role: str) -> Floats | None:
+    """In radians. Positions do not need them, so a column of words does no harm."""
+    if role not in table:
+        return None
+    try:
+        angles = read_numbers(table, role, metres_per_unit=1)
+    except InputError:
+        return None
+    in_degrees = table.columns[role].unit.startswith(("deg", "°")) or (np.abs(angles) > 7).any()
+    return np.radians(angles) if in_degrees else angles
 
 
 def _id_numbers_rows(table: Table) -> bool:
@@ -125,9 +148,9 @@ def _failed(table: Table, xy: Floats) -> np.ndarray:
     return failed
 
 
-def _track(table: Table, times: Floats, xy: Floats) -> Track:
+def _track(table: Table, times: Floats, xy: Floats, facing: Floats | None) -> Track:
     """Refuses readings whose average would be a plausible but wrong path."""
-    track = Track.from_readings(times, xy)
+    track = Track.from_readings(times, xy, facing)
     if len(track) <= 2 and len(times) > 200:
         raise InputError(
             f"{table.name}: {len(times):,} readings fall within two seconds, so the times are not in "

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from analytics.errors import InputError
 
-HEADER = ["tagId", "timestamp", "x (mm)", "y (mm)", "z (mm)", "success"]
+HEADER = ["tagId", "timestamp", "x (mm)", "y (mm)", "z (mm)", "yaw (rad)", "success"]
 
 # Messages come bare, in one list a line, or in one list for the whole file.
 _BETWEEN_MESSAGES = re.compile(r"[\s\[\],]*")
@@ -29,7 +29,7 @@ def rows(open_text: Callable[[], TextIO], name: str) -> Iterator[tuple[int, list
         except (ValueError, RecursionError) as error:
             if end and len(text) - start < _LONGEST_MESSAGE and "\n" not in text[start:].strip():
                 # The logger was stopped in the middle of its last message.
-                yield line, ["", "", "", "", "", "false"]
+                yield line, ["", "", "", "", "", "", "false"]
                 return
             raise InputError(f"{name}, line {line}: this is not valid JSON. Mend or delete it.") from error
         if not isinstance(message, dict) or "tagId" not in message:
@@ -42,6 +42,7 @@ def rows(open_text: Callable[[], TextIO], name: str) -> Iterator[tuple[int, list
             message["tagId"],
             message.get("timestamp"),
             *(_field(coordinates, axis) for axis in "xyz"),
+            _field(_field(_field(message, "data"), "orientation"), "yaw"),
             message.get("success"),
         )
         yield line, ["" if cell is None else str(cell) for cell in cells]

@@ -43,7 +43,7 @@ def read_seats(
     path: FilePath, options: ReadOptions, *, name: str | None = None, likely_unit: float | None = None
 ) -> list[Seat]:
     """`likely_unit`, that of the positions, is tried if neither the file nor the options give one."""
-    table = read_table(path, _LAYOUT, name=name, code_page=options.code_page)
+    table = read_table(path, _LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     table.require_rows()
     students = read_label_list(table, "student")
     is_seat = np.ones(len(table), bool)

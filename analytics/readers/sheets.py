@@ -1,13 +1,13 @@
-"""Turns a file into rows of text, whether it is delimited text, a workbook or a Pozyx log."""
+"""Turns a file into rows of text, whether it is delimited text, a workbook or another program's own."""
 
 import csv
 import datetime
 import io
 import re
 import zipfile
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TextIO
@@ -16,28 +16,16 @@ import charset_normalizer
 import python_calamine
 
 from analytics.errors import InputError
-from analytics.readers import pozyx
+from analytics.readers import datavyu, elan, pozyx
+from analytics.readers.rows import HEADER_SEARCH_ROWS, BrokenRow, Rows, Sheet
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 10_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
-# A title and export details may stand above the header.
-HEADER_SEARCH_ROWS = 50
 
 _DELIMITERS = (",", ";", "\t", "|")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'[\s\[]*\{\s*"')
-
-Rows = Iterator[tuple[int, list[str]]]  # each with its number, as the user's own program shows it
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """One way to read a file: a sheet of a workbook, or text split at one delimiter."""
-
-    rows: Callable[[], Rows]
-    title: str = ""
-    delimiter: str = ""
 
 
 def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
@@ -65,8 +53,14 @@ def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
     encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
     open_text = partial(path.open, encoding=encoding, newline="")
     with open_text() as text:
-        if _JSON_START.match(text.read(1000)):
-            return [Sheet(partial(pozyx.rows, open_text, name))]
+        start = text.read(1000)
+    if _JSON_START.match(start):
+        return [Sheet(partial(pozyx.rows, open_text, name))]
+    if elan.EAF_START.match(start):
+        return [elan.eaf_sheet(path, name)]
+    if datavyu.DATABASE_START.match(start):
+        with open_text() as text:
+            return [datavyu.database_sheet(text)]
     return [Sheet(partial(_text_rows, open_text, name, mark), delimiter=mark) for mark in _DELIMITERS]
 
 
@@ -94,16 +88,14 @@ def _text_rows(open_text: Callable[[], TextIO], name: str, delimiter: str) -> Ro
                 raise not_a_table(name) from error
 
 
-class BrokenRow(list[str]):
-    """A row with a stray quotation mark. Above the header it does no harm."""
-
-
 def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise InputError(f"{name} is over the limit of 1 GB unpacked. Split it by lesson.")
+                if {"db", "project"} <= set(archive.namelist()):
+                    return [datavyu.database_sheet(archive.read("db").decode(errors="replace").split("\n"))]
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
             _load_sheet(workbook, sheet.name)
@@ -111,7 +103,7 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
             if sheet.visible == python_calamine.SheetVisibleEnum.Visible
             and sheet.typ == python_calamine.SheetTypeEnum.WorkSheet
         ]
-    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{name} is not a workbook that can be opened: it is damaged, has a password or a stray cell "
             "far from the table, or is another kind of file. Save the table again as .xlsx or CSV."

@@ -2,31 +2,56 @@
 
 import re
 from array import array
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-from analytics.errors import InputError
+import numpy as np
+
+from analytics.errors import InputError, MissingAnswer
 from analytics.readers import sheets
-from analytics.readers.sheets import BrokenRow, Rows, Sheet
+from analytics.readers.rows import HEADER_SEARCH_ROWS, BrokenRow, Rows, Sheet, elapsed_seconds
 
 FilePath = str | PathLike[str]
+Conversion = Callable[[Sheet, str], Sheet | None]
 
 CELL_BREAK = "\0"
 _BLOCK_ROWS = 250  # small enough that the garbage collector seldom runs
 _UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in\s+)?(.*?)\s*[)\]]|[\s_/](mm|cm|m|ft|px|s|sec|seconds|ms|min))")
+_ROWS_SHOWN = 5
+_MOST_COLUMNS_SHOWN = 100
 _TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A kind of table. Each role lists its headings, most telling first, in bare lower case."""
+    """A kind of table. Each role lists its headings, most telling first, in bare lower case.
+
+    `conversions` recognise and reshape other programs' exports. `headerless` is tried if no header is found.
+    """
 
     kind: str
     headings: Mapping[str, tuple[str, ...]]
     required: tuple[str, ...]
+    conversions: Sequence[Conversion] = ()
+    headerless: Conversion | None = None
+
+
+class Dropped(NamedTuple):
+    rows: int
+    first_numbers: list[int]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a user needs to say which column is which. `found` holds the heading of each role."""
+
+    headings: list[str]
+    found: dict[str, str]
+    first_rows: list[list[str]]
 
 
 @dataclass
@@ -55,6 +80,7 @@ class Table:
     other_headings: list[str]
     delimiter: str
     row_numbers: "array[int]"
+    is_converted: bool
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -73,14 +99,52 @@ class Table:
         value = f"“{shortened(cell)}”" if cell else "empty"
         return f"{self.name}, row {self.row_numbers[index]}: {shortened(column.heading)} is {value}"
 
+    def drop(self, faults: Mapping[str, np.ndarray]) -> tuple[np.ndarray, dict[str, Dropped]]:
+        """Which rows have none of the faults, and the others under the first that they have."""
+        kept, dropped = np.ones(len(self), bool), {}
+        for reason, is_faulty in faults.items():
+            if len(rows := np.flatnonzero(is_faulty & kept)):
+                dropped[reason] = Dropped(len(rows), [self.row_numbers[row] for row in rows[:_ROWS_SHOWN]])
+            kept &= ~is_faulty
+        return kept, dropped
+
     def require_rows(self) -> None:
         if not len(self):
             raise InputError(f"{self.name} is empty: it has a header but no rows. Export it again.")
 
 
-def read_table(path: FilePath, layout: Layout, *, name: str | None, code_page: str) -> Table:
-    name = name or str(path)
-    header = _find_header(sheets.open_sheets(Path(path), name, code_page), layout, name)
+def outline_table(path: FilePath, layout: Layout, *, name: str, code_page: str) -> Outline:
+    header = _find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, {})
+    shown = [at for at, cell in enumerate(header.cells) if 0 < len(cell.strip()) <= 100][:_MOST_COLUMNS_SHOWN]
+    below = (row for number, row in header.sheet.rows() if number > header.number and "".join(row).strip())
+    return Outline(
+        [header.cells[at].strip() for at in shown],
+        {role: header.cells[at].strip() for role, at in header.roles.items()},
+        [[shortened(row[at]) if at < len(row) else "" for at in shown] for row in islice(below, _ROWS_SHOWN)],
+    )
+
+
+def read_table(
+    path: FilePath,
+    layout: Layout,
+    *,
+    name: str | None,
+    code_page: str,
+    columns: Mapping[str, str] | None = None,
+) -> Table:
+    """`columns` gives the headings of roles that are not to be found by name."""
+    name, columns = name or str(path), columns or {}
+    if unknown := [role for role in columns if role not in layout.headings]:
+        raise InputError(f"{layout.kind} has no column for “{shortened(unknown[0])}”.")
+    header = _find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, columns)
+    if header.missing:
+        found = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
+        missing = [shortened(columns.get(role) or role) for role in header.missing]
+        raise MissingAnswer(
+            f"{name}, row {header.number}: there is no {' column and no '.join(missing)} column. "
+            f"{layout.kind} needs a header with {', '.join(layout.required)}; this row has: {found}.",
+            "columns",
+        )
     keys = [split_heading(cell)[0] for cell in header.cells]
     for index in header.roles.values():
         if keys.count(keys[index]) > 1:
@@ -98,6 +162,7 @@ def read_table(path: FilePath, layout: Layout, *, name: str | None, code_page: s
         ],
         header.sheet.delimiter,
         array("i"),
+        is_converted=bool(header.sheet.columns),
     )
     rows = _data_rows(header, name)
     while block := list(islice(rows, _BLOCK_ROWS)):
@@ -134,25 +199,18 @@ class _Header:
     missing: list[str]
 
 
-def _find_header(candidates: list[Sheet], layout: Layout, name: str) -> _Header:
+def _find_header(candidates: list[Sheet], layout: Layout, name: str, columns: Mapping[str, str]) -> _Header:
     """The row, under any delimiter or on any sheet, that names the most of the layout's columns."""
-    headers = [
-        _as_header(sheet, number, cells, layout)
-        for sheet in candidates
-        for number, cells in islice(sheet.rows(), sheets.HEADER_SEARCH_ROWS)
-        if "".join(cells).strip() and not isinstance(cells, BrokenRow)
-    ]
+    converted = _converted(candidates, layout.conversions, name)
+    headers = _headers(converted or candidates, layout, columns)
+    # A row of data can hold a word like “time” too, but a header holds no times.
+    if layout.headerless and all(row.missing or any(map(elapsed_seconds, row.cells)) for row in headers):
+        headers = _headers(_converted(candidates, [layout.headerless], name), layout, columns) or headers
     if not headers:
         raise InputError(f"{name} is empty: it has no header and no rows. Export it again.")
     header = max(headers, key=lambda row: (-len(row.missing), len(row.roles), len(row.cells)))
-    if header.missing:
-        if any(CELL_BREAK in cell for row in headers for cell in row.cells):
-            raise sheets.not_a_table(name)
-        found = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
-        raise InputError(
-            f"{name}, row {header.number}: there is no {' column and no '.join(header.missing)} column. "
-            f"{layout.kind} needs a header with {', '.join(layout.required)}; this row has: {found}."
-        )
+    if header.missing and any(CELL_BREAK in cell for row in headers for cell in row.cells):
+        raise sheets.not_a_table(name)
     titles = dict.fromkeys(row.sheet.title for row in headers if not row.missing)
     if len(titles) > 1:
         raise InputError(
@@ -162,13 +220,37 @@ def _find_header(candidates: list[Sheet], layout: Layout, name: str) -> _Header:
     return header
 
 
-def _as_header(sheet: Sheet, number: int, cells: list[str], layout: Layout) -> _Header:
-    keys = [split_heading(cell)[0] for cell in cells]
-    roles = {}
+def _converted(candidates: list[Sheet], conversions: Sequence[Conversion], name: str) -> list[Sheet]:
+    return [
+        replace(converted, title=sheet.title)
+        for sheet in candidates
+        for convert in conversions
+        if not sheet.columns and (converted := convert(sheet, name))
+    ]
+
+
+def _headers(candidates: list[Sheet], layout: Layout, columns: Mapping[str, str]) -> list[_Header]:
+    return [
+        _as_header(sheet, number, cells, layout, columns)
+        for sheet in candidates
+        for number, cells in islice(sheet.rows(), 1 if sheet.columns else HEADER_SEARCH_ROWS)
+        if "".join(cells).strip() and not isinstance(cells, BrokenRow)
+    ]
+
+
+def _as_header(
+    sheet: Sheet, number: int, cells: list[str], layout: Layout, columns: Mapping[str, str]
+) -> _Header:
+    spelt = [cell.strip().casefold() for cell in cells]
+    given = {role: heading.strip().casefold() for role, heading in {**sheet.columns, **columns}.items()}
+    given = {role: heading for role, heading in given.items() if role in layout.headings}
+    roles = {role: spelt.index(heading) for role, heading in given.items() if heading and heading in spelt}
+    keys = ["" if at in roles.values() else split_heading(cell)[0] for at, cell in enumerate(cells)]
     for role, headings in layout.headings.items():
-        if found := [keys.index(heading) for heading in headings if heading in keys]:
+        if role not in given and (found := [keys.index(heading) for heading in headings if heading in keys]):
             roles[role] = found[0]
-    return _Header(sheet, number, cells, roles, [role for role in layout.required if role not in roles])
+    needed = dict.fromkeys([*layout.required, *(role for role, heading in given.items() if heading)])
+    return _Header(sheet, number, cells, roles, [role for role in needed if role not in roles])
 
 
 def _data_rows(header: _Header, name: str) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,11 +11,14 @@ from analytics.tracks import Floats, Integers
 
 MOST_FOLDS = 5
 
+FoldBy = Literal["period", "lesson"]
+
 
 @dataclass(frozen=True)
 class Folds:
-    """Whole lessons, dealt out in turn. A single lesson is cut into stretches at the times `cuts`."""
+    """Whole periods or lessons, dealt out in turn. A lone lesson is cut into stretches at `cuts`."""
 
+    kind: FoldBy | Literal["stretch"]
     names: list[str]
     of_lesson: dict[str, int]
     cuts: Floats
@@ -23,16 +27,19 @@ class Folds:
         return self.of_lesson[lesson.name] + np.searchsorted(self.cuts, times, side="right")
 
 
-def make_folds(lessons: Sequence[Lesson]) -> Folds:
+def make_folds(lessons: Sequence[Lesson], by: FoldBy = "period") -> Folds:
+    """By period only where there are several to hold out."""
     if len(lessons) == 1:
         return _stretches(lessons[0])
-    names = sorted((lesson.name for lesson in lessons), key=natural_order)
-    count = min(MOST_FOLDS, len(names))
-    return Folds(
-        ["; ".join(names[fold::count]) for fold in range(count)],
-        {name: index % count for index, name in enumerate(names)},
-        np.empty(0),
-    )
+    periods = {lesson.period for lesson in lessons}
+    if len(periods) == 1 or "" in periods:
+        by = "lesson"
+    unit_of = {lesson.name: lesson.period if by == "period" else lesson.name for lesson in lessons}
+    units = sorted(set(unit_of.values()), key=lambda unit: (natural_order(unit), unit))
+    count = min(MOST_FOLDS, len(units))
+    fold_of = {unit: index % count for index, unit in enumerate(units)}
+    names = ["; ".join(units[fold::count]) for fold in range(count)]
+    return Folds(by, names, {name: fold_of[unit] for name, unit in unit_of.items()}, np.empty(0))
 
 
 def _stretches(lesson: Lesson) -> Folds:
@@ -41,4 +48,4 @@ def _stretches(lesson: Lesson) -> Folds:
     parts = np.array_split(starts, max(1, min(MOST_FOLDS, len(starts))))
     cuts = [(parts[index][-1] + part[0]) / 2 for index, part in enumerate(parts[1:])]
     names = [f"stretch {number} of {len(parts)}" for number in range(1, len(parts) + 1)]
-    return Folds(names, {lesson.name: 0}, np.array(cuts))
+    return Folds("stretch", names, {lesson.name: 0}, np.array(cuts))

@@ -1,78 +1,151 @@
-"""The files of a tuning run: grid.csv, folds.csv and report.html."""
+"""A tuning run as a page and as files."""
 
+import io
+import json
 import statistics
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, dataclass, fields
+from functools import cached_property
 from importlib import resources
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import plotly.io
 from defusedcsv import csv
 
-from analytics.lessons import Lesson
-from analytics.tuning.search import Search, Trial, Validation, choose
+from analytics.scoring import Score
+from analytics.tuning.comparison import WORTHWHILE_GAIN, Candidate, Comparison
+from analytics.tuning.effects import Effect, StudySize, regress, study_size
+from analytics.tuning.plot import precision_recall_plot
+from analytics.tuning.search import DEFAULT_CUT_OFF, Trial, Validation, choose
 
-_TRIAL_COLUMNS = [
-    *("duration", "radius", "range", "stops"),
-    *("hits", "misses", "false_alarms_inside", "false_alarms_outside"),
-    *("precision", "recall", "f1"),
-]
-# Okabe and Ito's colours, with a shape each so that colour is not the only cue.
-_MARKERS = {
-    "absolute": ("#D55E00", "diamond"),
-    "conditional": ("#009E73", "star"),
-    "current": ("#000000", "square-open"),
+NAMES = {
+    "current": "The setting before tuning",
+    "absolute": "The paper's absolute choice",
+    "conditional": "The paper's conditional choice",
+    "range": "Everyone in range",
+    "nearest": "The nearest student only",
+    "group": "The nearest student's group",
+    "facing": "Those in range who are faced",
+    "classifier": "The classifier",
 }
+_SETTING_COLUMNS = ["duration", "radius", "range"]
+_SCORE_COLUMNS = [*(field.name for field in fields(Score)), "precision", "recall", "f1"]
+_TRIAL_COLUMNS = [*_SETTING_COLUMNS, "stops", *_SCORE_COLUMNS]
 
 
-def write_results(
-    folder: Path,
-    result: Search,
-    *,
-    lessons: Sequence[Lesson],
-    current: Trial,
-    cut_off: float,
-    notes: Sequence[str],
-) -> None:
-    """`current` is the setting in use, for comparison. `notes` say what was left out of the inputs."""
-    grid, validations = result.grid(), result.cross_validate(cut_off)
-    _write_csv(folder / "grid.csv", _TRIAL_COLUMNS, [_cells(trial) for trial in grid])
-    _write_csv(
-        folder / "folds.csv",
-        ["fold", "held_out", "choice", *_TRIAL_COLUMNS],
-        [[row.fold, row.held_out, row.choice, *_cells(row.trial)] for row in validations],
-    )
-    choices = {**choose(grid, cut_off), "current": current}
-    template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
-        lessons=len(lessons),
-        visits=sum(bool(row.students) for lesson in lessons for row in lesson.observations),
-        settings=len(grid),
-        cut_off=cut_off,
-        best_precision=max(trial.score.precision for trial in grid),
-        choices=choices,
-        validations=validations,
-        folds=len(result.folds.names),
-        held_out={choice: _summary(validations, choice) for choice in ("absolute", "conditional")},
-        notes=notes,
-        plot=_plot(grid, choices, cut_off),
-    )
-    (folder / "report.html").write_text(page, encoding="utf-8")
+@dataclass(frozen=True)
+class Report:
+    """`notes` say what was left out of the inputs."""
+
+    result: Comparison
+    notes: Sequence[str] = ()
+    cut_off: float = DEFAULT_CUT_OFF
+    effect_size: float = 0.3
+    power: float = 0.8
+
+    @cached_property
+    def grid(self) -> list[Trial]:
+        return self.result.grid.grid()
+
+    @cached_property
+    def choices(self) -> dict[str, Trial | None]:
+        return choose(self.grid, self.cut_off)
+
+    @cached_property
+    def candidates(self) -> dict[str, Candidate]:
+        return self.result.candidates(self.cut_off)
+
+    @cached_property
+    def validations(self) -> list[Validation]:
+        return self.result.grid.cross_validate(self.cut_off)
+
+    @property
+    def plot(self) -> dict[str, Any]:
+        return precision_recall_plot(self.grid, self.choices, self.cut_off)
+
+    def findings(self, plot_html: str, *, in_use: str | None = None) -> str:
+        """With `in_use`, a candidate's name or "", the others get a button for the form `apply`."""
+        return _render(
+            "findings.html",
+            **{name: getattr(self, name) for name in ("choices", "candidates", "validations")},
+            **{field.name: getattr(self, field.name) for field in fields(self)},
+            names=NAMES,
+            worthwhile_gain=WORTHWHILE_GAIN,
+            best_precision=max(trial.score.precision for trial in self.grid),
+            held_out={choice: _summary(self.validations, choice) for choice in self.choices},
+            regression=regress(self.grid),
+            size=self._study_size(),
+            plot=plot_html,
+            in_use=in_use,
+        )
+
+    def files(self) -> dict[str, str]:
+        plot = plotly.io.to_html(
+            self.plot,
+            config={"showSendToCloud": False, "displayModeBar": False, "responsive": True},
+            full_html=False,
+            validate=False,
+            div_id="precision-recall",
+        )
+        regression, best = regress(self.grid), self.result.recommended
+        files = {
+            "grid.csv": _csv(_TRIAL_COLUMNS, [_trial_cells(trial) for trial in self.grid]),
+            "folds.csv": _csv(
+                ["fold", "held_out", "choice", *_TRIAL_COLUMNS],
+                [[row.fold, row.held_out, row.choice, *_trial_cells(row.trial)] for row in self.validations],
+            ),
+            "methods.csv": _csv(
+                ["method", *_SETTING_COLUMNS, *_SCORE_COLUMNS, "f1_sd", "is_recommended"],
+                [
+                    [
+                        each.name,
+                        *astuple(each.detector.parameters)[:3],
+                        *_score_cells(each.held_out),
+                        round(each.f1_deviation, 6),
+                        each is best,
+                    ]
+                    for each in self.candidates.values()
+                    if each.detector and self.validations
+                ],
+            ),
+            "regression.csv": _csv(
+                [field.name for field in fields(Effect)],
+                [astuple(each) for each in regression.effects] if regression else [],
+            ),
+            "report.html": _render("report.html", findings=self.findings(plot)),
+        }
+        detector = best.detector if best else self.result.current.detector
+        return {**files, "detector.json": json.dumps(detector and detector.to_json(), indent=2)}
+
+    def _study_size(self) -> StudySize | None:
+        if not (best := self.result.recommended) or not self.result.stops_near_students:
+            return None
+        per_lesson = self.result.stops_near_students / self.result.lessons
+        return study_size(
+            self.effect_size, self.power, precision=best.held_out.precision, stops_per_lesson=per_lesson
+        )
 
 
-def _cells(trial: Trial | None) -> list[object]:
+def _render(name: str, **context: Any) -> str:
+    template = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(context)
+
+
+def _trial_cells(trial: Trial | None) -> list[object]:
     if trial is None:
         return [""] * len(_TRIAL_COLUMNS)
-    setting, score = trial.parameters, trial.score
-    ratios = [round(ratio, 6) for ratio in (score.precision, score.recall, score.f1)]
-    return [setting.duration, setting.radius, setting.range, trial.stops, *astuple(score), *ratios]
+    return [*astuple(trial.parameters)[:3], trial.stops, *_score_cells(trial.score)]
 
 
-def _write_csv(path: Path, header: list[str], rows: list[list[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+def _score_cells(score: Score) -> list[object]:
+    return [*astuple(score), *(round(ratio, 6) for ratio in (score.precision, score.recall, score.f1))]
+
+
+def _csv(header: list[str], rows: Sequence[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    return text.getvalue()
 
 
 def _summary(validations: Sequence[Validation], choice: str) -> dict[str, Any] | None:
@@ -85,49 +158,3 @@ def _summary(validations: Sequence[Validation], choice: str) -> dict[str, Any] |
         values = [getattr(score, ratio) for score in scores]
         summary[ratio] = f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}"
     return summary
-
-
-def _plot(grid: Sequence[Trial], choices: dict[str, Trial | None], cut_off: float) -> str:
-    traces = [_trace("Every setting", grid, {"color": "#0072B2", "size": 6, "opacity": 0.35})]
-    for choice, trial in choices.items():
-        if trial:
-            colour, symbol = _MARKERS[choice]
-            marker = {"color": colour, "symbol": symbol, "size": 14, "line": {"width": 1.5}}
-            traces.append(_trace(choice.capitalize(), [trial], marker))
-    axis = {"range": [-0.03, 1.03], "gridcolor": "#e3e6e8", "zeroline": False}
-    layout = {
-        "xaxis": {"title": {"text": "Recall"}, **axis},
-        "yaxis": {"title": {"text": "Precision"}, **axis},
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-        "margin": {"l": 55, "r": 10, "t": 60, "b": 50},
-        "shapes": [
-            {
-                **{"type": "line", "x0": 0, "x1": 1, "y0": cut_off, "y1": cut_off},
-                "line": {"dash": "dash", "width": 1, "color": "#555"},
-                "label": {"text": "Cut-off", "textposition": "start", "yanchor": "bottom"},
-            }
-        ],
-    }
-    return plotly.io.to_html(
-        {"data": traces, "layout": layout},
-        config={"showSendToCloud": False, "displaylogo": False, "displayModeBar": False, "responsive": True},
-        include_plotlyjs=True,
-        full_html=False,
-        validate=False,
-        default_height="460px",
-        div_id="precision-recall",
-    )
-
-
-def _trace(name: str, trials: Sequence[Trial], marker: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "marker": marker,
-        "x": [trial.score.recall for trial in trials],
-        "y": [trial.score.precision for trial in trials],
-        "customdata": [astuple(trial.parameters)[:3] for trial in trials],
-        "hovertemplate": "Duration %{customdata[0]} s, radius %{customdata[1]} m, range %{customdata[2]} m"
-        "<br>Precision %{y:.2f}, recall %{x:.2f}<extra></extra>",
-    }

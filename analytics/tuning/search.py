@@ -1,24 +1,23 @@
 """The grid search, the two ways to choose from it, and their cross-validation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
+from analytics.detectors import Detector, Method
 from analytics.lessons import Lesson
 from analytics.scoring import Score
-from analytics.stops import StopParameters, detect_stop_rows
-from analytics.tracks import METRE_TOLERANCE, Integers
+from analytics.stops import StopParameters
+from analytics.tracks import Integers
+from analytics.tuning.counting import HITS, MISSES, STOPS, Log
 from analytics.tuning.folds import Folds, make_folds
-from analytics.visits import distances
 
 DURATIONS = tuple(range(3, 28, 3))
 RADII = tuple(tenths / 10 for tenths in range(2, 19, 2))
 RANGES = tuple(tenths / 10 for tenths in range(1, 20, 2))
 DEFAULT_CUT_OFF = 0.2
-
-_STOPS, _HITS, _MISSES, _INSIDE, _OUTSIDE = range(5)
 
 
 @dataclass(frozen=True)
@@ -46,47 +45,66 @@ class Search:
     folds: Folds
     counts: Integers  # by fold, setting and kind of count
 
-    def grid(self) -> list[Trial]:
-        return self._trials(self.counts.sum(axis=0))
+    @classmethod
+    def of_usual_grid(cls, max_gap: float, folds: Folds, counts: Integers) -> "Search":
+        return cls(
+            [StopParameters(*values, max_gap) for values in product(DURATIONS, RADII, RANGES)], folds, counts
+        )
+
+    def grid(self, *, without_fold: int | None = None) -> list[Trial]:
+        counts = self.counts.sum(axis=0) - (0 if without_fold is None else self.counts[without_fold])
+        return list(map(_trial, self.settings, counts.tolist()))
+
+    def on_fold(self, fold: int, setting: StopParameters) -> Trial:
+        return _trial(setting, self.counts[fold, self.settings.index(setting)].tolist())
+
+    def nothing_found(self, fold: int) -> Score:
+        return Score(misses=int(self.counts[fold, 0, [HITS, MISSES]].sum()))
 
     def cross_validate(self, cut_off: float) -> list[Validation]:
         if len(self.folds.names) < 2:
             return []
-        validations = []
-        for fold, held_out in enumerate(self.folds.names):
-            training = self._trials(self.counts.sum(axis=0) - self.counts[fold])
-            for choice, chosen in choose(training, cut_off).items():
-                tested = None
-                if chosen:
-                    counts = self.counts[fold, self.settings.index(chosen.parameters)]
-                    tested = _trial(chosen.parameters, counts.tolist())
-                validations.append(Validation(fold + 1, held_out, choice, tested))
-        return validations
-
-    def _trials(self, counts: Integers) -> list[Trial]:
-        return list(map(_trial, self.settings, counts.tolist()))
+        return [
+            Validation(fold + 1, held_out, choice, chosen and self.on_fold(fold, chosen.parameters))
+            for fold, held_out in enumerate(self.folds.names)
+            for choice, chosen in choose(self.grid(without_fold=fold), cut_off).items()
+        ]
 
 
 def search(
     lessons: Sequence[Lesson],
     max_gap: float,
     *,
+    method: Method = Method.RANGE,
+    folds: Folds | None = None,
     durations: Sequence[float] = DURATIONS,
     radii: Sequence[float] = RADII,
     ranges: Sequence[float] = RANGES,
-    on_lesson_done: Callable[[], object] = lambda: None,
 ) -> Search:
-    """Score every setting on lessons that each have an observation log."""
-    folds = make_folds(lessons)
-    detectors = [
-        StopParameters(duration, radius, max_gap=max_gap) for duration, radius in product(durations, radii)
+    """Score every setting on lessons that each have an observation log. Stops do not depend on the range."""
+    folds = folds or make_folds(lessons)
+    logs = [Log(lesson, folds) for lesson in lessons]
+    counts = [
+        count_detector(logs, Detector(StopParameters(duration, radius, max_gap=max_gap), method), ranges)
+        for duration, radius in product(durations, radii)
     ]
     settings = [StopParameters(*values, max_gap=max_gap) for values in product(durations, radii, ranges)]
-    counts = np.zeros((len(folds.names), len(settings), 5), np.int64)
-    for lesson in lessons:
-        counts += _count_lesson(lesson, detectors, ranges, folds).reshape(counts.shape)
-        on_lesson_done()
-    return Search(settings, folds, counts)
+    return Search(settings, folds, np.concatenate(counts, axis=1))
+
+
+def count_detector(logs: Sequence[Log], detector: Detector, limits: Sequence[float] = ()) -> Integers:
+    """By fold, limit and kind of count. Without `limits`, at the detector's own."""
+    counts = []
+    for log in logs:
+        teachers = [detector.surroundings(log.lesson, teacher) for teacher in log.lesson.teachers]
+        counts.append(
+            log.count([(each.stops, detector.reach(each)) for each in teachers], limits or [detector.limit])
+        )
+    return np.sum(counts, axis=0)
+
+
+def score_of(counts: Integers) -> Score:
+    return Score(*counts[HITS:].tolist())
 
 
 def choose(grid: Sequence[Trial], cut_off: float) -> dict[str, Trial | None]:
@@ -107,43 +125,4 @@ def choose(grid: Sequence[Trial], cut_off: float) -> dict[str, Trial | None]:
 
 
 def _trial(parameters: StopParameters, counts: list[int]) -> Trial:
-    return Trial(parameters, counts[_STOPS], Score(*counts[_HITS:]))
-
-
-def _count_lesson(
-    lesson: Lesson, detectors: Sequence[StopParameters], ranges: Sequence[float], folds: Folds
-) -> Integers:
-    """`analytics.scoring.score` for all ranges and observations at once, since stops ignore the range."""
-    students = lesson.students
-    visits = [row for row in lesson.observations if row.students]
-    named = np.array([[student in row.students for student in students] for row in visits], bool)
-    named = named.reshape(len(visits), len(students), 1)
-    named_counts = np.array([len(set(row.students)) for row in visits], np.int64)[:, None]
-    opens, closes = np.array([row.window for row in visits]).reshape(-1, 2).T
-    fold_of_visit = folds.of(lesson, np.array([row.start for row in visits]))
-    limits = np.array(ranges) + METRE_TOLERANCE
-
-    counts = np.zeros((len(folds.names), len(detectors), len(ranges), 5), np.int64)
-    for index, detector in enumerate(detectors):
-        stops = detect_stop_rows(lesson.teacher, detector)
-        near = distances(stops, students, seats=lesson.seats, tracks=lesson.tracks)[..., None] <= limits
-        # Stops are in order and apart, so those that match an observation are the run first..last - 1.
-        first = np.searchsorted(stops[:, 1], opens)
-        last = np.searchsorted(stops[:, 0], closes, side="right")
-        near_so_far = np.zeros((len(stops) + 1, *near.shape[1:]), np.int32)
-        np.cumsum(near, axis=0, out=near_so_far[1:])
-        guessed = near_so_far[last] > near_so_far[first]
-        hits = (guessed & named).sum(axis=1)
-        open_runs = np.bincount(first, minlength=len(stops) + 1) - np.bincount(last, minlength=len(stops) + 1)
-        is_unmatched = np.cumsum(open_runs)[:-1, None] == 0
-
-        fold_of_stop = folds.of(lesson, stops[:, 0])
-        for kind, fold_of_row, values in (
-            (_STOPS, fold_of_stop, 1),
-            (_HITS, fold_of_visit, hits),
-            (_MISSES, fold_of_visit, named_counts - hits),
-            (_INSIDE, fold_of_visit, guessed.sum(axis=1) - hits),
-            (_OUTSIDE, fold_of_stop, near.sum(axis=1) * is_unmatched),
-        ):
-            np.add.at(counts[:, index, :, kind], fold_of_row, values)
-    return counts
+    return Trial(parameters, counts[STOPS], Score(*counts[HITS:]))

@@ -7,6 +7,8 @@ from classroom.consent.api import ConsentViewSet
 from classroom.erasure.api import ErasureViewSet
 from classroom.jobs.api import JobViewSet
 from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet, ShareViewSet
+from classroom.measures.api import MeasuresView
+from classroom.observing.api import ObserversView, TapsView
 from classroom.photos.api import PhotoViewSet
 from classroom.results.api import ReflectionView, TracksView
 from classroom.rooms.api import RoomViewSet
@@ -14,6 +16,7 @@ from classroom.rosters.api import ImportViewSet
 from classroom.school.api import ClassViewSet, EnrolmentViewSet, PersonViewSet, SchoolView, StudyViewSet
 from classroom.sources.api import FoundPersonViewSet, SourceViewSet
 from classroom.sources.tus import NewUploadView, UploadView
+from classroom.tuning.api import ApplyView, TuningView
 from classroom.videos.api import VideoViewSet
 
 router = DefaultRouter()
@@ -45,6 +48,11 @@ urlpatterns = [
     path("school/", SchoolView.as_view(), name="school"),
     path("lessons/<int:pk>/reflection/", ReflectionView.as_view(), name="lesson-reflection"),
     path("lessons/<int:pk>/tracks/", TracksView.as_view(), name="lesson-tracks"),
+    path("lessons/<int:pk>/measures/", MeasuresView.as_view(), name="lesson-measures"),
+    path("lessons/<int:pk>/taps/", TapsView.as_view(), name="lesson-taps"),
+    path("lessons/<int:pk>/observers/", ObserversView.as_view(), name="lesson-observers"),
+    path("rooms/<int:pk>/tuning/", TuningView.as_view(), name="room-tuning"),
+    path("rooms/<int:pk>/tuning/apply/", ApplyView.as_view(), name="room-apply-tuning"),
     path("lessons/<int:pk>/uploads/", NewUploadView.as_view(), name="lesson-uploads"),
     path("uploads/<uuid:pk>/", UploadView.as_view(), name="upload-detail"),
 ]

@@ -1,10 +1,15 @@
 """A study's data, under its pseudonyms, of those who have consented to research."""
 
 import json
+import shutil
+import tempfile
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from typing import IO
 
+from defusedcsv import csv
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -17,6 +22,9 @@ from classroom.consent.models import consenting
 from classroom.exports.archive import Archive, Table
 from classroom.exports.models import Export
 from classroom.lessons.models import Lesson
+from classroom.measures.building import Measures
+from classroom.measures.tables import PEOPLE
+from classroom.measures.tables import TABLES as MEASURES
 from classroom.results.reflection import Reflection, build_reflection
 from classroom.school.models import School, Study
 
@@ -24,6 +32,7 @@ LESSON = {"lesson": "The lesson's number"}
 STUDENT = {"student": "A pseudonym, the same throughout this study"}
 SPAN = {"start": "Seconds from the lesson's start", "end": "Seconds from the lesson's start"}
 PLACE = {"x": "Metres on the floor", "y": "Metres on the floor"}
+SPAN_OF_MEASURES = {**LESSON, "phase": "As in phases; empty for the whole lesson"}
 TABLES = [
     Table(
         "lessons",
@@ -62,7 +71,11 @@ TABLES = [
         "Where a teacher stood still",
         {**LESSON, "stop": "Numbered within the lesson", "teacher": "A pseudonym", **SPAN, **PLACE},
     ),
-    Table("visits", "Each student near each stop", {**LESSON, "stop": "As in stops", **STUDENT}),
+    Table(
+        "visits",
+        "Each student near each stop",
+        {**LESSON, "stop": "As in stops", **STUDENT, "probability": "Where a classifier found it"},
+    ),
     Table(
         "observations",
         "The observer's log, a row for each student named. Free text is left out, since it can name anyone.",
@@ -71,7 +84,12 @@ TABLES = [
     Table(
         "phases",
         "The parts of each lesson",
-        {**LESSON, "kind": "whole_class, seatwork, group_work or other", **SPAN},
+        {
+            **LESSON,
+            "phase": "The phase's number",
+            "kind": "whole_class, seatwork, group_work or other",
+            **SPAN,
+        },
     ),
 ]
 POSITIONS = Table(
@@ -95,20 +113,30 @@ def export_study(study: Study, *, by: User) -> StreamingHttpResponse:
         )
     archive, people, made_with = Archive(), dict[int, str](), {}
     rows: dict[str, list[tuple[object, ...]]] = defaultdict(list)
+    # Only one table of a zip can be open, so the others that are large wait in files.
+    measured = {table.name: tempfile.TemporaryFile("w+", encoding="utf-8", newline="") for table in MEASURES}  # noqa: SIM115
     with archive.table(POSITIONS) as positions:
         for lesson in lessons:
-            reflection = build_reflection(Audience(lesson, study))
+            reflection = build_reflection(audience := Audience(lesson, study))
             names = {each.id: each.name for each in reflection.teachers}
             names |= {each.id: each.name for each in reflection.students}
             _write_positions(positions, reflection, names)
             for table, its_rows in zip(TABLES, _rows(reflection, names), strict=True):
                 rows[table.name] += [(lesson.pk, *row) for row in its_rows]
+            _write_measures(measured, Measures(audience, reflection), names)
             people |= names
             made_with[lesson.pk] = {
                 key: value for key, value in reflection.made_with.items() if key != "teachers"
             }
     for table in TABLES:
         archive.add_table(table, rows[table.name])
+    for table in MEASURES:
+        with (
+            measured[table.name] as waiting,
+            archive.table(replace(table, columns={**SPAN_OF_MEASURES, **table.columns})) as text,
+        ):
+            waiting.seek(0)
+            shutil.copyfileobj(waiting, text)
     parameters = {
         "deskround": version("deskround"),
         "is_simulated": School.current().is_simulated,
@@ -131,6 +159,20 @@ def _write_positions(text: IO[str], reflection: Reflection, names: dict[int, str
         track, start = reflection.tracks[person], f"{reflection.lesson.pk},{names[person]}"
         samples = zip(track.times.tolist(), *track.xy.T.tolist(), strict=True)
         text.write("".join([f"{start},{time:.10g},{x:.4f},{y:.4f}\r\n" for time, x, y in samples]))
+
+
+def _write_measures(files: Mapping[str, IO[str]], measures: Measures, names: dict[int, str]) -> None:
+    reflection = measures.reflection
+    for phase in [None, *reflection.phases]:
+        for table, rows in measures.tables(phase).items():
+            csv.writer(files[table]).writerows(
+                [
+                    reflection.lesson.pk,
+                    phase and phase.pk,
+                    *(names.get(cell) if column in PEOPLE else cell for column, cell in row.items()),
+                ]
+                for row in rows
+            )
 
 
 def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[object, ...]]]:
@@ -159,11 +201,15 @@ def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[obje
             (number, names[each.teacher], each.start, each.end, round(each.x, 4), round(each.y, 4))
             for number, each in stops
         ],
-        [(number, name) for number, each in stops for name in sorted(names[pk] for pk in each.students)],
+        [
+            (number, names[pk], each.probabilities.get(pk))
+            for number, each in stops
+            for pk in sorted(each.students, key=names.__getitem__)
+        ],
         [
             (number, each.start, each.end, name)
             for number, each in enumerate((each for each in reflection.observations if each.students), 1)
             for name in sorted(names[pk] for pk in each.students)
         ],
-        [(each.kind, each.start, each.end) for each in reflection.phases],
+        [(each.pk, each.kind, each.start, each.end) for each in reflection.phases],
     ]

@@ -117,6 +117,8 @@ class Attempt:
     def _consents_now(self) -> set[tuple[int, str]]:
         job = self.job
         people = people_of_class(job.lesson) if job.lesson else Person.objects.filter(photos=job.photo_id)
+        if job.tuning:
+            people = Person.objects.filter(enrolments__school_class__lessons__in=job.tuning.lessons.all())
         return set(Consent.objects.in_force().filter(person__in=people).values_list("person", "scope"))
 
     def _row(self) -> QuerySet[Job]:

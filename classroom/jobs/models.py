@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
 from classroom.sources.models import Source
+from classroom.tuning.models import Tuning
 
 QUICK_QUEUE = "quick"
 VIDEO_QUEUE = "video"
@@ -17,6 +18,7 @@ class Work(models.TextChoices):
     MAKE_PLAYBACK = "make_playback", _("Making a copy to play in the browser")
     MASK = "mask", _("Making the masked copy")
     READ_PHOTO = "read_photo", _("Checking the photo")
+    TUNE = "tune", _("Tuning")
 
 
 class State(models.TextChoices):
@@ -41,11 +43,12 @@ COPIES = [Work.MAKE_PLAYBACK, Work.MASK]
 
 
 class Job(models.Model):
-    """One piece of work on a lesson, a source or a photo. Doing it again reuses the row."""
+    """One piece of work on a lesson, a source, a photo or a tuning. Doing it again reuses the row."""
 
     lesson = models.ForeignKey(Lesson, null=True, on_delete=models.CASCADE, related_name="jobs")
     source = models.ForeignKey(Source, null=True, on_delete=models.CASCADE, related_name="jobs")
     photo = models.OneToOneField(Photo, null=True, on_delete=models.CASCADE, related_name="job")
+    tuning = models.OneToOneField(Tuning, null=True, on_delete=models.CASCADE, related_name="job")
     work = models.CharField(max_length=20, choices=Work)
     queue = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)

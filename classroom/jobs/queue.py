@@ -15,6 +15,7 @@ from classroom.jobs.models import ACTIVE, QUICK_QUEUE, STOPPED, VIDEO_QUEUE, Job
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
 from classroom.sources.models import Kind, Source
+from classroom.tuning.models import Tuning
 
 RUN_JOB_TASK = "classroom.run_job"
 
@@ -22,12 +23,17 @@ logger = logging.getLogger(__name__)
 
 
 def enqueue(
-    work: Work, *, lesson: Lesson | None = None, source: Source | None = None, photo: Photo | None = None
+    work: Work,
+    *,
+    lesson: Lesson | None = None,
+    source: Source | None = None,
+    photo: Photo | None = None,
+    tuning: Tuning | None = None,
 ) -> Job:
     """Queue the work. An attempt that is still running is superseded, and can commit nothing."""
-    queue = QUICK_QUEUE if work in (Work.READ, Work.FIND_VISITS) else VIDEO_QUEUE
+    queue = QUICK_QUEUE if work in (Work.READ, Work.FIND_VISITS, Work.TUNE) else VIDEO_QUEUE
     job, _created = Job.objects.get_or_create(
-        lesson=lesson, source=source, photo=photo, work=work, defaults={"queue": queue}
+        lesson=lesson, source=source, photo=photo, tuning=tuning, work=work, defaults={"queue": queue}
     )
     requeue(Job.objects.filter(pk=job.pk), crashes=0)
     return job
@@ -41,7 +47,11 @@ def update_results(lesson: Lesson) -> None:
 def reread_logs(lessons: Iterable[Lesson]) -> None:
     """Redo the cheap stages, after a change to who may be named or to how logs are to be read."""
     for lesson in lessons:
-        for log in lesson.sources.exclude(kind=Kind.VIDEO).exclude(jobs__state=State.CANCELLED):
+        for log in (
+            lesson.sources.filter(is_tapped=False)
+            .exclude(kind=Kind.VIDEO)
+            .exclude(jobs__state=State.CANCELLED)
+        ):
             enqueue(Work.READ, lesson=lesson, source=log)
         update_results(lesson)
 

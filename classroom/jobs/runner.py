@@ -14,10 +14,12 @@ from classroom.jobs.attempt import Attempt, ConsentChanged, Superseded
 from classroom.jobs.models import Work
 from classroom.jobs.queue import RUN_JOB_TASK
 from classroom.lessons.models import Lesson
+from classroom.observing.taps import purge_taps
 from classroom.photos.reading import read_photo
 from classroom.results.analysis import find_visits
 from classroom.sources.logs import read_log
 from classroom.sources.models import Source
+from classroom.tuning.job import tune
 from classroom.videos.masking import make_masked_copies
 from classroom.videos.playback import make_playback
 from classroom.videos.reading import read_video
@@ -56,6 +58,8 @@ def _do(attempt: Attempt) -> None:
         _check_a_teacher_agrees(source)
     if job.photo:
         read_photo(attempt, job.photo)
+    elif job.tuning:
+        tune(attempt, job.tuning)
     elif source is None:
         find_visits(attempt, cast(Lesson, job.lesson))
     elif job.work == Work.FIND_PEOPLE:
@@ -66,6 +70,10 @@ def _do(attempt: Attempt) -> None:
         make_masked_copies(attempt, source.video)
     elif source.is_video:
         read_video(attempt, source)
+    elif source.is_tapped:
+        with attempt.finish():
+            if source.is_purge_due:
+                purge_taps(source)
     else:
         read_log(attempt, source)
 

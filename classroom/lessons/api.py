@@ -8,7 +8,14 @@ from classroom.accounts.models import User
 from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
 from classroom.lessons.models import Lesson, Phase, Placement, Share
 from classroom.lessons.seating import set_seating
-from classroom.lessons.services import delete_lesson, save_lesson, share, teachers_of
+from classroom.lessons.services import (
+    delete_lesson,
+    delete_phase,
+    save_lesson,
+    save_phase,
+    share,
+    teachers_of,
+)
 from classroom.rooms.models import Seat
 from classroom.school.models import Person, SchoolClass
 
@@ -82,10 +89,16 @@ class PhaseSerializer(RowSerializer):
 
 
 class PhaseViewSet(EditableViewSet, mixins.DestroyModelMixin):
-    """The parts of a lesson, shown on its time line."""
+    """The parts of a lesson, each with its own measures."""
 
     serializer_class = PhaseSerializer
     filters = ["lesson"]
+
+    def save(self, row: Phase, extras: dict[str, Any]) -> None:
+        save_phase(row)
+
+    def perform_destroy(self, instance: Phase) -> None:
+        delete_phase(instance)
 
 
 class ShareSerializer(RowSerializer):

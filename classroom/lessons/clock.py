@@ -25,7 +25,9 @@ def lesson_clock(lesson: Lesson, sources: Iterable[Source]) -> LessonClock:
         for source in sources
         if source.first_time is not None and source.last_time is not None
     ]
-    firsts = [first // 1 for source, first, _last in spans if source.is_absolute]
+    dated = [(source, first // 1) for source, first, _last in spans if source.is_absolute]
+    # An observer who tries the tablet hours early must not push the files out of the lesson.
+    firsts = [first for source, first in dated if not source.is_tapped] or [first for _source, first in dated]
     if lesson.start_time is not None:
         firsts = [lesson.unix_time(lesson.start_time)]
     elif lesson.earliest_time and lesson.unix_time() <= lesson.earliest_time < lesson.unix_time(time.max):

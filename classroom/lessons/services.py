@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from classroom.access import To, could_be_shared_with, may
 from classroom.accounts.models import User
-from classroom.jobs.queue import reread_logs
-from classroom.lessons.models import Lesson, Share
+from classroom.jobs.queue import reread_logs, update_results
+from classroom.lessons.models import Lesson, Phase, Share
 from classroom.lessons.seating import sync_placements
 from classroom.school.models import Person, SchoolClass
 from classroom.sources.services import delete_source
@@ -49,6 +49,22 @@ def delete_lesson(lesson: Lesson) -> None:
     for source in lesson.sources.all():
         delete_source(source)
     lesson.delete()
+
+
+@transaction.atomic
+def save_phase(phase: Phase) -> None:
+    _phases_changed(save_row(phase).lesson)
+
+
+@transaction.atomic
+def delete_phase(phase: Phase) -> None:
+    phase.delete()
+    _phases_changed(phase.lesson)
+
+
+def _phases_changed(lesson: Lesson) -> None:
+    if lesson.room.classifier:  # it knows when there was group work
+        update_results(lesson)
 
 
 def share(lesson: Lesson, user: User) -> Share:

@@ -1,14 +1,11 @@
 """The cheap job: from stored trails and tracks to names, stops and visits. It runs no model."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from importlib.metadata import version
 
-from analytics import stops
-from analytics.visits import visited_students
 from classroom.jobs.attempt import Attempt
 from classroom.lessons.models import Lesson
-from classroom.results.evidence import Evidence, gather_evidence
+from classroom.results.evidence import gather_evidence, scene_of
 from classroom.results.models import Analysis, Stop, Visit
 from classroom.videos.closing import update_closed
 from classroom.videos.models import Video
@@ -25,16 +22,19 @@ def find_visits(attempt: Attempt, lesson: Lesson) -> None:
     )
     for video in videos:
         (update_closed if video.is_closed else name_figures)(attempt, video)
-    evidence, parameters = gather_evidence(lesson), lesson.room.stop_parameters
+    evidence, detector = gather_evidence(lesson), lesson.room.detector
     teachers = [teacher.pk for teacher in evidence.teachers if teacher.pk in evidence.tracks]
+    scene = scene_of(lesson, evidence)
     stops_and_students = [
         (Stop(analysis_id=lesson.pk, teacher_id=teacher, **asdict(stop)), students)
         for teacher in teachers
-        for stop, students in _detect(evidence, teacher, parameters)
+        if scene
+        for stop, students in detector.find_visits(scene, evidence.tracks[teacher])
     ]
     made_with = {
         "deskround": version("deskround"),
-        "parameters": asdict(parameters),
+        **detector.to_json(),
+        "reliability": lesson.room.reliability,
         "teachers": teachers,
         "models": {str(video.pk): video.made_with for video in videos},
     }
@@ -43,19 +43,7 @@ def find_visits(attempt: Attempt, lesson: Lesson) -> None:
         Analysis.objects.create(lesson=lesson, made_with=made_with)
         Stop.objects.bulk_create(stop for stop, _students in stops_and_students)
         Visit.objects.bulk_create(
-            Visit(stop=stop, student_id=student)
+            Visit(stop=stop, student_id=int(student), probability=probability)
             for stop, students in stops_and_students
-            for student in students
+            for student, probability in students.items()
         )
-
-
-def _detect(
-    evidence: Evidence, teacher: int, parameters: stops.StopParameters
-) -> Iterable[tuple[stops.Stop, list[int]]]:
-    students = [placement.student_id for placement in evidence.present]
-    seats = {each.student_id: each.position for each in evidence.present if each.position}
-    tracks = {student: evidence.tracks[student] for student in students if student in evidence.tracks}
-    found = stops.detect_stops(evidence.tracks[teacher], parameters)
-    return zip(
-        found, visited_students(found, seats=seats, tracks=tracks, visit_range=parameters.range), strict=True
-    )

@@ -28,6 +28,12 @@ class StopSerializer(SpanSerializer):
     x = serializers.FloatField()
     y = serializers.FloatField()
     students = serializers.ListField(child=serializers.IntegerField())
+    probabilities = serializers.DictField(child=serializers.FloatField(), help_text="From a classifier.")
+
+
+class NumberedPhaseSerializer(SpanSerializer):
+    id = serializers.IntegerField()
+    kind = serializers.CharField()
 
 
 class TeacherSerializer(serializers.Serializer):
@@ -63,6 +69,7 @@ class ReflectionSerializer(serializers.Serializer):
     students_without_consent = serializers.IntegerField()
     stops = StopSerializer(many=True)
     observations = ObservationSerializer(many=True)
+    phases = NumberedPhaseSerializer(many=True)
     agreement = AgreementSerializer(allow_null=True)
     made_with = serializers.JSONField()
 

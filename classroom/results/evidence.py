@@ -1,16 +1,20 @@
 """What a lesson's sources say, on the lesson's clock, about the people who may be named."""
 
+import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from django.db.models import QuerySet
 
-from analytics import scoring
+from analytics import lessons, scoring
+from analytics.observers import join_logs
+from analytics.readers import Seat
 from analytics.tracks import Track, fill_gaps, merge
 from classroom.consent.models import consenting
 from classroom.lessons.clock import LessonClock, lesson_clock
-from classroom.lessons.models import Lesson, Placement
+from classroom.lessons.models import Lesson, Phase, Placement
 from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Kind, Observation, Positions, Source
 
@@ -44,22 +48,55 @@ def gather_evidence(lesson: Lesson, students: QuerySet[Person] | None = None) ->
 
 
 def gather_observations(evidence: Evidence) -> list[scoring.Observation]:
+    """A visit that two observers logged counts once."""
+    return join_logs(list(observation_logs(evidence).values()))
+
+
+def observation_logs(
+    evidence: Evidence, *, cut_to_lesson: bool = True
+) -> dict[Source, list[scoring.Observation]]:
     """Students are person ids. A visit to nobody who may be named is left out, and so is a repeated row."""
     if not evidence.teachers:
-        return []
+        return {}
     clock = evidence.clock
+    opens, closes = (0, clock.limit) if cut_to_lesson else (-math.inf, math.inf)
     present = {placement.student_id for placement in evidence.present}
     links = Observation.students.through.objects.filter(observation__source__in=list(clock.shifts))
     students = defaultdict(set)
     for observation_id, person_id in links.values_list("observation", "foundperson__person"):
         students[observation_id].add(person_id)
-    observations: dict[scoring.Observation, None] = {}
+    logs: dict[int, dict[scoring.Observation, None]] = defaultdict(dict)
     for row in Observation.objects.filter(source__in=list(clock.shifts)):
         start, end = (time + clock.shifts[row.source_id] for time in (row.start, row.end))
         named = tuple(sorted(students[row.pk] & present))
-        if end >= 0 and start < clock.limit and (named or not students[row.pk]):
-            observations[scoring.Observation(max(start, 0), min(end, clock.limit), named, row.event)] = None
-    return sorted(observations, key=lambda observation: observation.start)
+        if end >= opens and start < closes and (named or not students[row.pk]):
+            logs[row.source_id][
+                scoring.Observation(max(start, opens), min(end, closes), named, row.event)
+            ] = None
+    return {source: list(logs[source.pk]) for source in evidence.sources if source.pk in logs}
+
+
+def scene_of(
+    lesson: Lesson, evidence: Evidence, observations: Sequence[scoring.Observation] = ()
+) -> lessons.Lesson | None:
+    """The lesson as the detectors take it, with students under their ids. None without a teacher's track."""
+    teachers = [evidence.tracks[each.pk] for each in evidence.teachers if each.pk in evidence.tracks]
+    if not teachers:
+        return None
+    present = {str(each.student_id): each for each in evidence.present}
+    others = lesson.placements.filter(is_absent=False).exclude(student__in=[int(key) for key in present])
+    return lessons.Lesson(
+        name=f"{lesson.date} (lesson {lesson.pk})",
+        teacher=teachers[0],
+        seats={key: each.position for key, each in present.items() if each.position},
+        tracks={key: evidence.tracks[int(key)] for key in present if int(key) in evidence.tracks},
+        observations=[replace(row, students=tuple(map(str, row.students))) for row in observations],
+        groups={key: each.group for key, each in present.items()},
+        period=lesson.school_class.name,
+        co_teachers=teachers[1:],
+        bystanders=[Seat("", "", *each.position, each.group) for each in others if each.position],
+        group_work=list(lesson.phases.filter(kind=Phase.Kind.GROUP_WORK).values_list("start", "end")),
+    )
 
 
 def tracks_of(clock: LessonClock, people: list[int]) -> dict[int, Track]:

@@ -35,6 +35,7 @@ class Stop(models.Model):
 class Visit(models.Model):
     stop = models.ForeignKey(Stop, on_delete=models.CASCADE, related_name="visits")
     student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="+")
+    probability = models.FloatField(null=True, help_text="Where a classifier found it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stop", "student"], name="one_visit_per_stop")]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from analytics import scoring, stops
+from analytics import scoring, spans, stops
 from analytics.tracks import Track
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson, Phase
@@ -42,6 +42,7 @@ class TeacherStop(Span):
     x: float
     y: float
     students: list[int]
+    probabilities: dict[int, float]  # by student, where a classifier found the visits
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,12 @@ class Student:
     seat: tuple[float, float] | None
     status: Status
     visits: list[Span]
+    group: str
 
     @property
     def seconds(self) -> float:
         """Two teachers at one desk count once."""
-        total, reached = 0.0, 0.0
-        for visit in self.visits:
-            total += max(0.0, visit.end - max(visit.start, reached))
-            reached = max(reached, visit.end)
-        return total
+        return spans.total((visit.start, visit.end) for visit in self.visits)
 
 
 @dataclass(frozen=True)
@@ -106,10 +104,10 @@ def build_reflection(audience: Audience) -> Reflection:
         basis, visits = Basis.POSITIONS, teacher_stops
     else:
         basis, visits = (Basis.OBSERVATIONS if observed_visits else Basis.NOTHING), observed_visits
-    spans = defaultdict(list)
+    received = defaultdict(list)
     for visit in visits:
         for student in visit.students:
-            spans[student].append(Span(visit.start, visit.end))
+            received[student].append(Span(visit.start, visit.end))
 
     max_gap = lesson.room.max_gap
     return Reflection(
@@ -124,12 +122,12 @@ def build_reflection(audience: Audience) -> Reflection:
             )
             for each in evidence.teachers
         ],
-        students=_students(audience, evidence, basis, spans),
+        students=_students(audience, evidence, basis, received),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
         stops=teacher_stops,
         observations=observations,
-        agreement=_agreement(teacher_stops, observed_visits) if tracked and observed_visits else None,
+        agreement=_agreement(teacher_stops, observations) if tracked and observed_visits else None,
         phases=list(lesson.phases.all()),
         made_with=analysis.made_with if analysis else {},
         is_updating=any(job.is_active and job.affects_results for job in lesson.jobs.all()),
@@ -138,12 +136,20 @@ def build_reflection(audience: Audience) -> Reflection:
 
 def _stops(lesson: Lesson, teachers: list[Person], evidence: Evidence) -> list[TeacherStop]:
     present = [placement.student_id for placement in evidence.present]
-    students = defaultdict(list)
+    students: dict[int, dict[int, float | None]] = defaultdict(dict)
     visits = Visit.objects.filter(stop__analysis=lesson.pk, student__in=present).order_by("student")
-    for stop_id, student_id in visits.values_list("stop", "student"):
-        students[stop_id].append(student_id)
+    for stop_id, student_id, probability in visits.values_list("stop", "student", "probability"):
+        students[stop_id][student_id] = probability
     return [
-        TeacherStop(stop.start, stop.end, stop.teacher_id, stop.x, stop.y, students[stop.pk])
+        TeacherStop(
+            stop.start,
+            stop.end,
+            stop.teacher_id,
+            stop.x,
+            stop.y,
+            list(students[stop.pk]),
+            {student: chance for student, chance in students[stop.pk].items() if chance is not None},
+        )
         for stop in Stop.objects.filter(analysis=lesson.pk, teacher__in=teachers)
     ]
 
@@ -178,6 +184,7 @@ def _students(
                 placement.position,
                 status,
                 visits[pk],
+                placement.group,
             )
         )
     # In the order of their names, pseudonyms would give those away.

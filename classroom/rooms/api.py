@@ -10,7 +10,8 @@ from rest_framework.response import Response
 
 from classroom.api.base import EditableViewSet, RowSerializer, picture
 from classroom.rooms import services
-from classroom.rooms.models import Room, Seat
+from classroom.rooms.charts import import_seats
+from classroom.rooms.models import Room, Seat, Zone
 from classroom.sources.models import Unit
 
 
@@ -22,6 +23,22 @@ class SeatSerializer(RowSerializer):
         fields = ["id", "label", "x", "y", "group"]
 
 
+class ZoneSerializer(RowSerializer):
+    class Meta:
+        model = Zone
+        fields = ["name", "x1", "y1", "x2", "y2"]
+
+
+class ScaleSerializer(serializers.Serializer):
+    metres_now = serializers.FloatField(
+        min_value=0.01, help_text="A length on the plan, at its present scale."
+    )
+    metres = serializers.FloatField(min_value=0.01, help_text="What that length really is.")
+    moves_seats = serializers.BooleanField(
+        default=True, help_text="Seats and zones keep their place on the picture."
+    )
+
+
 class SeatsFileSerializer(serializers.Serializer):
     file = serializers.FileField()
     unit = serializers.ChoiceField(Unit.choices, default="", allow_blank=True)
@@ -30,12 +47,13 @@ class SeatsFileSerializer(serializers.Serializer):
 class RoomSerializer(RowSerializer):
     plan_file = serializers.FileField(write_only=True, required=False, help_text="A picture of the plan.")
     seats = SeatSerializer(many=True, read_only=True)
+    zones = ZoneSerializer(many=True, read_only=True)
 
     class Meta:
         model = Room
         fields = [
             *["id", "name", "width", "depth", "plan_file", "min_x", "min_y", "y_points_up", "seats"],
-            *["stop_duration", "stop_radius", "visit_range", "max_gap"],
+            *["zones", *services.DETECTOR_FIELDS, "reliability"],
         ]
 
 
@@ -46,7 +64,7 @@ class RoomViewSet(EditableViewSet, mixins.DestroyModelMixin):
     only_admins_create = True
 
     def get_queryset(self) -> QuerySet[Room]:
-        return super().get_queryset().prefetch_related("seats")
+        return super().get_queryset().prefetch_related("seats", "zones")
 
     def save(self, row: Room, extras: dict[str, Any]) -> None:
         services.save_room(row, plan=extras.get("plan_file"))
@@ -72,11 +90,30 @@ class RoomViewSet(EditableViewSet, mixins.DestroyModelMixin):
         services.set_seats(room, [Seat(**seat) for seat in seats.validated_data])
         return self.retrieve(request)
 
+    @extend_schema(request=ZoneSerializer(many=True))
+    @action(detail=True, methods=["post"])
+    def zones(self, request: Any, pk: str) -> Response:
+        """Replace the room's zones, for every lesson in it."""
+        room, zones = self.get_object(), ZoneSerializer(data=request.data, many=True)
+        zones.is_valid(raise_exception=True)
+        services.set_zones(room, [Zone(**zone) for zone in zones.validated_data])
+        return self.retrieve(request)
+
+    @extend_schema(request=ScaleSerializer)
+    @action(detail=True, methods=["post"])
+    def scale(self, request: Any, pk: str) -> Response:
+        """Set the plan's scale from a known length."""
+        room, serializer = self.get_object(), ScaleSerializer(data=request.data)
+        serializer.is_valid(raise_exception=True)
+        given = serializer.validated_data
+        services.rescale(room, given["metres"] / given["metres_now"], moves_seats=given["moves_seats"])
+        return self.retrieve(request)
+
     @extend_schema(request=SeatsFileSerializer)
     @action(detail=True, methods=["post"], url_path="seats-file", parser_classes=[MultiPartParser])
     def seats_file(self, request: Any, pk: str) -> Response:
         """Replace the room's seats with those of a table of student, x, y and optionally group."""
         room, given = self.get_object(), SeatsFileSerializer(data=request.data)
         given.is_valid(raise_exception=True)
-        services.import_seats(room, name=given.validated_data["file"].name, **given.validated_data)
+        import_seats(room, name=given.validated_data["file"].name, **given.validated_data)
         return self.retrieve(request)

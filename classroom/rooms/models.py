@@ -2,12 +2,22 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from analytics.classifier import Classifier
+from analytics.detectors import Detector, Method
 from analytics.stops import StopParameters
 
 ROOM_SIDE = [MinValueValidator(1), MaxValueValidator(200)]
 COORDINATE = [MinValueValidator(-10_000), MaxValueValidator(10_000)]
 METRES = [MinValueValidator(0.05), MaxValueValidator(20)]
 SECONDS = [MinValueValidator(1), MaxValueValidator(3600)]
+
+
+class VisitMethod(models.TextChoices):
+    RANGE = Method.RANGE.value, _("Everyone in range")
+    NEAREST = Method.NEAREST.value, _("The nearest student only")
+    GROUP = Method.GROUP.value, _("The nearest student's group")
+    FACING = Method.FACING.value, _("Those in range who are faced")
+    CLASSIFIER = Method.CLASSIFIER.value, _("The classifier from tuning")
 
 
 class Room(models.Model):
@@ -17,7 +27,10 @@ class Room(models.Model):
     width = models.FloatField(
         _("width in metres"),
         validators=ROOM_SIDE,
-        help_text=_("Left to right. With a plan, the distance that the whole picture spans."),
+        help_text=_(
+            "Left to right. With a plan, the distance that the whole picture spans. "
+            "A guess will do, if you set the scale next."
+        ),
     )
     depth = models.FloatField(
         _("depth in metres"),
@@ -36,6 +49,15 @@ class Room(models.Model):
     stop_radius = models.FloatField(_("radius of a stop, in metres"), default=1, validators=METRES)
     visit_range = models.FloatField(_("range of a visit, in metres"), default=1, validators=METRES)
     max_gap = models.FloatField(_("longest gap in a stop, in seconds"), default=10, validators=SECONDS)
+    visit_method = models.CharField(
+        _("a stop is a visit to"), max_length=20, choices=VisitMethod, default=VisitMethod.RANGE
+    )
+    classifier = models.JSONField(null=True, editable=False)
+    reliability = models.JSONField(
+        null=True,
+        editable=False,
+        help_text="The held-out scores of the tuning that these settings came from.",
+    )
 
     class Meta:
         ordering = ["name", "pk"]
@@ -44,8 +66,11 @@ class Room(models.Model):
         return self.name
 
     @property
-    def stop_parameters(self) -> StopParameters:
-        return StopParameters(self.stop_duration, self.stop_radius, self.visit_range, self.max_gap)
+    def detector(self) -> Detector:
+        parameters = StopParameters(self.stop_duration, self.stop_radius, self.visit_range, self.max_gap)
+        return Detector(
+            parameters, Method(self.visit_method), self.classifier and Classifier(**self.classifier)
+        )
 
     @property
     def edges(self) -> dict[str, float]:
@@ -68,3 +93,24 @@ class Seat(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+
+class Zone(models.Model):
+    """A rectangle between two opposite corners. Several with one name make one zone."""
+
+    room = models.ForeignKey(Room, on_delete=models.CASCADE, related_name="zones")
+    name = models.CharField(_("name"), max_length=50)
+    x1 = models.FloatField(validators=COORDINATE)
+    y1 = models.FloatField(validators=COORDINATE)
+    x2 = models.FloatField(validators=COORDINATE)
+    y2 = models.FloatField(validators=COORDINATE)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def rectangle(self) -> tuple[float, float, float, float]:
+        return min(self.x1, self.x2), min(self.y1, self.y2), max(self.x1, self.x2), max(self.y1, self.y2)

@@ -1,25 +1,29 @@
-import shutil
-import tempfile
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
-from typing import IO
+from dataclasses import astuple
+from typing import IO, Any
 
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.db.models import F
 from django.utils.translation import gettext as _
 
+from analytics.detectors import Detector
 from analytics.errors import InputError
-from analytics.readers import UNITS, ReadOptions, read_seats
+from analytics.readers import UNITS
 from classroom.deletion import delete_files_on_commit
-from classroom.jobs.queue import reread_logs
-from classroom.rooms.models import Room, Seat
+from classroom.jobs.queue import reread_logs, update_results
+from classroom.lessons.models import Placement
+from classroom.rooms.models import Room, Seat, VisitMethod, Zone
 from classroom.rooms.plans import clean_plan
 from classroom.school.services import seat_by_code
 from classroom.sources.models import Unit
+from classroom.videos.models import CameraSetup
 from classroom.writes import check_row
 
+DETECTOR_FIELDS = ["stop_duration", "stop_radius", "visit_range", "max_gap", "visit_method"]
+MOST_ZONES = 100
 MOST_SEATS = 500
 # Seats may stand against a wall, and a plan is seldom cropped exactly.
 WALL_MARGIN = 0.5
@@ -35,6 +39,7 @@ def save_room(room: Room, *, plan: IO[bytes] | None = None) -> Room:
     if not room.depth:
         raise ValidationError(_("Give the room's depth, or a plan."))
     check_row(room)
+    _drop_stale_tuning(room)
     if png:
         delete_files_on_commit([room.plan.name])
         room.plan.save(f"plans/{uuid.uuid4()}.png", ContentFile(png), save=False)
@@ -58,18 +63,10 @@ def set_seats(room: Room, seats: Sequence[Seat]) -> None:
         raise ValidationError(_("A room can have at most %d seats.") % MOST_SEATS)
     labels: set[str] = set()
     for seat in seats:
-        check_row(seat, exclude=["id", "room"])
+        check_seat(room, seat)
         if seat.label.casefold() in labels:
             raise ValidationError(_("Two seats have the label %s.") % seat.label)
         labels.add(seat.label.casefold())
-        if not is_inside(room, seat.x, seat.y, margin=WALL_MARGIN):
-            raise ValidationError(
-                _(
-                    "Seat %(label)s, at %(x).4g, %(y).4g m, is outside the room. "
-                    "Check the unit and the room's size."
-                )
-                % {"label": seat.label, "x": seat.x, "y": seat.y}
-            )
     existing = {seat.label.casefold(): seat.pk for seat in room.seats.all()}
     kept = {seat.pk for seat in seats} & set(existing.values())
     unclaimed = {label: pk for label, pk in existing.items() if pk not in kept}
@@ -83,24 +80,89 @@ def set_seats(room: Room, seats: Sequence[Seat]) -> None:
     # Labels are unique, so two seats can swap theirs only by way of a third.
     for pk in existing.values():
         room.seats.filter(pk=pk).update(label=uuid.uuid4().hex)
+    regrouped = False
     for seat in seats:
         seat.save()
+        # A seat that has not moved had its group all along.
+        same = Placement.objects.filter(
+            lesson__room=room, seat_label=seat.label, x=seat.x, y=seat.y, group=""
+        )
+        if seat.group and same.update(group=seat.group):
+            regrouped = True
+    for lesson in room.lessons.all() if regrouped else []:
+        update_results(lesson)
     for school_class in room.classes.all():
         seat_by_code(school_class)
 
 
-def import_seats(room: Room, *, file: IO[bytes], name: str, unit: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "seats")
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        try:
-            rows = read_seats(path, ReadOptions(metres_per_unit=metres_per_unit(room, unit)), name=name)
-        except InputError as error:
-            raise ValidationError(str(error)) from None
-    if len({row.lesson for row in rows}) > 1:
-        raise ValidationError(_("%s holds the seats of several lessons. Keep one lesson's rows.") % name)
-    set_seats(room, [Seat(label=row.student, x=row.x, y=row.y, group=row.group) for row in rows])
+def check_seat(room: Room, seat: Seat) -> None:
+    check_row(seat, exclude=["id", "room"])
+    if not is_inside(room, seat.x, seat.y, margin=WALL_MARGIN):
+        raise ValidationError(
+            _(
+                "Seat %(label)s, at %(x).4g, %(y).4g m, is outside the room. "
+                "Check the unit and the room's size."
+            )
+            % {"label": seat.label, "x": seat.x, "y": seat.y}
+        )
+
+
+@transaction.atomic
+def set_zones(room: Room, zones: Sequence[Zone]) -> None:
+    if len(zones) > MOST_ZONES:
+        raise ValidationError(_("A room can have at most %d zones.") % MOST_ZONES)
+    for zone in zones:
+        zone.room = room
+        check_row(zone)
+        if zone.x1 == zone.x2 or zone.y1 == zone.y2:
+            raise ValidationError(_("The zone %s has no area.") % zone.name)
+    room.zones.all().delete()
+    Zone.objects.bulk_create(zones)
+
+
+@transaction.atomic
+def rescale(room: Room, factor: float, *, moves_seats: bool) -> None:
+    """The plan comes to span `factor` times as much. What was placed on it by eye can move with it."""
+    if not room.plan:
+        raise ValidationError(_("A room without a plan has no scale to set. Give its size."))
+    if moves_seats and CameraSetup.objects.filter(video__source__lesson__room=room).exists():
+        raise ValidationError(
+            _("Videos are tied to this plan at its present scale. Make a new room for the new one.")
+        )
+    room.width = round(room.width * factor, 4)
+    save_room(room)
+    if moves_seats:
+        corner = {"x": room.min_x, "y": room.min_y}
+
+        def scaled(*fields: str) -> dict[str, Any]:
+            return {name: (F(name) - corner[name[0]]) * factor + corner[name[0]] for name in fields}
+
+        room.seats.update(**scaled("x", "y"))
+        Placement.objects.filter(lesson__room=room).update(**scaled("x", "y"))
+        room.zones.update(**scaled("x1", "y1", "x2", "y2"))
+        room.cameras.all().delete()
+
+
+@transaction.atomic
+def set_detector(room: Room, detector: Detector, reliability: dict[str, Any]) -> None:
+    room.stop_duration, room.stop_radius, room.visit_range, room.max_gap = astuple(detector.parameters)
+    room.visit_method, room.classifier = detector.method.value, detector.to_json()["classifier"]
+    room.reliability = reliability
+    room.save(update_fields=[*DETECTOR_FIELDS, "classifier", "reliability"])
+    for lesson in room.lessons.all():
+        update_results(lesson)
+
+
+def _drop_stale_tuning(room: Room) -> None:
+    """Scores hold only for the setting that was tested."""
+    if not Room.objects.filter(
+        pk=room.pk, **{name: getattr(room, name) for name in DETECTOR_FIELDS}
+    ).exists():
+        if room.visit_method == VisitMethod.CLASSIFIER:
+            raise ValidationError(
+                _("The classifier and its setting come from tuning. Choose another method.")
+            )
+        room.classifier = room.reliability = None
 
 
 def metres_per_unit(room: Room, unit: str) -> float | None:

@@ -14,7 +14,7 @@ from classroom.sources.services import add_source, change_source, delete_source
 from classroom.videos.models import Figure
 from classroom.videos.review import remove_name
 
-ANSWER_FIELDS = ["kind", "unit", "is_teachers", "day_first", "lesson_key", "offset"]
+ANSWER_FIELDS = ["kind", "unit", "is_teachers", "day_first", "time_zone", "lesson_key", "offset"]
 
 
 class SourceSerializer(RowSerializer):
@@ -23,11 +23,28 @@ class SourceSerializer(RowSerializer):
     file = serializers.FileField(source="content", write_only=True, allow_empty_file=True)
     # In a multipart request, a plain boolean that is left out would read as false.
     is_teachers = serializers.BooleanField(default=True)
+    question = serializers.CharField(
+        source="findings.question", read_only=True, default="", help_text="The field that its job needs."
+    )
     set_once = ["lesson", "kind"]
 
     class Meta:
         model = Source
-        fields = ["id", "lesson", "name", "file", *ANSWER_FIELDS, "uploaded_at", "dropped", "is_purge_due"]
+        fields = [
+            "id",
+            "lesson",
+            "name",
+            "file",
+            *ANSWER_FIELDS,
+            "uploaded_at",
+            "columns",
+            "visit_events",
+            "question",
+            "dropped",
+            "is_tapped",
+            "is_purge_due",
+        ]
+        extra_kwargs = {"columns": {"write_only": True}, "visit_events": {"write_only": True}}
 
     def get_name(self, source: Source) -> str:
         return self.context["audience"](source.lesson).file_name(source)
@@ -93,6 +110,8 @@ class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin, mixins.DestroyMode
 
     def perform_update(self, serializer: Any) -> None:
         found, given = serializer.instance, serializer.validated_data
+        if found.source.is_tapped:
+            raise serializers.ValidationError("The observer named them. Change the taps instead.")
         if found.source.is_video:
             raise serializers.ValidationError(
                 f"Post a correction to /api/videos/{found.source_id}/corrections/."

@@ -1,7 +1,7 @@
 """Checks that a readable log belongs to this lesson and this room. One that does not would mislead."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from django.utils import timezone
@@ -9,7 +9,9 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from numpy.typing import ArrayLike
 
-from analytics.errors import InputError
+from analytics.errors import InputError, MissingAnswer
+from analytics.lessons import natural_order
+from analytics.readers import label_key, listed
 from analytics.tracks import Track
 from classroom.lessons.models import LONGEST_LESSON_SECONDS
 from classroom.sources.models import Source
@@ -21,31 +23,27 @@ ROOM_MARGIN = 1.0
 SMALLEST_PLAUSIBLE_COORDINATE = 0.2
 
 
-def choose_lesson(source: Source, keys: set[str]) -> str:
-    if not keys:
+def choose_lesson(source: Source, spans: Mapping[str, tuple[float, float]], is_absolute: bool) -> str:
+    """`spans` holds the first and last time of each lesson in the file."""
+    if not spans:
         raise InputError(_("%s has no usable rows. Export it again, and upload that.") % source.name)
-    if source.lesson_key in keys:
-        return source.lesson_key
-    if len(keys) == 1 and (not source.lesson_key or keys == {""}):
-        return next(iter(keys))
-    raise InputError(
-        _("%(file)s holds these lessons: %(keys)s. Say which is this one in the file's settings.")
-        % {"file": source.name, "keys": ", ".join(sorted(keys)[:50])}
+    named = [key for key in spans if label_key(key) == label_key(source.lesson_key)]
+    if named or (len(spans) == 1 and (not source.lesson_key or "" in spans)):
+        return next(iter(named or spans))
+    start, end = _window(source, is_absolute)
+    at_the_time = [key for key, (first, last) in spans.items() if first < end and last >= start]
+    if is_absolute and len(at_the_time) == 1 and not source.lesson_key:
+        return at_the_time[0]
+    raise MissingAnswer(
+        _("%(file)s holds these lessons: %(keys)s. Say which is this one.")
+        % {"file": source.name, "keys": listed(sorted(spans, key=natural_order))},
+        "lesson_key",
     )
 
 
 def lesson_window(source: Source, times: Sequence[ArrayLike], is_absolute: bool) -> tuple[float, float]:
     """The stretch of the file's own clock that falls in the lesson."""
-    lesson, everything = source.lesson, np.concatenate(times)
-    length = lesson.minutes * 60 if lesson.minutes else LONGEST_LESSON_SECONDS
-    if not is_absolute:
-        start, end = 0.0, float(length if lesson.minutes else np.inf)
-    elif lesson.start_time is not None:
-        start = lesson.unix_time(lesson.start_time)
-        end = start + length
-    else:
-        start, end = lesson.unix_time(), lesson.unix_time(datetime.time.max)
-    start, end = start - source.offset, end - source.offset
+    everything, (start, end) = np.concatenate(times), _window(source, is_absolute)
     inside = everything[(everything >= start) & (everything < end)]
     if not len(inside):
         raise _outside_lesson(source, everything.min(), everything.max(), is_absolute)
@@ -53,7 +51,7 @@ def lesson_window(source: Source, times: Sequence[ArrayLike], is_absolute: bool)
         raise InputError(
             _(
                 "%s runs past the limit of 4 hours for a lesson. Give the lesson a start time and a "
-                "length, or set the clock offset in the file's settings."
+                "length, or set the clock offset on the file's page."
             )
             % source.name
         )
@@ -71,7 +69,7 @@ def check_inside_room(source: Source, tracks: Sequence[Track]) -> None:
         _(
             "The positions in %(file)s do not fit the room: x runs from %(low_x).4g to %(high_x).4g m and y "
             "from %(low_y).4g to %(high_y).4g m, in a room of %(width).4g by %(depth).4g m. Check the unit "
-            "in the file's settings, or ask an admin to check the room's size and sensor coordinates."
+            "on the file's page, or ask an admin to check the room's size and sensor coordinates."
         )
         % {
             "file": source.name,
@@ -93,12 +91,25 @@ def check_observation_count(source: Source, count: int) -> None:
         )
 
 
+def _window(source: Source, is_absolute: bool) -> tuple[float, float]:
+    lesson = source.lesson
+    length = lesson.minutes * 60 if lesson.minutes else LONGEST_LESSON_SECONDS
+    if not is_absolute:
+        start, end = 0.0, float(length if lesson.minutes else np.inf)
+    elif lesson.start_time is not None:
+        start = lesson.unix_time(lesson.start_time)
+        end = start + length
+    else:
+        start, end = lesson.unix_time(), lesson.unix_time(datetime.time.max)
+    return start - source.offset, end - source.offset
+
+
 def _outside_lesson(source: Source, first: float, last: float, is_absolute: bool) -> InputError:
     if not is_absolute:
         return InputError(
             _(
                 "%(file)s runs from second %(first).0f to %(last).0f, which is outside the lesson. "
-                "Set the clock offset in the file's settings."
+                "Set the clock offset on the file's page."
             )
             % {"file": source.name, "first": first, "last": last}
         )

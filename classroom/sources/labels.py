@@ -9,6 +9,7 @@ from classroom.consent.models import consenting
 from classroom.consent.scrubbing import scrubber_for
 from classroom.sources.matching import Matcher
 from classroom.sources.models import FoundPerson, Source
+from classroom.sources.remembering import recall_people
 
 MOST_LABELS = 500
 LONGEST_LABEL = 255
@@ -24,6 +25,8 @@ def keepable_labels(source: Source, labels: Collection[str], matcher: Matcher) -
             )
             % {"file": source.name, "most": MOST_LABELS}
         )
+    if not (source.purged_at or source.found_people.exists()):
+        recall_people(source, labels, matcher)
     source.found_people.exclude(label__in=list(labels)).filter(is_set_by_user=False).delete()
     found = {each.label: each for each in source.found_people.all()}
     nameable, scrubber = set(consenting().values_list("pk", flat=True)), scrubber_for(source.lesson)

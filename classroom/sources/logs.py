@@ -5,18 +5,29 @@ upload instead would leave a name in a column, a title or a sheet that nobody re
 """
 
 import uuid
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import PurePath
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import pairwise
+from pathlib import Path, PurePath
 
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from analytics import scoring
-from analytics.errors import InputError
-from analytics.readers import ReadOptions, label_key, read_observations, read_positions
+from analytics.errors import InputError, MissingAnswer
+from analytics.readers import (
+    ReadOptions,
+    label_key,
+    listed,
+    observations,
+    positions,
+    read_observations,
+    read_positions,
+)
+from analytics.readers.tables import Dropped, outline_table
 from analytics.writers import observations_csv, positions_csv
 from classroom.consent.models import consenting
 from classroom.consent.scrubbing import scrubber_for
@@ -28,37 +39,57 @@ from classroom.sources import fit
 from classroom.sources.labels import keepable_labels
 from classroom.sources.matching import TEACHER, Matcher
 from classroom.sources.models import FoundPerson, Kind, Observation, Positions, Source
+from classroom.sources.parts import Part, observation_parts, position_parts, settle_parts
+from classroom.sources.remembering import recall_answers
 from classroom.sources.services import delete_source, stored_name
 from classroom.storage import local_path
 
 # Seconds. Rows this near a lesson are of the same class, coming in or leaving.
 COMING_AND_GOING = 600
+MOST_EVENTS = 100
 
 
 def read_log(attempt: Attempt, source: Source) -> None:
     try:
-        if source.kind == Kind.POSITIONS:
-            _read_positions(attempt, source)
-        else:
-            _read_observations(attempt, source)
-    except InputError:
+        with local_path(source.file) as path:
+            if not (source.findings or source.purged_at):
+                _look_at_header(attempt, source, path)
+            source.findings["question"] = ""
+            (_read_positions if source.kind == Kind.POSITIONS else _read_observations)(attempt, source, path)
+    except InputError as error:
         with attempt.checkpoint():
             if source.is_purge_due:
                 delete_source(source)
             else:
+                if isinstance(error, MissingAnswer):
+                    source.findings["question"] = error.question
+                    if error.choices:
+                        _note_events(
+                            source, {event: event in (source.visit_events or ()) for event in error.choices}
+                        )
                 # What an earlier reading stored no longer holds.
                 _clear(source)
                 _record_reading(source, times=[], is_absolute=False, dropped={})
         raise
 
 
-def _read_positions(attempt: Attempt, source: Source) -> None:
-    with local_path(source.file) as path:
-        log = read_positions(path, _options(source), name=source.name)
-    key = fit.choose_lesson(source, {lesson for lesson, _person in log.tracks})
-    tracks = {person: track for (lesson, person), track in log.tracks.items() if lesson == key}
-    start, end = fit.lesson_window(source, [track.times for track in tracks.values()], log.is_absolute)
-    tracks = {label: kept for label, track in tracks.items() if len(kept := track.between(start, end))}
+def _look_at_header(attempt: Attempt, source: Source, path: Path) -> None:
+    layout = positions.LAYOUT if source.kind == Kind.POSITIONS else observations.LAYOUT
+    source.findings = asdict(outline_table(path, layout, name=source.name, code_page=ReadOptions().code_page))
+    with attempt.checkpoint():
+        recall_answers(source)
+
+
+def _read_positions(attempt: Attempt, source: Source, path: Path) -> None:
+    log = read_positions(path, _options(source), name=source.name)
+    source.findings["has_dates"] = log.clock.kind == "date"
+    source.labels_elsewhere = _keys(label for _lesson, label in log.tracks)
+    parts = position_parts(log)
+    settle_parts(attempt, source, parts, is_absolute=log.is_absolute)
+    key = _choose(source, parts, {lesson for lesson, _person in log.tracks}, log.is_absolute)
+    whole = {person: track for (lesson, person), track in log.tracks.items() if lesson == key}
+    start, end = fit.lesson_window(source, [track.times for track in whole.values()], log.is_absolute)
+    tracks = {label: kept for label, track in whole.items() if len(kept := track.between(start, end))}
     fit.check_inside_room(source, list(tracks.values()))
     source.labels_elsewhere = _keys(
         label
@@ -75,20 +106,33 @@ def _read_positions(attempt: Attempt, source: Source) -> None:
             Positions(found_person=each, packed=tracks[label].to_bytes()) for label, each in found.items()
         )
         times = [time for track in tracks.values() for time in (track.times[0], track.times[-1])]
-        _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=log.dropped)
+        stages = (log.tracks.values(), whole.values(), tracks.values(), [tracks[label] for label in found])
+        dropped = log.dropped | _narrowed(
+            [sum(int(track.readings.sum()) for track in each) for each in stages]
+        )
+        _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=dropped)
         if source.is_purge_due:
             _replace_file(source, positions_csv({label: tracks[label] for label in found}) if found else b"")
 
 
-def _read_observations(attempt: Attempt, source: Source) -> None:
-    with local_path(source.file) as path:
-        log = read_observations(path, _options(source), name=source.name)
-    key = fit.choose_lesson(source, set(log.observations))
-    rows = log.observations[key]
-    start, end = fit.lesson_window(
-        source, [[row.start for row in rows], [row.end for row in rows]], log.is_absolute
+def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
+    log = read_observations(path, _options(source), name=source.name)
+    source.findings["has_dates"] = log.clock.kind == "date"
+    source.labels_elsewhere = _keys(
+        label for rows in log.observations.values() for row in rows for label in row.students
     )
-    rows = [row for row in rows if row.end >= start and row.start < end]
+    _note_events(source, log.events)
+    if "known_events" in source.findings and (new := log.events.keys() - source.findings["known_events"]):
+        message = _("%(file)s has events that the last log had not: %(events)s. Say which are visits.")
+        raise MissingAnswer(message % {"file": source.name, "events": listed(sorted(new))}, "visit_events")
+    parts = observation_parts(log)
+    settle_parts(attempt, source, parts, is_absolute=log.is_absolute)
+    key = _choose(source, parts, set(log.observations), log.is_absolute)
+    whole = log.observations[key]
+    start, end = fit.lesson_window(
+        source, [[row.start for row in whole], [row.end for row in whole]], log.is_absolute
+    )
+    rows = [row for row in whole if row.end >= start and row.start < end]
     fit.check_observation_count(source, len(rows))
     source.labels_elsewhere = _keys(
         label
@@ -104,7 +148,10 @@ def _read_observations(attempt: Attempt, source: Source) -> None:
         kept = _keepable_observations(source, rows, found)
         _store_observations(source, kept, found)
         times = [time for row in rows for time in (max(row.start, start), min(row.end, end))]
-        _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=log.dropped)
+        dropped = log.dropped | _narrowed(
+            [sum(map(len, log.observations.values())), len(whole), len(rows), len(kept)]
+        )
+        _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=dropped)
         if source.is_purge_due:
             _replace_file(source, observations_csv(kept) if kept else b"")
 
@@ -112,10 +159,34 @@ def _read_observations(attempt: Attempt, source: Source) -> None:
 def _options(source: Source) -> ReadOptions:
     return ReadOptions(
         metres_per_unit=metres_per_unit(source.lesson.room, source.unit),
-        time_zone=settings.TIME_ZONE,
+        time_zone=source.time_zone or settings.TIME_ZONE,
         day_first=source.day_first,
         date=source.lesson.date,
+        # A purged log is a plain one of our own.
+        columns={} if source.purged_at else source.columns,
+        visit_events=None if source.purged_at else source.visit_events,
     )
+
+
+def _choose(source: Source, parts: Mapping[str, Part], lessons: set[str], is_absolute: bool) -> str:
+    """The days of a file that names no lessons are told apart by the lesson's time instead."""
+    spans = {key: (parts[key].first, parts[key].last) if key in parts else (0, 0) for key in lessons}
+    return fit.choose_lesson(source, spans, is_absolute)
+
+
+def _note_events(source: Source, events: Mapping[str, bool]) -> None:
+    """An observer's free notes are too many to choose from."""
+    source.findings["events"] = dict(events) if len(events) <= MOST_EVENTS else {}
+
+
+def _narrowed(rows: Sequence[int]) -> dict[str, Dropped]:
+    """From the rows in the file, in its lesson, in the lesson's time, and kept."""
+    reasons = ("another lesson", "a time outside this lesson", "someone who is left out or has not consented")
+    return {
+        reason: Dropped(more - fewer, [])
+        for reason, (more, fewer) in zip(reasons, pairwise(rows), strict=True)
+        if more > fewer
+    }
 
 
 def _is_elsewhere(first: float, last: float, start: float, end: float) -> bool:
@@ -165,11 +236,16 @@ def _clear(source: Source) -> None:
 
 
 def _record_reading(
-    source: Source, *, times: Sequence[float], is_absolute: bool, dropped: dict[str, int]
+    source: Source, *, times: Sequence[float], is_absolute: bool, dropped: Mapping[str, Dropped]
 ) -> None:
     source.first_time, source.last_time = min(times, default=None), max(times, default=None)
-    source.is_absolute, source.dropped = is_absolute, dropped
-    source.save(update_fields=["first_time", "last_time", "is_absolute", "dropped", "labels_elsewhere"])
+    source.is_absolute, source.dropped = is_absolute, {reason: each.rows for reason, each in dropped.items()}
+    source.findings["dropped_rows"] = {reason: each.first_numbers for reason, each in dropped.items()}
+    if times:
+        source.findings.pop("first_rows", None)
+    source.save(
+        update_fields=["first_time", "last_time", "is_absolute", "dropped", "labels_elsewhere", "findings"]
+    )
     update_results(source.lesson)
 
 
@@ -182,6 +258,11 @@ def _replace_file(source: Source, content: bytes) -> None:
         file=default_storage.save(stored_name(uuid.uuid4()), ContentFile(content)),
         name=scrubber_for(source.lesson)(source.name),
         labels_elsewhere=[],
+        findings={},
+        columns={},
+        visit_events=None,
+        parts_to_send={},
+        lesson_key=scrubber_for(source.lesson)(source.lesson_key),
         is_purge_due=False,
         purged_at=timezone.now(),
     )

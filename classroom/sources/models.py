@@ -1,5 +1,8 @@
 import uuid
+import zoneinfo
+from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
@@ -9,6 +12,7 @@ from analytics.tracks import Track
 from classroom.accounts.models import User
 from classroom.consent.models import consenting
 from classroom.lessons.models import Lesson
+from classroom.rooms.models import Room
 from classroom.school.models import Person
 
 
@@ -26,8 +30,23 @@ class Unit(models.TextChoices):
     PLAN_PIXELS = "px", _("Pixels of the room's plan")
 
 
+def check_time_zone(name: str) -> None:
+    if name not in zoneinfo.available_timezones():
+        raise ValidationError(_("Use the name of a time zone, such as Europe/Oslo."))
+
+
+def check_columns(columns: Any) -> None:
+    if not isinstance(columns, dict) or not all(isinstance(heading, str) for heading in columns.values()):
+        raise ValidationError(_('Give each role\'s heading, as in {"x": "East"}.'))
+
+
+def check_events(events: Any) -> None:
+    if not isinstance(events, list) or not all(isinstance(event, str) for event in events):
+        raise ValidationError(_("Give a list of the events' names."))
+
+
 class Source(models.Model):
-    """An uploaded file. What is read from it stays on the file's own clock."""
+    """An uploaded file, or an observer's taps. What is read from it stays on its own clock."""
 
     lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="sources")
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
@@ -50,6 +69,32 @@ class Source(models.Model):
     day_first = models.BooleanField(_("dates put the day first"), null=True, blank=True)
     lesson_key = models.CharField(
         _("lesson in the file"), max_length=200, blank=True, help_text=_("For a log that holds several.")
+    )
+    time_zone = models.CharField(
+        _("time zone"),
+        max_length=100,
+        blank=True,
+        validators=[check_time_zone],
+        help_text=_("For times that give none."),
+    )
+    columns = models.JSONField(
+        default=dict,
+        blank=True,
+        validators=[check_columns],
+        help_text="The heading of each role that has an unusual one.",
+    )
+    visit_events = models.JSONField(
+        null=True, blank=True, validators=[check_events], help_text="The events that are visits."
+    )
+    findings = models.JSONField(
+        default=dict, editable=False, help_text="What reading it showed, for the import page."
+    )
+    parts_to_send = models.JSONField(
+        default=dict, editable=False, help_text="A lesson's id for each part's key."
+    )
+    is_tapped = models.BooleanField(default=False, editable=False)
+    observed_video = models.ForeignKey(
+        "self", null=True, editable=False, on_delete=models.SET_NULL, related_name="taps"
     )
     is_absolute = models.BooleanField(default=False, editable=False, help_text="Times are Unix seconds.")
     first_time = models.FloatField(null=True, editable=False)
@@ -79,6 +124,20 @@ class Source(models.Model):
     @property
     def seconds(self) -> float:
         return (self.last_time or 0) - (self.first_time or 0)
+
+
+class KnownLayout(models.Model):
+    """The answers last given in a room for logs with certain headings."""
+
+    room = models.ForeignKey(Room, on_delete=models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64)
+    answers = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["room", "digest"], name="one_layout_per_digest")]
+
+    def __str__(self) -> str:
+        return f"layout {self.pk}"
 
 
 class Upload(models.Model):
@@ -156,9 +215,12 @@ class Observation(models.Model):
     end = models.FloatField()
     event = models.TextField(blank=True)
     students = models.ManyToManyField(FoundPerson, related_name="observations")
+    key = models.UUIDField(null=True, help_text="From the tablet, as is the revision.")
+    revision = models.BigIntegerField(default=0)
 
     class Meta:
         ordering = ["start", "pk"]
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_observation_per_key")]
 
     def __str__(self) -> str:
         return f"observation {self.pk}"

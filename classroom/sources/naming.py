@@ -31,4 +31,6 @@ def name_labels(log: Source, answers: Mapping[FoundPerson, tuple[Person | None, 
     for found, (person, is_left_out) in answers.items():
         found.person, found.is_left_out, found.is_set_by_user = person, is_left_out and not person, True
         found.save()
+    remembered = [name for name in log.findings.get("remembered", ()) if name != "people"]
+    Source.objects.filter(pk=log.pk).update(findings={**log.findings, "remembered": remembered})
     enqueue(Work.READ, lesson=log.lesson, source=log)

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from classroom.consent.services import check_teachers_consent
@@ -12,6 +13,7 @@ from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue, update_results
 from classroom.results.models import Analysis
 from classroom.sources.models import Source
+from classroom.sources.remembering import ANSWERS, remember_answers
 from classroom.videos.files import delete_unused, discard_drafts
 from classroom.writes import TooLarge, check_row
 
@@ -56,8 +58,19 @@ def start_reading(source: Source, *, stored_as: str) -> Source:
 def change_source(source: Source) -> Source:
     """Save the user's answers about a file, and leave alone what a worker writes on the same row."""
     check_row(source)
-    source.save(update_fields=["offset", "unit", "is_teachers", "day_first", "lesson_key"])
-    if source.is_video:
+    stored = Source.objects.get(pk=source.pk)
+    source.taps.update(offset=F("offset") + source.offset - stored.offset)
+    source.findings = stored.findings
+    if changed := {name for name in ANSWERS if getattr(source, name) != getattr(stored, name)}:
+        source.findings["remembered"] = [
+            name for name in stored.findings.get("remembered", ()) if name not in changed
+        ]
+        remember_answers(source)
+    if stored.findings.get("question") == "visit_events" or "visit_events" in changed:
+        source.findings.pop("known_events", None)
+        remember_answers(source)
+    source.save(update_fields=["offset", "is_teachers", "lesson_key", "findings", *ANSWERS])
+    if source.is_video or source.is_tapped:
         update_results(source.lesson)
     else:
         enqueue(Work.READ, lesson=source.lesson, source=source)

@@ -1,6 +1,7 @@
 """The options of `stops`, `visits` and `tune`. Their work is in `positions_run`, loaded on demand."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ _FLAGS = {
     "day_first": "--day-first or --month-first",
     "time_zone": "--time-zone, as in --time-zone Europe/Oslo",
     "person": "--person ID",
+    "columns": "--column, --seats-column or --log-column to say which is which, as in --column x=East",
+    "visit_events": "--visit-event NAME",
 }
 _FILE = click.Path(path_type=Path, readable=False)
 
@@ -27,6 +30,18 @@ class PositionCommand(click.Command):
 
 def _number(flag: str, default: float, metavar: str, meaning: str) -> Callable[..., Any]:
     return click.option(flag, type=float, default=default, show_default=True, metavar=metavar, help=meaning)
+
+
+def _columns(flag: str, name: str, table: str, roles: str) -> Callable[..., Any]:
+    def as_mapping(
+        _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+    ) -> dict[str, str]:
+        if not all("=" in each for each in given):
+            raise click.BadParameter("Write it as ROLE=HEADING.")
+        return {role.strip().casefold(): heading for role, heading in (each.split("=", 1) for each in given)}
+
+    meaning = f"Name a column of the {table}: {roles}. Repeat it for several."
+    return click.option(flag, name, multiple=True, metavar="ROLE=HEADING", callback=as_mapping, help=meaning)
 
 
 def _position_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -48,6 +63,7 @@ def _position_options(command: Callable[..., None]) -> Callable[..., None]:
                 metavar="ID",
                 help="Whose stops to find. Repeat it for one person's several tags.",
             ),
+            _columns("--column", "columns", "positions", "time, date, x, y, yaw, person or lesson"),
             _number("--duration", 10, "SECONDS", "The shortest stop."),
             _number("--radius", 1, "METRES", "How far a person may stray from a stop's centre."),
             _number("--range", 1, "METRES", "How near a student must be to count as visited."),
@@ -75,7 +91,11 @@ def _position_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-_seats_option = click.option("--seats", type=_FILE, required=True, help="A table of [lesson],student,x,y.")
+def _seats_options(command: Callable[..., None]) -> Callable[..., None]:
+    file = click.option("--seats", type=_FILE, required=True, help="A table of [lesson],student,x,y,[group].")
+    return file(
+        _columns("--seats-column", "seats_columns", "seats", "student, x, y, group or lesson")(command)
+    )
 
 
 @click.command(cls=PositionCommand)
@@ -88,31 +108,61 @@ def stops(**options: Any) -> None:
 
 
 @click.command(cls=PositionCommand)
-@_seats_option
+@_seats_options
+@click.option(
+    "--method",
+    type=click.Choice(["range", "nearest", "group", "facing"]),
+    default="range",
+    show_default=True,
+    help="Whom a stop is a visit to.",
+)
+@click.option(
+    "--detector", type=_FILE, help="A detector.json from tune. It replaces the method and the setting."
+)
 @_position_options
-def visits(seats: Path, **options: Any) -> None:
+def visits(
+    seats: Path, seats_columns: dict[str, str], method: str, detector: Path | None, **options: Any
+) -> None:
     """Print the students near each of the teacher's stops, as CSV."""
     from deskround.cli.positions_run import Run
 
-    Run(**options).print_visits(seats)
+    run = Run(**options)
+    run.print_visits(run.lessons(seats, seats_columns), method, detector)
 
 
 @click.command(cls=PositionCommand)
-@_seats_option
+@_seats_options
 @click.option("--observations", type=_FILE, required=True, help="A table of [lesson],time,students.")
+@_columns("--log-column", "log_columns", "observations", "time, end, date, students, event or lesson")
+@click.option(
+    "--visit-event", "visit_events", multiple=True, metavar="NAME", help="An event that is a visit."
+)
+@_number("--offset", 0, "SECONDS", "Added to the observer's times.")
 @click.option(
     "--out",
     type=click.Path(path_type=Path, file_okay=False),
     required=True,
-    help="Where to write grid.csv, folds.csv and report.html.",
+    help="Where to write report.html and its tables.",
+)
+@click.option(
+    "--fold-by",
+    type=click.Choice(["period", "lesson"]),
+    default="period",
+    show_default=True,
+    help="What to hold out. Positions with fewer than two periods go by lesson.",
 )
 @_number("--cut-off", 0.2, "PRECISION", "The precision that the conditional choice must exceed.")
+@_number("--effect-size", 0.3, "D", "The effect that a study is to find.")
+@_number("--power", 0.8, "CHANCE", "The chance of finding it.")
 @_position_options
-def tune(seats: Path, observations: Path, out: Path, cut_off: float, **options: Any) -> None:
-    """Find the settings that agree best with an observer's log."""
+def tune(seats: Path, seats_columns: dict[str, str], **options: Any) -> None:
+    """Find the method and setting that agree best with an observer's log."""
     from deskround.cli.positions_run import Run
+    from deskround.cli.tune_run import TuneRun
 
-    Run(**options).tune(seats, observations, out, cut_off)
+    tuning = TuneRun(**{field.name: options.pop(field.name) for field in fields(TuneRun)})
+    run = Run(**options)
+    tuning.tune(run, run.lessons(seats, seats_columns))
 
 
 COMMANDS: list[click.Command] = [stops, visits, tune]

@@ -17,6 +17,8 @@ _REFLECTION_METRES = 0.5
 _REFLECTED_SHARE = 0.004
 _FAILED_SHARE = 0.03
 _SECONDS_PER_DROPOUT = 400
+_STANCE_DEGREES = 30
+_SWING_DEGREES = 25
 
 
 def position_log(
@@ -26,13 +28,15 @@ def position_log(
     with_students: bool = False,
     starts_at: datetime | None = None,
     unit: Literal["m", "mm"] = "m",
+    with_yaw: bool = False,
 ) -> bytes:
-    """CSV `person,time,x,y` in time order. A failed reading has empty x and y; a dropout has no rows."""
+    """CSV `person,time,x,y,[yaw]` in time order. A failed reading has no x and y; a dropout no rows."""
     per_metre, decimals = _UNITS[unit]
     rng = np.random.default_rng(seed)
     times = np.arange(lesson.seconds * READINGS_PER_SECOND) / READINGS_PER_SECOND
     stamps = _stamps(times.tolist(), starts_at)
     people = {TEACHER: lesson.teacher, **(lesson.students if with_students else {})}
+    yaws = _yaw(lesson, times, seed).tolist() if with_yaw else []
     rows: list[list[str]] = [[] for _ in stamps]
     for person, path in people.items():
         readings = (_measure(path, times, rng) * per_metre).tolist()
@@ -40,8 +44,10 @@ def position_log(
         for index in np.flatnonzero(_heard(times, rng)).tolist():
             x, y = readings[index]
             cells = "," if failed[index] else f"{x:.{decimals}f},{y:.{decimals}f}"
+            if with_yaw:
+                cells += f",{yaws[index]:.3f}" if person == TEACHER else ","
             rows[index].append(f"{person},{stamps[index]},{cells}")
-    return _csv("person,time,x,y", (row for moment in rows for row in moment))
+    return _csv("person,time,x,y" + ",yaw" * with_yaw, (row for moment in rows for row in moment))
 
 
 def observation_log(
@@ -62,6 +68,18 @@ def _measure(path: TruePath, times: np.ndarray, rng: np.random.Generator) -> np.
     drift = lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(0, _DRIFT_METRES, shape), axis=0)
     reflections = rng.normal(0, _REFLECTION_METRES, shape) * (rng.random((len(times), 1)) < _REFLECTED_SHARE)
     return path.at(times) + rng.normal(0, _JITTER_METRES, shape) + drift + reflections
+
+
+def _yaw(lesson: SimulatedLesson, times: np.ndarray, seed: int) -> np.ndarray:
+    """From a tag that swings, counts backwards from its own zero, on a body that is never square on."""
+    rng = np.random.default_rng([seed, 1])
+    ways = lesson.teacher.at(times + 0.5) - lesson.teacher.at(times - 0.5)
+    facing = np.arctan2(ways[:, 1], ways[:, 0])
+    for stop in lesson.stops:
+        stance = rng.normal(0, np.radians(_STANCE_DEGREES))
+        facing[(times >= stop.start) & (times <= stop.end)] = stop.facing + stance
+    swing = rng.normal(0, np.radians(_SWING_DEGREES), len(times))
+    return (rng.uniform(0, 2 * np.pi) - facing + swing) % (2 * np.pi)
 
 
 def _heard(times: np.ndarray, rng: np.random.Generator) -> np.ndarray:

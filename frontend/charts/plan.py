@@ -30,9 +30,9 @@ def plan_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure
                 _path(reflection.tracks[teacher.id], room, teacher.id, names, {"color": colour, "width": 1})
             )
             traces.append(_stops(reflection, teacher.id, names, colour))
-    seated = [(student, place) for student in reflection.students if (place := _place(reflection, student))]
+    seated = [(student, place) for student in reflection.students if (place := place_of(reflection, student))]
     traces.append(_seats(seated, names))
-    return {"data": traces, "layout": _layout(room)}
+    return {"data": traces, "layout": plan_layout(room)}
 
 
 def _path(
@@ -62,7 +62,7 @@ def _stops(reflection: Reflection, teacher: int, names: Mapping[int, str], colou
     }
 
 
-def _place(reflection: Reflection, student: Student) -> tuple[float, float] | None:
+def place_of(reflection: Reflection, student: Student) -> tuple[float, float] | None:
     if student.seat is None and student.id in reflection.tracks:
         x, y = np.median(reflection.tracks[student.id].xy, axis=0).tolist()
         return x, y
@@ -107,7 +107,7 @@ def _seats(seated: list[tuple[Student, tuple[float, float]]], names: Mapping[int
     }
 
 
-def _layout(room: Room) -> dict[str, Any]:
+def plan_layout(room: Room) -> dict[str, Any]:
     edges = room.edges
     down = -MARGIN_METRES if room.y_points_up else MARGIN_METRES
     axis = {"visible": False, "fixedrange": True, "constrain": "domain"}

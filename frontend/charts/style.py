@@ -50,6 +50,23 @@ def layout(**specifics: Any) -> dict[str, Any]:
     }
 
 
+def labelled_points(
+    x: Sequence[float], y: Sequence[float], labels: Sequence[str], colour: str | list[str]
+) -> Figure:
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": x,
+        "y": y,
+        "marker": {"color": colour, "size": 10, "line": {"color": "white", "width": 1}},
+        "text": [plain(label[:14]) for label in labels],
+        "textposition": "bottom center",
+        "textfont": {"size": 11, "shadow": "auto"},
+        "hoverinfo": "skip",
+        "cliponaxis": False,
+    }
+
+
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:
     """Rows go by number, top first, so that names are never taken for dates, numbers or each other."""
     short = [label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…" for label in labels]

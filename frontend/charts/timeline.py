@@ -57,7 +57,7 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Fi
             ]
 
     labelled = {
-        **_bars(captions),
+        **bars_trace(captions),
         "text": [style.plain(bar.text) for bar in captions],
         "width": 0.9,
         "textposition": "inside",
@@ -67,7 +67,7 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Fi
     }
     end = max([reflection.span.end, 1, *(phase.end for phase in reflection.phases)])
     return {
-        "data": [labelled, _bars(bars), _moments(moments)],
+        "data": [labelled, bars_trace(bars), _moments(moments)],
         "layout": style.layout(
             height=50 + style.ROW_PIXELS * len(rows),
             margin={"l": 4, "r": 12, "t": 4, "b": 40},
@@ -98,7 +98,7 @@ def _hover(bars: Sequence[Bar]) -> dict[str, Any]:
     }
 
 
-def _bars(bars: Sequence[Bar]) -> dict[str, Any]:
+def bars_trace(bars: Sequence[Bar]) -> dict[str, Any]:
     return {
         "type": "bar",
         "orientation": "h",

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
@@ -17,11 +18,12 @@ from classroom.consent.services import teachers_without_consent
 from classroom.lessons import services
 from classroom.lessons.models import Lesson, Phase, Placement
 from classroom.lessons.seating import set_seating
+from classroom.rooms.charts import import_seating
 from classroom.school.models import School, SchoolClass
 from classroom.sources.models import Unit
-from classroom.writes import save_row
-from frontend.forms import DateInput, bind, confirm_deletion, form_page, signed_in
-from frontend.views.rooms import plan_data
+from frontend.forms import DateInput, bind, confirm_deletion, form_page, signed_in, submit
+from frontend.views.observing import playable_videos
+from frontend.views.rooms import SeatsFileForm, plan_data
 from frontend.views.sources import files_context
 
 
@@ -78,6 +80,14 @@ class SeatingForm(forms.Form):
         )
 
 
+class SeatingFileForm(SeatsFileForm):
+    lesson_key = forms.CharField(
+        label=gettext_lazy("Lesson in the file"),
+        required=False,
+        help_text=gettext_lazy("For a chart that holds several."),
+    )
+
+
 class PhaseForm(forms.Form):
     kind = forms.ChoiceField(label=gettext_lazy("Kind"), choices=Phase.Kind.choices)
     name = forms.CharField(label=gettext_lazy("Name"), max_length=100, required=False)
@@ -98,7 +108,9 @@ def new_lesson(request: HttpRequest, pk: int) -> HttpResponse:
 def edit_lesson(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
     back, delete = reverse("lesson", args=[pk]), reverse("delete-lesson", args=[pk])
-    return _lesson_form(request, lesson, {}, lesson.title, back, delete=delete)
+    # A log from another day links here with that day.
+    initial = {"date": request.GET["date"]} if "date" in request.GET and request.method == "GET" else {}
+    return _lesson_form(request, lesson, initial, lesson.title, back, delete=delete)
 
 
 def _lesson_form(
@@ -136,6 +148,8 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         **files_context(request.user, lesson),
         "units": [choice for choice in Unit.choices if lesson.room.plan or choice[0] != Unit.PLAN_PIXELS],
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
+        "is_today": lesson.date == timezone.localdate(),
+        "playable": playable_videos(request.user, lesson),
         "school": School.current(),
         "left_out": _whom(present.exclude(student__in=consenting()), audience),
         "not_recorded": _whom(present.exclude(student__in=holding(Scope.RECORDING)), audience),
@@ -161,14 +175,40 @@ def lesson_files(request: HttpRequest, pk: int) -> HttpResponse:
 def seating(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
     placements = allowed(request.user, Placement, To.CHANGE).filter(lesson=lesson).select_related("student")
-    form = bind(request, SeatingForm, audience=Audience.of(request.user, lesson), placements=list(placements))
+    has_file = "unit" in request.POST
+    chart = bind(request, SeatingFileForm, when=has_file)
+    form = bind(
+        request,
+        SeatingForm,
+        when=not has_file,
+        audience=Audience.of(request.user, lesson),
+        placements=list(placements),
+    )
 
     def write() -> HttpResponse:
         form.save(lesson)
         messages.success(request, _("The seating is saved."))
         return redirect("lesson", pk)
 
-    return form_page(request, form, write, "lessons/seating.html", lesson=lesson, plan=plan_data(lesson.room))
+    def read() -> HttpResponse:
+        placed, rows = import_seating(lesson, lesson_key=chart.cleaned_data["lesson_key"], **chart.chart())
+        counts = {"placed": placed, "rows": rows}
+        messages.success(request, _("%(placed)d of the chart's %(rows)d rows placed a student.") % counts)
+        return redirect("seating", pk)
+
+    seats = [
+        {"label": each.seat_label, "x": each.x, "y": each.y}
+        for each in placements
+        if each.position and not each.is_absent
+    ]
+    taken = {seat["label"] for seat in seats}
+    plan = plan_data(lesson.room)
+    plan["seats"] = seats + [
+        {**seat, "style": "backdrop"} for seat in plan["seats"] if seat["label"] not in taken
+    ]
+    return submit(chart, read) or form_page(
+        request, form, write, "lessons/seating.html", lesson=lesson, plan=plan, chart=chart
+    )
 
 
 def phases(request: HttpRequest, pk: int) -> HttpResponse:
@@ -176,7 +216,9 @@ def phases(request: HttpRequest, pk: int) -> HttpResponse:
 
     def write() -> HttpResponse:
         given = form.cleaned_data
-        save_row(Phase(lesson=lesson, **{**given, "start": given["start"] * 60, "end": given["end"] * 60}))
+        services.save_phase(
+            Phase(lesson=lesson, **{**given, "start": given["start"] * 60, "end": given["end"] * 60})
+        )
         return redirect("phases", pk)
 
     return form_page(request, form, write, "lessons/phases.html", lesson=lesson)
@@ -185,5 +227,5 @@ def phases(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete_phase(request: HttpRequest, pk: int) -> HttpResponse:
     phase = get_allowed(request.user, Phase, pk, To.CHANGE)
-    phase.delete()
+    services.delete_phase(phase)
     return redirect("phases", phase.lesson_id)

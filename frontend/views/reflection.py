@@ -11,16 +11,13 @@ from frontend.charts.distribution import distribution_chart
 from frontend.charts.picture import picture_chart, untied_videos
 from frontend.charts.plan import plan_chart
 from frontend.charts.timeline import timeline_chart
-from frontend.names import distinct_names
+from frontend.names import names_in_reflection
 
 
 def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
     reflection = build_reflection(Audience.of(request.user, lesson))
-    names = distinct_names(
-        [(teacher.id, teacher.name, "") for teacher in reflection.teachers]
-        + [(student.id, student.name, student.seat_label) for student in reflection.students]
-    )
+    names = names_in_reflection(reflection)
     has_visits = reflection.basis != Basis.NOTHING
     charts = {}
     if reflection.tracks or has_visits:
@@ -45,13 +42,18 @@ def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
         "reflection": reflection,
         "findings": sentences.findings(reflection),
         "caveats": sentences.caveats(reflection),
+        "method": sentences.method(reflection.made_with) if reflection.basis == Basis.POSITIONS else "",
         "charts": charts | pictured,
         "pictured": list(pictured),
         "paths": [(person, name) for person, name in names.items() if person in reflection.tracks],
         "missed": [names[student.id] for student in reflection.having(Status.MISSED)],
         "students": [(student, names[student.id]) for student in reflection.students],
         "stops": [
-            (stop, names[stop.teacher], sorted(names[student] for student in stop.students))
+            (
+                stop,
+                names[stop.teacher],
+                sorted(_with_chance(names[pk], stop.probabilities.get(pk)) for pk in stop.students),
+            )
             for stop in reflection.stops
         ],
         "observations": [
@@ -60,3 +62,7 @@ def reflection_page(request: HttpRequest, pk: int) -> HttpResponse:
         ],
     }
     return render(request, "reflection/page.html", context)
+
+
+def _with_chance(name: str, probability: float | None) -> str:
+    return name if probability is None else f"{name} ({probability:.0%})"

@@ -10,8 +10,9 @@ from django.utils.translation import gettext_lazy
 
 from classroom.access import To, allowed, get_allowed
 from classroom.rooms import services
-from classroom.rooms.api import SeatSerializer
-from classroom.rooms.models import Room
+from classroom.rooms.api import SeatSerializer, ZoneSerializer
+from classroom.rooms.charts import import_seats
+from classroom.rooms.models import Room, VisitMethod
 from classroom.sources.models import Unit
 from frontend.forms import bind, confirm_deletion, form_page, require_admin
 
@@ -27,7 +28,15 @@ class RoomForm(forms.ModelForm):
         model = Room
         fields = [
             *["name", "width", "depth", "min_x", "min_y", "y_points_up"],
-            *["stop_duration", "stop_radius", "visit_range", "max_gap"],
+            *services.DETECTOR_FIELDS,
+        ]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        method: Any = self.fields["visit_method"]
+        method.required = False
+        method.choices = [
+            each for each in method.choices if self.instance.classifier or each[0] != VisitMethod.CLASSIFIER
         ]
 
 
@@ -37,6 +46,19 @@ class SeatsFileForm(forms.Form):
         help_text=gettext_lazy("A table with the columns student, x, y and optionally group."),
     )
     unit = forms.ChoiceField(label=gettext_lazy("Unit of x and y"), choices=Unit.choices)
+    student_column = forms.CharField(label=gettext_lazy("Heading of the students"), required=False)
+    x_column = forms.CharField(label=gettext_lazy("Heading of x"), required=False)
+    y_column = forms.CharField(label=gettext_lazy("Heading of y"), required=False)
+    group_column = forms.CharField(label=gettext_lazy("Heading of the groups"), required=False)
+
+    def chart(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        columns = {
+            name.removesuffix("_column"): given[name]
+            for name in given
+            if name.endswith("_column") and given[name]
+        }
+        return {"file": given["file"], "name": given["file"].name, "unit": given["unit"], "columns": columns}
 
 
 def plan_data(room: Room) -> dict[str, Any]:
@@ -45,6 +67,7 @@ def plan_data(room: Room) -> dict[str, Any]:
         "edges": room.edges,
         "picture": reverse("api:room-plan", args=[room.pk]) if room.plan else None,
         "seats": SeatSerializer(room.seats.all(), many=True).data,
+        "zones": ZoneSerializer(room.zones.all(), many=True).data,
     }
 
 
@@ -77,10 +100,18 @@ def room_seats(request: HttpRequest, pk: int) -> HttpResponse:
     room, form = get_allowed(request.user, Room, pk, To.CHANGE), bind(request, SeatsFileForm)
 
     def write() -> HttpResponse:
-        services.import_seats(room, name=form.cleaned_data["file"].name, **form.cleaned_data)
+        import_seats(room, **form.chart())
         return redirect("room", pk)
 
-    return form_page(request, form, write, "rooms/seats.html", room=room, plan=plan_data(room))
+    return form_page(
+        request,
+        form,
+        write,
+        "rooms/seats.html",
+        room=room,
+        plan=plan_data(room),
+        corners=["x1", "y1", "x2", "y2"],
+    )
 
 
 def delete_room(request: HttpRequest, pk: int) -> HttpResponse:

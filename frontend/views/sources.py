@@ -1,12 +1,11 @@
-"""A lesson's files: their jobs, their settings, and who is who in a log."""
+"""A lesson's files: their jobs and their settings."""
 
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -17,54 +16,12 @@ from classroom.erasure.retention import deadlines
 from classroom.jobs import queue
 from classroom.jobs.models import Job, State
 from classroom.lessons.models import Lesson
-from classroom.school.models import Person, School
-from classroom.sources import naming, services
-from classroom.sources.models import FoundPerson, Kind, Source
+from classroom.observing.checks import suggested_offsets
+from classroom.school.models import School
+from classroom.sources import services
+from classroom.sources.models import FoundPerson, Source
 from classroom.videos.models import THINGS, CameraSetup, MaskedCopy
-from frontend.forms import DAY_ORDER, act, bind, confirm_deletion, form_page
-from frontend.names import distinct_names
-
-LEAVE_OUT = "leave-out"
-SETTINGS_BY_KIND: dict[str, list[str]] = {
-    Kind.VIDEO: ["offset"],
-    Kind.POSITIONS: ["unit", "offset", "is_teachers", "day_first", "lesson_key"],
-    Kind.OBSERVATIONS: ["offset", "day_first", "lesson_key"],
-}
-
-
-class NamingForm(forms.Form):
-    def __init__(self, *, source: Source, found_people: list[FoundPerson], **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.found_people = found_people
-        self.people = {str(person.pk): person for person in naming.nameable_people(source)}
-        choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *nameable_names(source).items()]
-        for found in found_people:
-            self.fields[str(found.pk)] = forms.ChoiceField(
-                label=found.label, choices=choices, required=False, initial=_answer(found)
-            )
-
-    def answers(self) -> dict[FoundPerson, tuple[Person | None, bool]]:
-        given = {
-            found: self.cleaned_data[str(found.pk)]
-            for found in self.found_people
-            if str(found.pk) in self.data
-        }
-        return {
-            found: (self.people.get(answer), answer == LEAVE_OUT)
-            for found, answer in given.items()
-            if answer != _answer(found)
-        }
-
-
-def nameable_names(source: Source) -> dict[int, str]:
-    seats = dict(source.lesson.placements.values_list("student", "seat_label"))
-    return distinct_names(
-        (person.pk, person.name, seats.get(person.pk, "")) for person in naming.nameable_people(source)
-    )
-
-
-def _answer(found: FoundPerson) -> str:
-    return LEAVE_OUT if found.is_left_out else str(found.person_id or "")
+from frontend.forms import act, bind, confirm_deletion, form_page
 
 
 def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
@@ -90,6 +47,9 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
     audience, school = Audience.of(user, lesson), School.current()
     for job in unfinished:
         job.error = audience.text(job.error)
+    suggested = (
+        {} if any(job.is_active and job.affects_results for job in unfinished) else suggested_offsets(lesson)
+    )
     return {
         "lesson": lesson,
         "files": [
@@ -99,6 +59,8 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
                 source in may_open,
                 deadlines(source, school),
                 [job for job in unfinished if job.source_id == source.pk],
+                (found := suggested.get(source.pk))
+                and {**vars(found), "offset": source.offset + found.seconds},
             )
             for source in sources
         ],
@@ -124,11 +86,9 @@ def retry_job(request: HttpRequest, pk: int) -> HttpResponse:
 
 def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
     source = get_allowed(request.user, Source, pk, To.CHANGE)
-    form = bind(
-        request, forms.modelform_factory(Source, fields=SETTINGS_BY_KIND[source.kind]), instance=source
-    )
-    if "day_first" in form.fields:
-        form.fields["day_first"].widget.choices = DAY_ORDER
+    if not (source.is_video or source.is_tapped):
+        return redirect("import-log", pk)
+    form = bind(request, forms.modelform_factory(Source, fields=["offset"]), instance=source)
     back, audience = reverse("lesson", args=[source.lesson_id]), Audience.of(request.user, source.lesson)
 
     def write() -> HttpResponse:
@@ -159,17 +119,3 @@ def delete_source(request: HttpRequest, pk: int) -> HttpResponse:
         back=back,
         then=back,
     )
-
-
-def name_labels(request: HttpRequest, pk: int) -> HttpResponse:
-    source = get_object_or_404(allowed(request.user, Source, To.CHANGE).exclude(kind=Kind.VIDEO), pk=pk)
-    found = allowed(request.user, FoundPerson, To.CHANGE).filter(source=source)
-    form = bind(request, NamingForm, source=source, found_people=list(found))
-
-    def write() -> HttpResponse:
-        naming.name_labels(source, form.answers())
-        messages.success(request, _("The names are saved."))
-        return redirect("lesson", source.lesson_id)
-
-    file_name = Audience.of(request.user, source.lesson).file_name(source)
-    return form_page(request, form, write, "sources/people.html", file_name=file_name, lesson=source.lesson)

@@ -14,8 +14,8 @@ from classroom.videos.camera import set_views, typical_time
 from classroom.videos.models import THINGS, Figure, Video
 from classroom.videos.review import can_reopen
 from frontend.forms import signed_in
+from frontend.names import nameable_names
 from frontend.views.rooms import plan_data
-from frontend.views.sources import nameable_names
 
 MOST_DOUBTS_SHOWN = 24
 # Where the teacher was decides every visit.

@@ -164,10 +164,32 @@ def test_tune_writes_the_grid_the_folds_and_a_report(run, tmp_path):
         ("'=2", "2"),
     ]
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    assert "found by\na duration of 3" in page
+    assert "found by duration 3" in page
     assert marked_up not in page
     assert '"showSendToCloud": false' in page
     assert not re.search(r"<(script|link)[^>]* (src|href)=", page)
+
+
+def test_a_tuned_detector_is_used_by_visits(run, tmp_path):
+    log = "when,x,y\n" + "".join(
+        standing(start, start + 12, 0.1) + standing(start + 30, start + 50, 9) for start in range(0, 900, 60)
+    )
+    seen = "".join(
+        f"helps,,{start + 1000}.5,{start + 1001}.5,Ada\nhand,,1.5,2.5,Bo\n" for start in range(0, 900, 60)
+    )
+    options, seats = "--column time=when", f"{SEATS}Cy,-0.35,0\n"
+    assert "--column" in run(TUNE, log=log, seats=seats, seen=seen).stderr
+    assert "--visit-event" in run(f"{TUNE} {options}").stderr
+    assert (
+        "Recommended: the nearest student only (held-out F1 1.00)"
+        in run(f"{TUNE} {options} --visit-event helps --offset -1000").stderr
+    )
+    visits = f"visits log --seats seats --unit m {options}"
+    assert {row["student"] for row in rows_of(run(visits).stdout)} == {"Ada", "Cy"}
+    assert [row["student"] for row in rows_of(run(f"{visits} --detector out/detector.json").stdout)] == [
+        "Ada"
+    ] * 15
+    assert "not a detector.json" in run(f"{visits} --detector seats").stderr
 
 
 def test_tune_says_when_nothing_reaches_the_cut_off(run, tmp_path):

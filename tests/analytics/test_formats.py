@@ -56,7 +56,7 @@ MESSAGES = [
 def test_pozyx_messages(write, text):
     log = read_positions(write(text), METRES)
     assert points(log) == {("", "26419"): [[2, 2], [1, 2]]}
-    assert log.dropped == {"a failed reading": 2}
+    assert {reason: each.rows for reason, each in log.dropped.items()} == {"a failed reading": 2}
     assert log.is_absolute
 
 
@@ -139,7 +139,7 @@ def test_shous_seats_and_observations(write):
             Observation(70, 70, (), "Raising hand"),
         ]
     }
-    assert read.dropped == {"no time": 1}
+    assert read.dropped == {"no time": (1, [5])}
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,6 @@ def test_codes_without_a_column_take_the_files_name(write):
         (read_seats, "object,x,y\ndoor,1,1", "has no seat"),
         (read_observations, "time,who\n1,Ada", "no students column"),
         (read_observations, "start,end\n9,3", "row 2: end is “3”, before the start"),
-        (read_observations, "Subject,Behavior,Start (s),Stop (s)\nAda,talk,1,2", "BORIS"),
     ],
 )
 def test_faults_in_seats_and_observations(write, reader, content, cause):
@@ -233,6 +232,6 @@ def test_every_public_pozyx_log_is_read(shared_data, name, tags, readings, faile
     log = read_positions(shared_data / "pozyx" / name, NO_ANSWERS)
     assert len(log.tracks) == tags
     assert sum(track.readings.sum() for track in log.tracks.values()) == readings
-    assert sum(log.dropped.values()) == failed
+    assert sum(each.rows for each in log.dropped.values()) == failed
     assert log.is_absolute
     assert log.metres_per_unit == 0.001

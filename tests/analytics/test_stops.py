@@ -92,5 +92,5 @@ def test_parameters_must_be_positive_numbers(name, value):
 
 
 def test_the_types_import_without_heavy_libraries():
-    code = "import sys, analytics.scoring, analytics.visits; print({'numba', 'pandas'} & set(sys.modules))"
+    code = "import sys, analytics.scoring, analytics.detectors; print({'numba', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,17 +1,30 @@
 import json
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analytics.detectors import Detector, Method
+from analytics.lessons import Lesson
+from analytics.places import student_places
+from analytics.readers import Seat
 from analytics.scoring import Observation, Score, score
-from analytics.stops import Stop
+from analytics.stops import Stop, StopParameters
+from analytics.surroundings import Surroundings
 from analytics.tracks import Track
-from analytics.visits import distances, visited_students
 
 STOP = Stop(100, 110, 0, 0)
 NEAR, FAR = (0.5, 0), (5, 5)
+
+
+def visited_students(stops, *, seats, tracks, visit_range):
+    lesson = Lesson("", Track.from_readings([], []), seats, tracks)
+    around = Surroundings(
+        lesson, lesson.teacher, np.array([astuple(stop) for stop in stops], float).reshape(-1, 4)
+    )
+    return [list(each) for each in Detector(StopParameters(range=visit_range)).visited(around)]
 
 
 @pytest.mark.parametrize(
@@ -49,8 +62,8 @@ def test_no_stops_and_no_students():
 def test_a_tracked_student_is_at_their_median(spans):
     track = Track.from_readings(np.arange(40), np.random.default_rng(1).normal(size=(40, 2)))
     rows = np.array([(start, start + length, 0, 0) for start, length in spans], dtype=float)
-    expected = [np.hypot(*np.median(track.xy[start : start + length + 1], axis=0)) for start, length in spans]
-    np.testing.assert_allclose(distances(rows, ["a"], seats={}, tracks={"a": track})[:, 0], expected)
+    expected = [np.median(track.xy[start : start + length + 1], axis=0) for start, length in spans]
+    np.testing.assert_allclose(student_places(rows, ["a"], seats={}, tracks={"a": track})[:, 0], expected)
 
 
 def test_every_public_scoring_case(shared_data):
@@ -71,6 +84,43 @@ def test_an_interval_matches_five_seconds_beyond_its_ends():
 
 def test_a_row_without_students_is_not_scored():
     assert score([STOP], [["a"]], [Observation(100, 110, (), "Lecture")]) == Score(false_alarms_outside=1)
+
+
+def test_only_the_observed_span_is_scored():
+    stops, log = [STOP, Stop(200, 210, 0, 0)], [Observation(0, 100, (), "Observing")]
+    assert score(stops, [["a"], ["a", "b"]], log) == Score(false_alarms_outside=1)
+
+
+def walked_east(facing=np.nan):
+    """Along y = 0 to the origin, and 20 s there."""
+    xy = [(x, 0) for x in (-6, -4, -2)] + [(0, 0)] * 20
+    return Track.from_readings(np.arange(23), xy, np.full(23, facing))
+
+
+SEATS = {"ahead": (0.9, 0), "left": (0, 0.6), "behind": (-0.8, 0), "mate": (0, 1.8), "away": (0, 6)}
+ROUND = Lesson("", walked_east(), SEATS, groups={"left": "A", "mate": "A", "away": "A", "ahead": "B"})
+
+
+@pytest.mark.parametrize(
+    ("method", "changes", "expected"),
+    [
+        ("range", {}, "ahead left behind"),
+        ("nearest", {}, "left"),
+        ("nearest", {"bystanders": [Seat("", "", 0.3, 0)]}, ""),
+        ("nearest", {"seats": {"far": (0, 1.1)}}, ""),
+        ("nearest", {"seats": {}}, ""),
+        ("group", {}, "left mate"),
+        ("group", {"groups": {}}, "left"),
+        ("group", {"bystanders": [Seat("", "", 0.3, 0, "B")]}, "ahead"),
+        ("facing", {}, "ahead left"),
+        ("facing", {"teacher": walked_east(np.pi)}, "behind"),
+        ("facing", {"teacher": walked_east().between(3, 99)}, "ahead left behind"),
+    ],
+)
+def test_whom_each_method_takes_a_stop_for(method, changes, expected):
+    lesson = replace(ROUND, **changes)
+    ((_stop, students),) = Detector(method=Method(method)).find_visits(lesson, lesson.teacher)
+    assert list(students) == expected.split()
 
 
 def test_ratios():

@@ -84,7 +84,9 @@ def new_page(browser):
         )
         page.on(
             "response",
-            lambda response: response.ok or "/static/" not in response.url or faults.append(response.url),
+            lambda response: (
+                response.status < 400 or "/static/" not in response.url or faults.append(response.url)
+            ),
         )
         return page
 

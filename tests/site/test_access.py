@@ -22,6 +22,7 @@ from classroom.lessons.models import Lesson, Phase, Share
 from classroom.photos.models import Photo
 from classroom.rooms.services import save_room
 from classroom.sources.models import Upload
+from classroom.tuning.services import start_tuning
 from classroom.videos.camera import set_camera
 from classroom.videos.models import MaskedCopy
 from frontend import sockets
@@ -73,6 +74,9 @@ ROUTES = {
     ],
     "room": [
         (ADMIN, ADMIN, "room edit-room delete-room api:room-seats api:room-seats-file"),
+        (ADMIN, ADMIN, "api:room-zones api:room-scale"),
+        (IN_LESSON, IN_LESSON, "tuning api:room-tuning"),
+        (TEACHER, TEACHER, "apply-tuning tuning-files api:room-apply-tuning"),
         (IN_CLASS | ADMIN, ADMIN, "api:room-detail api:room-plan"),
     ],
     "class": [
@@ -96,6 +100,8 @@ ROUTES = {
     "lesson": [
         (IN_LESSON, IN_LESSON, "lesson lesson-files edit-lesson delete-lesson seating phases"),
         (IN_LESSON, IN_LESSON, "api:lesson-detail api:lesson-uploads"),
+        (IN_LESSON, IN_LESSON, "observe observers api:lesson-taps api:lesson-observers"),
+        (TEACHER, TEACHER, "measures api:lesson-measures"),
         (TEACHER, TEACHER, "sharing reflection api:lesson-reflection api:lesson-tracks"),
     ],
     "placement": [(IN_LESSON, IN_LESSON, "api:placement-detail")],
@@ -107,12 +113,12 @@ ROUTES = {
         (TEACHER, TEACHER, "source delete-source review review-cards camera api:video-detail"),
         (TEACHER, TEACHER, "api:video-frame api:video-boxes api:video-crop"),
         (TEACHER, TEACHER, "close-review reopen-review api:video-close api:video-reopen"),
-        (IN_LESSON, IN_LESSON, "watch api:video-masked api:video-backdrop"),
+        (IN_LESSON, IN_LESSON, "watch observe-video api:video-masked api:video-backdrop"),
         (TEACHER, TEACHER, "api:video-playback api:video-correct api:video-undo"),
         (IN_LESSON, TEACHER, "api:source-detail"),
     ],
     "figure": [(TEACHER, TEACHER, "remove-name api:found-person-detail")],
-    "log": [(IN_LESSON, IN_LESSON, "name-labels")],
+    "log": [(IN_LESSON, IN_LESSON, "import-log set-offset")],
     "photo": [(IN_CLASS | ADMIN, IN_CLASS | ADMIN, "api:photo-detail api:photo-portrait")],
 }
 RULES = {
@@ -140,6 +146,7 @@ def urls(school):
     school.add("observations", f"time,students,event\n10,1;{NAMES['4']},\n30,4,Helps Dana\n")
     video, ada = add_video(school), school.student("Ada")
     set_camera(video, floor_points=FLOOR_POINTS)
+    start_tuning(school.room, by=school.teacher, lessons=[school.lesson], fold_by="lesson")
     run_jobs()
     MaskedCopy.objects.create(video=video, file=video.source.file.name)
     form = SignedForm.objects.create(person=ada, file=video.source.file.name)

@@ -166,7 +166,7 @@ def test_an_admin_moves_a_student_and_their_lessons_stay(school, as_user):
 
 def test_two_pupils_may_share_a_name_and_neither_is_ever_guessed(load):
     into = {"school_class": SchoolClass.objects.create(name="9X").pk}
-    assert "same name" in str(load("name\nBo Li\nBo Li\n", **into)["notes"])
+    assert "another student has that name" in str(load("name\nBo Li\nBo Li\n", **into)["notes"])
     assert names_in("9X") == ["Bo Li", "Bo Li"]
     assert "more than one student" in load.refusal("name,student number\nBo Li,1\nBo Li,2\n", **into)
     assert "more than one student" in load.refusal("name\nBo Li\n", others_leave=True, **into)

@@ -9,7 +9,8 @@ from django.core.files.storage import InMemoryStorage
 
 from classroom.jobs.models import State
 from classroom.lessons.seating import set_seating
-from classroom.rooms.services import import_seats, save_room
+from classroom.rooms.charts import import_seats
+from classroom.rooms.services import save_room
 from classroom.school.models import Person
 from classroom.school.services import add_students
 from classroom.sources.models import Source
@@ -183,7 +184,7 @@ def test_a_log_of_several_lessons_asks_which(school):
         (HEADER, {}, "no rows"),
         ("\n\n", {}, "empty"),
         ("time,y\n0,1\n", {}, "x column"),
-        (HEADER + stays(*ROUND), {"unit": ""}, "unit"),
+        ("tag,time,x,y\n" + stays(*ROUND), {"unit": ""}, "unit"),
         (HEADER + stays(*ROUND), {"unit": "px"}, "no plan"),
         (HEADER + stays(*ROUND, scale=1000), {"unit": "m"}, "do not fit the room"),
         (HEADER + stays(*ROUND), {"unit": "cm"}, "do not fit the room"),

@@ -9,8 +9,9 @@ from PIL import Image
 
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson
+from classroom.rooms.charts import import_seats
 from classroom.rooms.models import Room, Seat
-from classroom.rooms.services import import_seats, save_room, set_seats
+from classroom.rooms.services import save_room, set_seats
 from classroom.school.models import Person
 from classroom.school.services import add_students, delete_enrolment, save_enrolments, seat_in_order
 from tests.site.school import DATE, HEADER, NAMES, ROUND, picture, run_jobs, stays

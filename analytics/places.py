@@ -1,42 +1,23 @@
-"""Which students a stop was near."""
+"""Where each student was during a stop."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import astuple
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from analytics.stops import Stop
-from analytics.tracks import METRE_TOLERANCE, SECOND_TOLERANCE, Floats, Track
-
-K = TypeVar("K", bound=Hashable)
+from analytics.tracks import SECOND_TOLERANCE, Floats, Track
 
 # The teacher often hides the student they are with, so a recent sighting still counts.
 LAST_SEEN_SECONDS = 30
 
 
-def visited_students(
-    stops: Sequence[Stop],
-    *,
-    seats: Mapping[K, tuple[float, float]],
-    tracks: Mapping[K, Track],
-    visit_range: float,
-) -> list[list[K]]:
-    """For each stop, the students within `visit_range` metres. Leave absent students out."""
-    students = list({**seats, **tracks})
-    rows = np.array([astuple(stop) for stop in stops], dtype=np.float64).reshape(-1, 4)
-    near = distances(rows, students, seats=seats, tracks=tracks) <= visit_range + METRE_TOLERANCE
-    return [[students[index] for index in np.flatnonzero(row)] for row in near]
-
-
-def distances(
+def student_places(
     stop_rows: Floats,
-    students: Sequence[K],
+    students: Sequence[str],
     *,
-    seats: Mapping[K, tuple[float, float]],
-    tracks: Mapping[K, Track],
+    seats: Mapping[str, tuple[float, float]],
+    tracks: Mapping[str, Track],
 ) -> Floats:
-    """Metres from each stop (rows) to each student (columns); infinite where a place is unknown."""
+    """By stop, student and axis; infinite where a place is unknown."""
     places = np.full((len(stop_rows), len(students), 2), np.inf)
     for column, student in enumerate(students):
         if student in seats:
@@ -44,7 +25,7 @@ def distances(
         if student in tracks and len(tracks[student]):
             tracked = _tracked_places(tracks[student], stop_rows[:, 0], stop_rows[:, 1])
             np.copyto(places[:, column], tracked, where=~np.isnan(tracked))
-    return np.hypot(places[..., 0] - stop_rows[:, 2:3], places[..., 1] - stop_rows[:, 3:4])
+    return places
 
 
 def _tracked_places(track: Track, starts: Floats, ends: Floats) -> Floats:

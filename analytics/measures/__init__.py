@@ -1,0 +1,1 @@
+"""Figures for one span of a lesson. docs/measures.md defines them."""

@@ -1,0 +1,1 @@
+"""A lesson's measures, worked out when asked for from what its audience may see."""

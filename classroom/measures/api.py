@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from classroom.access import To, get_allowed
+from classroom.audience import Audience
+from classroom.lessons.models import Lesson
+from classroom.measures.building import Measures
+from classroom.measures.tables import TABLES
+from classroom.results.reflection import build_reflection
+
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        table.name: {
+            "type": "array",
+            "description": table.meaning,
+            "items": {
+                "type": "object",
+                "properties": {column: {"description": meaning} for column, meaning in table.columns.items()},
+            },
+        }
+        for table in TABLES
+    },
+}
+
+
+class WhichPhaseSerializer(serializers.Serializer):
+    phase = serializers.IntegerField(
+        required=False, min_value=1, max_value=10**18, help_text="By default, the whole lesson."
+    )
+
+
+class MeasuresView(APIView):
+    @extend_schema(parameters=[WhichPhaseSerializer], responses={200: SCHEMA})
+    def get(self, request: Any, pk: int) -> Response:
+        """People go by their ids in the reflection. For whoever may read that."""
+        lesson, given = (
+            get_allowed(request.user, Lesson, pk, To.REFLECT),
+            WhichPhaseSerializer(data=request.query_params),
+        )
+        given.is_valid(raise_exception=True)
+        phase = (
+            get_object_or_404(lesson.phases, pk=given.validated_data["phase"])
+            if given.validated_data
+            else None
+        )
+        audience = Audience.of(request.user, lesson)
+        return Response(Measures(audience, build_reflection(audience)).tables(phase))

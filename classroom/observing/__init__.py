@@ -1,0 +1,1 @@
+"""Observers: their taps on a tablet, their agreement and their clocks."""

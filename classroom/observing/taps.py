@@ -1,0 +1,113 @@
+"""An observation log that is made on a tablet. It has no file: its rows are the record."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Max, Min, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from analytics.scoring import OBSERVING
+from classroom.accounts.models import User
+from classroom.consent.models import consenting
+from classroom.consent.services import check_teachers_consent
+from classroom.jobs.queue import update_results
+from classroom.lessons.models import Lesson
+from classroom.sources.fit import MOST_OBSERVATIONS
+from classroom.sources.models import FoundPerson, Kind, Observation, Source
+from classroom.sources.services import delete_source
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A visit, or a stretch of observing. Sending it again, or after a later revision, changes nothing.
+
+    Times are Unix seconds during a lesson, and the video's own seconds against one.
+    """
+
+    key: uuid.UUID
+    revision: int
+    start: float
+    end: float
+    students: Sequence[int] = ()
+    is_observing: bool = False
+
+
+def own_log(lesson: Lesson, user: User, video: Source | None) -> QuerySet[Source]:
+    return lesson.sources.filter(
+        is_tapped=True, uploaded_by=user, observed_video=video, is_absolute=not video
+    )
+
+
+def entries_of(logs: QuerySet[Source]) -> list[Entry]:
+    nameable = set(consenting().values_list("pk", flat=True))
+    return [
+        Entry(row.key, row.revision, row.start, row.end, students, row.event == OBSERVING)
+        for row in Observation.objects.filter(source__in=logs).prefetch_related("students")
+        for students in [[each.person_id for each in row.students.all() if each.person_id in nameable]]
+        if row.key and (students or row.event)
+    ]
+
+
+@transaction.atomic
+def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source | None) -> None:
+    """A visit to nobody is removed. A student whose consent has ended is left out, and holds up no other."""
+    check_teachers_consent(lesson, on_video=False)
+    log = own_log(lesson, by, video).first() or _new_log(lesson, by, video)
+    nameable = set(lesson.placements.filter(student__in=consenting()).values_list("student", flat=True))
+    for entry in entries:
+        row = log.observations.filter(key=entry.key).first() or Observation(source=log, key=entry.key)
+        if row.pk and row.revision >= entry.revision:
+            continue
+        students = set() if entry.is_observing else nameable & set(entry.students)
+        if not students and not entry.is_observing:
+            log.observations.filter(key=entry.key).delete()
+            continue
+        row.revision, row.start, row.end = entry.revision, entry.start, max(entry.start, entry.end)
+        row.event = OBSERVING if entry.is_observing else ""
+        row.save()
+        row.students.set([_found(log, student) for student in students])
+    if log.observations.count() > MOST_OBSERVATIONS:
+        raise ValidationError(
+            _("That is over the limit of %d observations for one lesson.") % MOST_OBSERVATIONS
+        )
+    _settle(log)
+
+
+def purge_taps(log: Source) -> None:
+    if not log.lesson.teachers.filter(pk__in=consenting()).exists():
+        delete_source(log)
+        return
+    log.found_people.exclude(person__in=consenting()).delete()
+    log.observations.filter(students=None, event="").delete()
+    Source.objects.filter(pk=log.pk).update(is_purge_due=False, purged_at=timezone.now())
+    _settle(log)
+
+
+def _new_log(lesson: Lesson, by: User, video: Source | None) -> Source:
+    log = Source.objects.create(
+        lesson=lesson,
+        kind=Kind.OBSERVATIONS,
+        name=_("Taps against the video") if video else _("Taps during the lesson"),
+        uploaded_by=by,
+        is_tapped=True,
+        is_absolute=not video,
+        observed_video=video,
+        offset=video.offset if video else 0,
+    )
+    update_results(lesson)
+    return log
+
+
+def _found(log: Source, student: int) -> FoundPerson:
+    defaults = {"person_id": student, "is_set_by_user": True}
+    return FoundPerson.objects.get_or_create(source=log, label=f"tapped {student}", defaults=defaults)[0]
+
+
+def _settle(log: Source) -> None:
+    log.found_people.filter(observations=None).delete()
+    times = log.observations.aggregate(first_time=Min("start"), last_time=Max("end"))
+    Source.objects.filter(pk=log.pk).update(**times)

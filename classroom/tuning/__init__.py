@@ -1,0 +1,1 @@
+"""Tuning a room's detector against its observers' logs."""

@@ -1,0 +1,54 @@
+from collections import defaultdict
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from classroom.access import To, get_allowed
+from classroom.audience import Audience
+from classroom.lessons.models import Lesson
+from classroom.measures.building import Measures, Row
+from classroom.measures.tables import PEOPLE
+from classroom.results.reflection import build_reflection
+from frontend import sentences
+from frontend.charts.measures import gatherings_chart, heat_chart, network_chart
+from frontend.names import names_in_reflection
+
+
+def measures_page(request: HttpRequest, pk: int) -> HttpResponse:
+    lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
+    audience = Audience.of(request.user, lesson)
+    reflection = build_reflection(audience)
+    phases = {"": None, **{str(phase.pk): phase for phase in reflection.phases}}
+    if (asked := request.GET.get("phase", "")) not in phases:
+        raise Http404
+    tables, names = Measures(audience, reflection).tables(phases[asked]), names_in_reflection(reflection)
+
+    def named(rows: list[Row]) -> list[Row]:
+        return [
+            row | {f"{column}_name": names.get(row[column]) for column in PEOPLE if column in row}
+            for row in rows
+        ]
+
+    teachers: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(list))
+    for table in ("teacher_movement", "zone_times", "heat", "group_moves"):
+        for row in tables[table]:
+            teachers[row["teacher"]][table].append(row)
+    charts = {f"heat-{teacher}": heat_chart(rows["heat"], audience) for teacher, rows in teachers.items()}
+    if tracked := [row["student"] for row in tables["student_company"]]:
+        charts["network"] = network_chart(tables["student_pairs"], reflection)
+    if tables["gatherings"]:
+        charts["gatherings"] = gatherings_chart(tables["gatherings"], tracked, names)
+    context = {
+        **{table: named(rows) for table, rows in tables.items() if table not in ("heat", "gatherings")},
+        "lesson": lesson,
+        "reflection": reflection,
+        "phase": phases[asked],
+        "teachers": [(names[teacher], f"heat-{teacher}", dict(rows)) for teacher, rows in teachers.items()],
+        "seen": [row for row in tables["student_visits"] if row["visits"] is not None],
+        "visited": [row for row in tables["student_visits"] if row["visits"]],
+        "chosen_pairs": named([row for row in tables["student_pairs"] if row["by_choice"]]),
+        "caveats": sentences.caveats(reflection),
+        "charts": charts,
+    }
+    return render(request, "measures/page.html", context)
