@@ -30,6 +30,8 @@ def student_places(
 
 def _tracked_places(track: Track, starts: Floats, ends: Floats) -> Floats:
     """The median position in each span, else the last one shortly before it, else NaN."""
+    from analytics.compiled import fill_medians  # loads Numba
+
     first = np.searchsorted(track.times, starts - SECOND_TOLERANCE)
     counts = np.searchsorted(track.times, ends + SECOND_TOLERANCE) - first
     places = np.full((len(starts), 2), np.nan)
@@ -37,13 +39,5 @@ def _tracked_places(track: Track, starts: Floats, ends: Floats) -> Floats:
     recent = (first > 0) & (starts - track.times[first - 1] <= LAST_SEEN_SECONDS + SECOND_TOLERANCE)
     places[recent] = track.xy[first[recent] - 1]
 
-    # All medians at once: lay the spans' samples end to end, sort within each, take the middles.
-    seen = counts > 0
-    first, counts = first[seen], counts[seen]
-    offsets = np.cumsum(counts) - counts
-    span_of = np.repeat(np.arange(len(counts)), counts)
-    samples = track.xy[np.arange(len(span_of)) + (first - offsets)[span_of]]
-    for axis, values in enumerate(samples.T):
-        ordered = values[np.lexsort((values, span_of))]
-        places[seen, axis] = (ordered[offsets + (counts - 1) // 2] + ordered[offsets + counts // 2]) / 2
+    fill_medians(track.xy, first, counts, places)
     return places

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 
+from analytics.detectors import Method
 from analytics.lessons import Lesson
 from analytics.scoring import score
 from analytics.stops import Stop, StopParameters
@@ -65,7 +66,7 @@ def main(arguments: list[str]) -> int:
 
 
 def tune(lessons: Sequence[Lesson]) -> Search:
-    result = search(lessons, StopParameters().max_gap)
+    result = search(lessons, StopParameters().max_gap)[Method.RANGE]
     result.grid()
     result.cross_validate(DEFAULT_CUT_OFF)
     return result

@@ -13,8 +13,10 @@ UNKNOWN = "–"
 
 
 @register.filter
-def clock(seconds: float) -> str:
+def clock(seconds: float | None) -> str:
     """A moment in a lesson, as 12:05."""
+    if seconds is None:
+        return UNKNOWN
     minutes, rest = divmod(round(abs(seconds)), 60)
     return f"{'-' if seconds < 0 else ''}{minutes}:{rest:02d}"
 

@@ -35,7 +35,9 @@ def pair_rows(
     statuses = np.array([status.casefold() for status in labels.read_label_list(table, "status")])
     is_stop, is_stray = statuses == "stop", np.zeros(len(table), bool)
     roles = [role for role in ("event", "students", *_MODIFIERS) if role in table]
-    states = list(zip(lesson_of.tolist(), *(table.columns[role] for role in roles), strict=True))
+    states = list(
+        zip(lesson_of.tolist(), *(labels.read_label_list(table, role) for role in roles), strict=True)
+    )
     running: dict[tuple[object, ...], int] = {}
     for row in np.argsort(starts, kind="stable").tolist():
         if statuses[row] == "start":

@@ -11,7 +11,7 @@ from analytics.readers.rows import HEADER_SEARCH_ROWS, Rows, Sheet, elapsed_seco
 DATABASE_START = re.compile(r"#[1-4],*[\r\n]")
 
 _COLUMN = re.compile(r"(.+?) \(([A-Z_]+)(?:,.*?)?\)(?:-(.*))?")
-_CELL = re.compile(r"(\d+:\d\d:\d\d:\d{3}),(\d+:\d\d:\d\d:\d{3}),(.*)", re.DOTALL)
+_CELL = re.compile(r"(\d+:\d\d:\d\d:\d{3}),(\d+:\d\d:\d\d:\d{3}),?(.*)", re.DOTALL)
 _VALUE = re.compile(r"((?:\\.|[^\\,])*),", re.DOTALL)
 _STUDENT_CODE = re.compile(r"student|pupil|child|subject|who", re.IGNORECASE)
 
@@ -25,9 +25,9 @@ class _Cell:
     values: tuple[tuple[str, str], ...]  # each code's name and value
 
 
-def database_sheet(lines: Iterable[str]) -> Sheet:
+def database_sheet(lines: Iterable[str], name: str) -> Sheet:
     """The `db` file inside an .opf, which Datavyu also saves on its own as .csv."""
-    return _sheet(list(_database_cells(lines)))
+    return _sheet(list(_database_cells(lines, name)))
 
 
 def flat_export(sheet: Sheet, name: str) -> Sheet | None:
@@ -39,7 +39,7 @@ def flat_export(sheet: Sheet, name: str) -> Sheet | None:
     return None
 
 
-def _database_cells(lines: Iterable[str]) -> Iterator[_Cell]:
+def _database_cells(lines: Iterable[str], name: str) -> Iterator[_Cell]:
     column, codes, is_matrix, unfinished = "", ["value"], False, ""
     for number, line in enumerate(lines, 1):
         line = unfinished + line.rstrip("\r\n")
@@ -47,14 +47,20 @@ def _database_cells(lines: Iterable[str]) -> Iterator[_Cell]:
         unfinished = f"{line[:-1]} " if (len(line) - len(line.rstrip("\\"))) % 2 else ""
         if unfinished:
             continue
-        if cell := _CELL.fullmatch(line):
-            text = cell[3].removeprefix("(").removesuffix(")") if is_matrix else cell[3]
+        line = line.strip().rstrip(",")
+        cell = _CELL.fullmatch(line)
+        if cell and (not is_matrix or re.fullmatch(r"\(.*\)", cell[3])):
+            text = cell[3][1:-1] if is_matrix else cell[3]
             values = [re.sub(r"\\(.)", r"\1", value) for value in _VALUE.findall(f"{text},")]
             onset, offset = (elapsed_seconds(time) or 0 for time in cell.group(1, 2))
             yield _Cell(number, column, onset, offset, tuple(zip(codes, values, strict=False)))
-        elif declared := _COLUMN.fullmatch(line):
+        elif not cell and (declared := _COLUMN.fullmatch(line)):
             column, is_matrix = declared[1], declared[2] == "MATRIX"
             codes = [code.partition("|")[0] for code in (declared[3] or "value").split(",")]
+        elif column and line:
+            raise InputError(
+                f"{name}, line {number}: Datavyu does not write such a line. Save it from Datavyu again."
+            )
 
 
 def _flat_cells(

@@ -109,7 +109,7 @@ def _headed_rows(sheet: Sheet, name: str, header_number: int, header: list[str],
     texts = [
         column
         for column, heading in enumerate(headings)
-        if column > times[1] and heading not in ("", "file", "file path")
+        if heading not in ("", "file", "file path", *named)
         if not _TIME_HEADING.fullmatch(heading)
     ]
     yield 0, _HEADER
@@ -165,7 +165,7 @@ def _carried(slots: Sequence[tuple[str | None, str | None]]) -> Iterator[tuple[s
 def _seconds(cell: str, in_milliseconds: bool, name: str, number: int) -> str:
     if not cell:
         return ""
-    seconds = elapsed_seconds(cell)
+    seconds = None if in_milliseconds and not re.fullmatch(r"\d+(\.0)?", cell) else elapsed_seconds(cell)
     if seconds is None:
         raise InputError(f"{name}, row {number}: “{cell[:40]}” is not a time. Export it from ELAN again.")
     return f"{seconds / 1000 if in_milliseconds else seconds:.4f}"

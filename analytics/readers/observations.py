@@ -54,7 +54,7 @@ class ObservationLog:
 
 def read_observations(path: FilePath, options: ReadOptions, *, name: str | None = None) -> ObservationLog:
     table = read_table(path, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
-    is_boris = boris.is_export(table)
+    is_boris = table.never_groups_thousands = boris.is_export(table)
     if not is_boris:
         _check_columns(table)
     table.require_rows()
@@ -108,7 +108,8 @@ def _tell_visits(
     if not is_coded:
         is_shou = "event" in table and table.key("students").startswith("subject")
         return {event: not is_shou or bool(_SHOUS_VISITS.match(event)) for event in events}
-    kinds = {event: len(events) == 1 or bool(_READS_AS_VISIT.match(event)) for event in events}
+    is_all_one = "event" not in table or len(set(table.columns["event"])) == 1
+    kinds = {event: is_all_one or bool(_READS_AS_VISIT.match(label_key(event))) for event in events}
     if events and not any(kinds.values()):
         raise _which_events(table, events, "does not say which of its events are visits")
     return kinds

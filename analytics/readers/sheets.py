@@ -60,7 +60,7 @@ def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
         return [elan.eaf_sheet(path, name)]
     if datavyu.DATABASE_START.match(start):
         with open_text() as text:
-            return [datavyu.database_sheet(text)]
+            return [datavyu.database_sheet(text, name)]
     return [Sheet(partial(_text_rows, open_text, name, mark), delimiter=mark) for mark in _DELIMITERS]
 
 
@@ -95,7 +95,9 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise InputError(f"{name} is over the limit of 1 GB unpacked. Split it by lesson.")
                 if {"db", "project"} <= set(archive.namelist()):
-                    return [datavyu.database_sheet(archive.read("db").decode(errors="replace").split("\n"))]
+                    return [
+                        datavyu.database_sheet(archive.read("db").decode(errors="replace").split("\n"), name)
+                    ]
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
             _load_sheet(workbook, sheet.name)

@@ -81,6 +81,7 @@ class Table:
     delimiter: str
     row_numbers: "array[int]"
     is_converted: bool
+    never_groups_thousands: bool = False
 
     def __len__(self) -> int:
         return len(self.row_numbers)

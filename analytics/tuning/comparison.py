@@ -16,7 +16,6 @@ from analytics.tuning.search import Search, Trial, choose, count_detector, score
 
 # A less simple method is recommended only if its held-out F1 is better by more than this.
 WORTHWHILE_GAIN = 0.02
-STEPS = len(Method)
 
 
 @dataclass(frozen=True)
@@ -102,19 +101,14 @@ def compare(
     current: Detector,
     *,
     fold_by: FoldBy = "period",
-    on_step: Callable[[], object] = lambda: None,
+    on_lesson_done: Callable[[], object] = lambda: None,
 ) -> Comparison:
-    """`on_step` is called `STEPS` times."""
     folds, max_gap = make_folds(lessons, fold_by), current.parameters.max_gap
     logs = [Log(lesson, folds) for lesson in lessons]
-    searches = {}
-    for method in (Method.RANGE, Method.NEAREST, Method.GROUP, Method.FACING):
-        if method != Method.GROUP or any(any(lesson.groups.values()) for lesson in lessons):
-            searches[method] = search(lessons, max_gap, method=method, folds=folds)
-        on_step()
-    methods = [_rule(method, result) for method, result in searches.items()]
-    methods.append(_classifier(logs, searches))
-    on_step()
+    has_groups = any(any(lesson.groups.values()) for lesson in lessons)
+    rules = [each for each in Method if each != Method.CLASSIFIER and (has_groups or each != Method.GROUP)]
+    searches = search(lessons, max_gap, methods=rules, folds=folds, on_lesson_done=on_lesson_done)
+    methods = [*(_rule(method, result) for method, result in searches.items()), _classifier(logs, searches)]
     best = _recommend(methods)
     return Comparison(
         searches[Method.RANGE],

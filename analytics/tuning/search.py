@@ -1,6 +1,6 @@
 """The grid search, the two ways to choose from it, and their cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,6 +10,7 @@ from analytics.detectors import Detector, Method
 from analytics.lessons import Lesson
 from analytics.scoring import Score
 from analytics.stops import StopParameters
+from analytics.surroundings import Surroundings
 from analytics.tracks import Integers
 from analytics.tuning.counting import HITS, MISSES, STOPS, Log
 from analytics.tuning.folds import Folds, make_folds
@@ -75,21 +76,28 @@ def search(
     lessons: Sequence[Lesson],
     max_gap: float,
     *,
-    method: Method = Method.RANGE,
+    methods: Sequence[Method] = (Method.RANGE,),
     folds: Folds | None = None,
     durations: Sequence[float] = DURATIONS,
     radii: Sequence[float] = RADII,
     ranges: Sequence[float] = RANGES,
-) -> Search:
-    """Score every setting on lessons that each have an observation log. Stops do not depend on the range."""
+    on_lesson_done: Callable[[], object] = lambda: None,
+) -> dict[Method, Search]:
+    """Score every setting on lessons that each have a log. Stops depend on neither method nor range."""
     folds = folds or make_folds(lessons)
-    logs = [Log(lesson, folds) for lesson in lessons]
-    counts = [
-        count_detector(logs, Detector(StopParameters(duration, radius, max_gap=max_gap), method), ranges)
-        for duration, radius in product(durations, radii)
-    ]
+    finders = [Detector(StopParameters(*values, max_gap=max_gap)) for values in product(durations, radii)]
+    counts = np.zeros((len(methods), len(folds.names), len(finders), len(ranges), 5), np.int64)
+    for log in (Log(lesson, folds) for lesson in lessons):
+        for column, finder in enumerate(finders):
+            teachers = [finder.surroundings(log.lesson, teacher) for teacher in log.lesson.teachers]
+            for row, method in enumerate(methods):
+                counts[row, :, column] += _count(log, Detector(method=method), teachers, ranges)
+        on_lesson_done()
     settings = [StopParameters(*values, max_gap=max_gap) for values in product(durations, radii, ranges)]
-    return Search(settings, folds, np.concatenate(counts, axis=1))
+    return {
+        method: Search(settings, folds, own.reshape(len(folds.names), -1, 5))
+        for method, own in zip(methods, counts, strict=True)
+    }
 
 
 def count_detector(logs: Sequence[Log], detector: Detector, limits: Sequence[float] = ()) -> Integers:
@@ -97,10 +105,14 @@ def count_detector(logs: Sequence[Log], detector: Detector, limits: Sequence[flo
     counts = []
     for log in logs:
         teachers = [detector.surroundings(log.lesson, teacher) for teacher in log.lesson.teachers]
-        counts.append(
-            log.count([(each.stops, detector.reach(each)) for each in teachers], limits or [detector.limit])
-        )
+        counts.append(_count(log, detector, teachers, limits or [detector.limit]))
     return np.sum(counts, axis=0)
+
+
+def _count(
+    log: Log, detector: Detector, teachers: Sequence[Surroundings], limits: Sequence[float]
+) -> Integers:
+    return log.count([(each.stops, detector.reach(each)) for each in teachers], limits)
 
 
 def score_of(counts: Integers) -> Score:

@@ -106,7 +106,7 @@ def _read_positions(attempt: Attempt, source: Source, path: Path) -> None:
             Positions(found_person=each, packed=tracks[label].to_bytes()) for label, each in found.items()
         )
         times = [time for track in tracks.values() for time in (track.times[0], track.times[-1])]
-        stages = (log.tracks.values(), whole.values(), tracks.values(), [tracks[label] for label in found])
+        stages = (log.tracks.values(), whole.values(), tracks.values())
         dropped = log.dropped | _narrowed(
             [sum(int(track.readings.sum()) for track in each) for each in stages]
         )
@@ -148,9 +148,7 @@ def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
         kept = _keepable_observations(source, rows, found)
         _store_observations(source, kept, found)
         times = [time for row in rows for time in (max(row.start, start), min(row.end, end))]
-        dropped = log.dropped | _narrowed(
-            [sum(map(len, log.observations.values())), len(whole), len(rows), len(kept)]
-        )
+        dropped = log.dropped | _narrowed([sum(map(len, log.observations.values())), len(whole), len(rows)])
         _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=dropped)
         if source.is_purge_due:
             _replace_file(source, observations_csv(kept) if kept else b"")
@@ -180,8 +178,11 @@ def _note_events(source: Source, events: Mapping[str, bool]) -> None:
 
 
 def _narrowed(rows: Sequence[int]) -> dict[str, Dropped]:
-    """From the rows in the file, in its lesson, in the lesson's time, and kept."""
-    reasons = ("another lesson", "a time outside this lesson", "someone who is left out or has not consented")
+    """From the rows in the file, in its lesson and in the lesson's time.
+
+    Those left out for want of consent are not counted: that would tell how often one child was visited.
+    """
+    reasons = ("another lesson", "a time outside this lesson")
     return {
         reason: Dropped(more - fewer, [])
         for reason, (more, fewer) in zip(reasons, pairwise(rows), strict=True)

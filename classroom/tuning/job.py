@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from analytics.clock_offset import suggest_offset
 from analytics.errors import InputError
-from analytics.tuning.comparison import STEPS, compare
+from analytics.tuning.comparison import compare
 from classroom.audience import Audience
 from classroom.jobs.attempt import Attempt
 from classroom.results.evidence import gather_evidence, gather_observations, scene_of
@@ -44,9 +44,12 @@ def tune(attempt: Attempt, tuning: Tuning) -> None:
         scenes,
         tuning.room.detector,
         fold_by="period" if tuning.fold_by == Tuning.FoldBy.PERIOD else "lesson",
-        on_step=lambda: attempt.report(next(steps) / (STEPS + 1)),
+        on_lesson_done=lambda: attempt.report(next(steps) / (len(scenes) + 1)),
     )
     with attempt.finish():
         Tuning.objects.filter(pk=tuning.pk).update(
-            result=result.to_json(), notes=notes, made_at=timezone.now()
+            result=result.to_json(),
+            reliability_before=tuning.room.reliability,
+            notes=notes,
+            made_at=timezone.now(),
         )

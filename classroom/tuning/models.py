@@ -18,6 +18,7 @@ class Tuning(models.Model):
     lessons = models.ManyToManyField(Lesson, related_name="+")
     fold_by = models.CharField(_("hold out"), max_length=10, choices=FoldBy, default=FoldBy.PERIOD)
     result = models.JSONField(null=True)
+    reliability_before = models.JSONField(null=True, help_text="The room's, when the run was made.")
     notes = models.JSONField(default=list)
     made_at = models.DateTimeField(null=True)
 

@@ -71,4 +71,7 @@ def apply_choice(tuning: Tuning, choice: str, *, cut_off: float) -> None:
         "date": timezone.localdate(tuning.made_at).isoformat(),
         "choice": choice,
     }
+    if choice == "current" and tuning.reliability_before:
+        # It may have been tuned on these very lessons, so its new scores are not held out.
+        reliability = tuning.reliability_before | {"choice": choice}
     set_detector(tuning.room, candidate.detector, reliability)

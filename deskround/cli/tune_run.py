@@ -14,7 +14,7 @@ from analytics.errors import InputError
 from analytics.lessons import Lesson, join_observations
 from analytics.readers import listed, read_observations
 from analytics.readers.tables import Dropped
-from analytics.tuning.comparison import STEPS, compare
+from analytics.tuning.comparison import compare
 from analytics.tuning.effects import check_power
 from analytics.tuning.folds import FoldBy
 from analytics.tuning.report import NAMES, Report
@@ -50,8 +50,10 @@ class TuneRun:
             if (found := suggest_offset(lesson))
         ]
         run.introduce()
-        with tqdm(desc="Tuning each method", total=STEPS, disable=None, leave=False) as progress:
-            result = compare(lessons, Detector(run.parameters), fold_by=self.fold_by, on_step=progress.update)
+        with tqdm(desc="Scoring lessons", total=len(lessons), disable=None, leave=False) as progress:
+            result = compare(
+                lessons, Detector(run.parameters), fold_by=self.fold_by, on_lesson_done=progress.update
+            )
         report = Report(result, run.notes, self.cut_off, self.effect_size, self.power)
         files = report.files()
         try:

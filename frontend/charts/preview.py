@@ -27,15 +27,15 @@ def preview_chart(log: Source, audience: Audience) -> style.Figure:
             "hoverinfo": "skip",
         }
     ]
-    rows = Positions.objects.filter(found_person__in=found).select_related("found_person__person")
+    rows = Positions.objects.filter(found_person__in=found).select_related("found_person")
     for index, row in enumerate(rows.order_by("pk")[:MOST_PATHS]):
         track, each, colour = row.track, row.found_person, style.student_colour(index)
-        label = audience.name(each.person) if each.person else audience.text(each.label)
+        label = audience.text(each.label)
         line = {"color": colour, "width": 1.5}
         x, y = track.xy[np.abs(track.xy - np.median(track.xy, axis=0)).sum(axis=1).argmin()].tolist()
         traces += [
             path_trace(track.times, track.xy, index, label, line, room.max_gap, SMALLEST_STEP_METRES),
-            style.labelled_points([x], [y], [label.split()[0] if each.person else label], colour),
+            style.labelled_points([x], [y], [label], colour),
         ]
     layout = plan_layout(room)
     # What lies outside the walls is what this chart is for.

@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
@@ -148,7 +147,6 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         **files_context(request.user, lesson),
         "units": [choice for choice in Unit.choices if lesson.room.plan or choice[0] != Unit.PLAN_PIXELS],
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
-        "is_today": lesson.date == timezone.localdate(),
         "playable": playable_videos(request.user, lesson),
         "school": School.current(),
         "left_out": _whom(present.exclude(student__in=consenting()), audience),

@@ -33,7 +33,8 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
             is_masked=Exists(allowed(user, MaskedCopy).filter(video=OuterRef("pk"))),
             found_count=Count(
                 "found_people",
-                filter=~Q(found_people__figure__basis__in=THINGS) | Q(found_people__figure=None),
+                filter=(~Q(found_people__figure__basis__in=THINGS) | Q(found_people__figure=None))
+                & Q(found_people__in=FoundPerson.objects.not_withheld()),
             ),
             unnamed_count=Count("found_people", filter=unnamed),
             is_tied=Exists(CameraSetup.objects.filter(video=OuterRef("pk")).exclude(floor_error=None)),

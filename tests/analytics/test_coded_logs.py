@@ -46,9 +46,15 @@ FORMS = {
         "a,7,hand,None,POINT,9.000,9.000\n"
     ),
     "BORIS, tabular with a preamble": (
-        "Observation id\ta\n\nTime offset (s)\t30.0\n\nTime\tSubject\tBehavior\tStatus\n9.000\t7\thand\tPOINT\n"
+        "Observation id\ta\n\nTime offset (s)\t30.0\n\n"
+        "Time\tSubject\tBehavior\tStatus\n9.000\t7\thand\tPOINT\n"
         "65.250\t12\tVisit\tSTART\n80.000\t12\tVisit\tSTOP\n"
-        "100.000\t3;4\tVisit\tSTART\n130.500\t3;4\tVisit\tSTOP\n"
+        "100.000\t3;4\tVisit\tSTART\n"
+        "130.500\t3;4\tVisit\tSTOP\n"
+    ),
+    "BORIS, saved again with semicolons": (
+        "Time;Subject;Behavior;Status\n65,250;12;visit;START\n80,000;12;Visit;stop\n"
+        "100,000;3|4;visit;START\n130,500;3|4;visit;STOP\n"
     ),
     "ELAN": EAF,
     "ELAN, no header": "visit\t\t65.25\t80.0\t14.75\t12\n"
@@ -119,6 +125,8 @@ def test_a_tier_for_each_student_is_read_by_swapping_the_columns(write):
     ("content", "cause"),
     [
         ("visit,10,20,S1\nvisit,30,45,S2\n", "seconds or milliseconds"),
+        ("Begin Time - msec;End Time - msec;visit\n65.250;80.000;1\n", "row 2.*65.250.* is not a time"),
+        (DATABASE.replace("again,12)", "again,12),note"), "line 3"),
         (EAF[:400], "damaged ELAN file"),
         (
             '<!DOCTYPE a [<!ENTITY b "c">]><ANNOTATION_DOCUMENT>&b;</ANNOTATION_DOCUMENT>',

@@ -12,7 +12,10 @@ from analytics.tracks import Track
 from analytics.tuning.folds import make_folds
 from analytics.tuning.search import Trial, choose, search
 
-SMALL_GRID = {"durations": (3, 9), "radii": (0.2, 1.0), "ranges": (0.5, 1.5)}
+
+def small_search(lessons, method=Method.RANGE):
+    methods = list(Method)[:4]
+    return search(lessons, 10, methods=methods, durations=(3, 9), radii=(0.2, 1.0), ranges=(0.5, 1.5))[method]
 
 
 def random_lesson(name, seed):
@@ -56,17 +59,17 @@ def one_at_a_time(lessons, parameters, method=Method.RANGE):
 @given(st.lists(st.integers(0, 10**6), min_size=1, max_size=3), st.sampled_from(list(Method)[:4]))
 def test_the_grid_equals_scoring_one_setting_at_a_time(seeds, method):
     lessons = [random_lesson(str(number), seed) for number, seed in enumerate(seeds)]
-    result = search(lessons, 10, method=method, **SMALL_GRID)
+    result = small_search(lessons, method)
     assert result.grid() == [one_at_a_time(lessons, setting, method) for setting in result.settings]
 
 
 def test_a_fold_is_chosen_without_its_lesson_and_scored_on_it_alone():
     lessons = [random_lesson(str(number), number) for number in range(4)]
-    validations = search(lessons, 10, **SMALL_GRID).cross_validate(0.02)
+    validations = small_search(lessons).cross_validate(0.02)
     assert len(validations) == 8
     for row in validations:
         others = [lesson for lesson in lessons if lesson.name != row.held_out]
-        chosen = choose(search(others, 10, **SMALL_GRID).grid(), 0.02)[row.choice]
+        chosen = choose(small_search(others).grid(), 0.02)[row.choice]
         assert row.trial == one_at_a_time([lessons[row.fold - 1]], chosen.parameters)
 
 
@@ -87,7 +90,7 @@ def test_one_lesson_is_cut_into_stretches_between_its_visits():
     visits = [Observation(time, time, ("a",)) for time in range(0, 100, 10)]
     lesson = replace(random_lesson("", 0), observations=visits)
     assert make_folds([lesson]).cuts.tolist() == [15, 35, 55, 75]
-    assert search([replace(lesson, observations=visits[:1])], 10, **SMALL_GRID).cross_validate(0.2) == []
+    assert small_search([replace(lesson, observations=visits[:1])]).cross_validate(0.2) == []
 
 
 def test_the_two_choices():

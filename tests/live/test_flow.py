@@ -85,6 +85,19 @@ def correct_by_keyboard(page):
     expect(summary).to_contain_text("Names confirmed: 6")
 
 
+def observe_the_video(page):
+    page.reload()
+    follow(page, "Observe the video")
+    page.locator("video").evaluate(
+        "video => new Promise(done => { video.onseeked = done; video.currentTime = 12 })"
+    )
+    page.locator("[data-student]").first.click()
+    expect(page.locator("#entries li")).to_contain_text("0:12")
+    expect(page.get_by_role("status")).to_have_text("Everything is saved.")
+    pages.go_back(page)
+    expect(page.locator("#files")).to_contain_text("Taps against the video")
+
+
 def play_and_seek(page):
     page.get_by_text("Play the video").click(**PATIENTLY)
     seekable = page.locator("video").evaluate(
@@ -156,6 +169,7 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     expect(teacher.locator("[data-chart=distribution]")).to_contain_text("<img src=x")
     assert teacher.locator("main img").count() == 0
     assert "Finn" not in teacher.content()
+    observe_the_video(researcher)
     assert researcher.goto(teacher.url).status == admin.goto(teacher.url).status == 404
 
 

@@ -263,7 +263,7 @@ def test_lost_consent_hides_a_student_before_any_job_has_run(school, urls, as_us
     client = as_user(school.teacher)
     for url in [
         *urls.values(),
-        *(reverse("name-labels", args=[each.pk]) for each in school.lesson.sources.all()),
+        *(reverse("import-log", args=[each.pk]) for each in school.lesson.sources.all()),
     ]:
         assert not re.search(r"Ada\b", text_of(client, url)) or "/api/videos/" in url, url
     reflection = school.reflection()

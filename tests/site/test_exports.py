@@ -39,6 +39,10 @@ def test_a_research_export_has_tidy_tables_of_consenting_people_under_pseudonyms
     assert [(row["start"], row["student"]) for row in table(files, "observations")] == [("10.0", ada)]
     assert [row["teacher"] for row in table(files, "stops")] == [teacher] * 4
     assert [float(row["x"]) for row in table(files, "positions") if row["person"] == ada] == [2.25] * 3
+    assert [(row["student"], row["longest_wait"]) for row in table(files, "student_visits")] == [
+        (ada, "60.0")
+    ]
+    assert [(row["teacher"], row["stops"]) for row in table(files, "teacher_movement")] == [(teacher, "4")]
     [parameters] = json.loads(files["parameters.json"])["lessons"].values()
     assert parameters["parameters"] == {"duration": 10, "radius": 1, "range": 1, "max_gap": 10}
     described = {(row["table"], row["column"]) for row in table(files, "dictionary") if row["meaning"]}

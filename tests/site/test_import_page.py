@@ -76,6 +76,13 @@ def test_a_teachers_own_upload_is_not_drawn_for_a_researcher_without_consent_to_
     assert "charts" in page_of(user, log).context
 
 
+@pytest.mark.privacy
+def test_no_count_tells_how_often_a_student_without_consent_was_visited(school, user):
+    log = school.add("observations", "time,students\n1,1\n20,4\n40,4\n")
+    assert (log.dropped, page_of(user, log).context["visits"]) == ({}, 1)
+    assert "1 person" in user.get(f"/lessons/{school.lesson.pk}/").text
+
+
 def test_the_time_zone_is_answered_for_one_file(school, user, settings):
     settings.TIME_ZONE = "UTC"
     school.change_lesson(start_time=datetime.time(9), minutes=5)

@@ -52,8 +52,8 @@ def test_outside_enrolment_and_name_review_a_researcher_sees_pseudonyms(school, 
     for url in urls:
         page = researcher.get(url)
         assert page.status_code == 200
-        # Naming a log's labels takes the names.
-        text = re.sub(r'(?s)id="people".*?</form>', "", page.text)
+        # Naming a log's labels takes the names, and there is a time zone called Adak.
+        text = re.sub(r'(?s)id="people".*?</form>|name="time_zone".*?</select>', "", page.text)
         assert not any(name in text for name in ("Ada", "Okafor", "Ben", "Cleo", "Dana")), url
     ada = school.study.pseudonym(school.student("Ada"))
     reflection = researcher.get(f"/api{lesson}reflection/").json()

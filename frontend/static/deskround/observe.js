@@ -46,7 +46,7 @@ function line(entry) {
 function draw() {
   const saving = document.getElementById("saving");
   saving.textContent = log.waitingCount ? form.dataset.waiting.replace("{}", log.waitingCount) : form.dataset.saved;
-  saving.className = `tag ${log.waitingCount ? "warn" : "good"}`;
+  saving.className = `tag text-truncate ${log.waitingCount ? "warn" : "good"}`;
   if (!list) return;
   for (const [id, seat] of seats) seat.setAttribute("aria-pressed", Boolean(visit?.students.includes(id)));
   left.disabled = !visit;

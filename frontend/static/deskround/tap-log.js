@@ -48,6 +48,7 @@ export class TapLog {
     const entries = [...this.#waiting.values()].slice(0, MOST_AT_ONCE);
     if (this.#isSending || !entries.length) return;
     this.#isSending = true;
+    let isConfirmed = false;
     try {
       const response = await fetch(this.form.getAttribute("action"), {
         method: "POST",
@@ -55,15 +56,21 @@ export class TapLog {
         body: JSON.stringify({ video: this.video, entries }),
         signal: AbortSignal.timeout(PATIENCE_MILLISECONDS),
       });
-      if (response.ok) this.#confirm(entries, await response.json());
-      else if ([401, 403].includes(response.status)) tell(this.form, this.form.dataset.signedOut, "warning");
-      else if (response.status < 500) tell(this.form, refusalText(await response.text()), "danger");
+      if (response.ok) {
+        this.#confirm(entries, await response.json());
+        isConfirmed = true;
+      } else if ([401, 403].includes(response.status)) {
+        tell(this.form, this.form.dataset.signedOut, "warning");
+      } else if (response.status < 500) {
+        tell(this.form, refusalText(await response.text()), "danger");
+      }
     } catch {
       // The network is down, or a guest network answered with its own page. The next round tries again.
     } finally {
       this.#isSending = false;
       this.onChange();
     }
+    if (isConfirmed) this.send();
   }
 
   #confirm(sent, entries) {

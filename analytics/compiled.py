@@ -1,4 +1,4 @@
-"""The compiled loop behind `analytics.stops`."""
+"""The compiled loops behind `analytics.stops` and `analytics.places`."""
 
 import contextlib
 import math
@@ -6,7 +6,7 @@ import math
 import numba
 import numpy as np
 
-from analytics.tracks import Floats
+from analytics.tracks import Floats, Integers
 
 
 @numba.njit(nogil=True)
@@ -53,7 +53,17 @@ def scan(times: Floats, xy: Floats, duration: float, radius: float, max_gap: flo
     return stops[:found]
 
 
+@numba.njit(nogil=True)
+def fill_medians(xy: Floats, firsts: Integers, counts: Integers, medians: Floats) -> None:
+    """For each run of samples that is not empty."""
+    for run in range(len(firsts)):
+        if counts[run]:
+            for axis in range(2):
+                medians[run, axis] = np.median(xy[firsts[run] : firsts[run] + counts[run], axis])
+
+
 # Numba caches beside this file or in the user's cache folder. With neither writable it refuses,
 # and each process then compiles for itself.
 with contextlib.suppress(RuntimeError):
     scan.enable_caching()
+    fill_medians.enable_caching()
