@@ -1,4 +1,4 @@
-"""How a teacher used the floor, after Moodoo (Martinez-Maldonado et al., 2020)."""
+"""How a teacher used the floor."""
 
 import math
 import statistics

@@ -205,8 +205,9 @@ def test_signed_out_every_route_leads_to_the_sign_in(urls):
 
 @pytest.mark.parametrize("role", sorted(EVERYONE))
 def test_each_role_reaches_its_own_routes_and_no_others(school, urls, as_user, role):
+    client = as_user(getattr(school, role))
     for name, (_row, readers, writers) in RULES.items():
-        client, answered = as_user(getattr(school, role)), False
+        answered = False
         for method in ("head", "post", "patch", "delete"):
             with transaction.atomic():
                 response = getattr(client, method)(urls[name])
@@ -216,6 +217,8 @@ def test_each_role_reaches_its_own_routes_and_no_others(school, urls, as_user, r
                 assert is_let_in == (role in (readers if method == "head" else writers)), (name, method)
                 answered = True
         assert answered, name
+        if name == "sign-out":
+            client = as_user(getattr(school, role))
 
 
 @pytest.mark.django_db(transaction=True)
