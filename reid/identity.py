@@ -23,6 +23,8 @@ FEWEST_FRAMES = 12
 GLIMPSE_FRAMES = 3
 CLEAR_SCORE = 0.9
 MOSTLY_SEATED = 0.7
+# A box's height in widths, from which its person is standing in full view.
+UPRIGHT = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +147,10 @@ class _Naming:
         forbidden = sparse.csr_array(
             (np.full(len(barred), FORBIDDEN), barred.T), shape=(len(runs), len(runs))
         )
-        resting = np.flatnonzero(trails.rests[tracklets.firsts])
+        # People take turns to stand in one place, at the board say, so only a seat tells who someone is.
+        heights = tracklets.mean(trails.boxes[:, 3] / trails.boxes[:, 2])
+        sits = trails.rests & (heights < UPRIGHT)[tracklets.numbers]
+        resting = np.flatnonzero(sits[tracklets.firsts])
         resting = resting[np.argsort(tracklets.lengths[resting])]
         owners, seats, seated = (
             runs.numbers[tracklets.firsts[resting]],
@@ -158,7 +163,7 @@ class _Naming:
         return Pieces(
             looks=np.empty(0),
             lengths=runs.lengths,
-            rests=np.bincount(runs.numbers, trails.rests),
+            rests=np.bincount(runs.numbers, sits),
             seats=seats,
             seated=seated,
             names=names,

@@ -43,6 +43,13 @@ def test_the_pets_video_ends_as_named_paths(shared_data, tmp_path):
     assert (stops.exit_code, stops.stdout.count("\n") > 5) == (0, True)
 
 
+def test_people_who_take_turns_to_stand_in_one_place_are_told_apart(shared_data, tmp_path):
+    rows, _ = track(shared_data / "video" / "one-by-one-person-detection.mp4", tmp_path)
+    # A moment of each of five who are plainly dressed differently.
+    people = [rows[rows.time == time].person.item() for time in (12, 32, 60, 104, 130)]
+    assert len(set(people) - {""}) == 5
+
+
 def test_seats_name_a_class_in_uniform_and_a_knock_ends_the_floor_positions(tmp_path):
     lesson = simulation.simulate_lesson(simulation.rows_room(2, 3), seconds=30, seed=2)
     rendered = simulation.render_video(lesson, tmp_path / "steady.mp4", size=SIZE, fps=2, uniform=True)
