@@ -8,9 +8,11 @@ import tempfile
 _folder = tempfile.mkdtemp(prefix="deskround-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ.update(DESKROUND_DATA=_folder, DESKROUND_TIME_ZONE="Europe/Copenhagen")
+# Its idle threads spin, and would take the cores from the other test process.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from deskround.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-# Otherwise each test client lists every static file before its first request.
-SERVESTATIC_AUTOREFRESH = True
+# It lists every static file anew for each test client. The live tests cover it.
+MIDDLEWARE = [name for name in MIDDLEWARE if not name.startswith("servestatic.")]  # noqa: F405
