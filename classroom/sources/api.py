@@ -23,6 +23,16 @@ class SourceSerializer(RowSerializer):
     file = serializers.FileField(source="content", write_only=True, allow_empty_file=True)
     # In a multipart request, a plain boolean that is left out would read as false.
     is_teachers = serializers.BooleanField(default=True)
+    # Write-only, since a heading or an event can hold a name.
+    columns = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        write_only=True,
+        required=False,
+        help_text="Each role's heading.",
+    )
+    visit_events = serializers.ListField(
+        child=serializers.CharField(allow_blank=True), write_only=True, required=False, allow_null=True
+    )
     question = serializers.CharField(
         source="findings.question", read_only=True, default="", help_text="The field that its job needs."
     )
@@ -44,7 +54,6 @@ class SourceSerializer(RowSerializer):
             "is_tapped",
             "is_purge_due",
         ]
-        extra_kwargs = {"columns": {"write_only": True}, "visit_events": {"write_only": True}}
 
     def get_name(self, source: Source) -> str:
         return self.context["audience"](source.lesson).file_name(source)

@@ -1,6 +1,5 @@
 import uuid
 import zoneinfo
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -33,16 +32,6 @@ class Unit(models.TextChoices):
 def check_time_zone(name: str) -> None:
     if name not in zoneinfo.available_timezones():
         raise ValidationError(_("Use the name of a time zone, such as Europe/Oslo."))
-
-
-def check_columns(columns: Any) -> None:
-    if not isinstance(columns, dict) or not all(isinstance(heading, str) for heading in columns.values()):
-        raise ValidationError(_('Give each role\'s heading, as in {"x": "East"}.'))
-
-
-def check_events(events: Any) -> None:
-    if not isinstance(events, list) or not all(isinstance(event, str) for event in events):
-        raise ValidationError(_("Give a list of the events' names."))
 
 
 class Source(models.Model):
@@ -80,12 +69,9 @@ class Source(models.Model):
     columns = models.JSONField(
         default=dict,
         blank=True,
-        validators=[check_columns],
         help_text="The heading of each role that has an unusual one.",
     )
-    visit_events = models.JSONField(
-        null=True, blank=True, validators=[check_events], help_text="The events that are visits."
-    )
+    visit_events = models.JSONField(null=True, blank=True, help_text="The events that are visits.")
     findings = models.JSONField(
         default=dict, editable=False, help_text="What reading it showed, for the import page."
     )

@@ -54,6 +54,21 @@ def test_columns_unit_and_tags_are_asked_for_once(school, user):
     assert "the unit, the columns, who is who" in page_of(user, again).text
 
 
+def test_a_script_answers_through_the_api(school, user):
+    upload = {
+        "lesson": school.lesson.pk,
+        "kind": "observations",
+        "file": SimpleUploadedFile("a.csv", CODED.encode()),
+    }
+    address = f"/api/sources/{user.post('/api/sources/', upload).json()['id']}/"
+    run_jobs()
+    assert user.get(address).json()["question"] == "visit_events"
+    assert user.patch(address, {"columns": []}, "application/json").status_code == 400
+    user.patch(address, {"visit_events": ["helps"], "columns": {"students": "Subject"}}, "application/json")
+    run_jobs()
+    assert school.visits() == {"Ada": [(5, 9)]}
+
+
 def test_an_answer_given_with_the_upload_outranks_a_remembered_one(school):
     school.add("positions", HEADER + stays(*ROUND, scale=100), unit="cm")
     next_lesson(school)
