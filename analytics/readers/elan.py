@@ -12,7 +12,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from analytics.errors import InputError
 from analytics.readers.rows import HEADER_SEARCH_ROWS, Rows, Sheet, elapsed_seconds
 
-EAF_START = re.compile(r"\s*(<\?xml.*?\?>\s*)?(<!.*?>\s*)*<ANNOTATION_DOCUMENT\b", re.DOTALL)
+EAF_START = re.compile(r"\s*(<\?xml.*?\?>\s*)?(<!.*>\s*)?<ANNOTATION_DOCUMENT\b", re.DOTALL)
 MAX_EAF_BYTES = 100_000_000
 
 _HEADER = ["Tier", "Participant", "Begin", "End", "Annotation"]

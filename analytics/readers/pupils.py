@@ -117,7 +117,7 @@ def read_days(table: Table, roles: Sequence[str], options: ReadOptions) -> list[
 
 def _identifier(cell: str) -> str:
     """Without a spreadsheet's thousands marks, and empty for its errors and other placeholders."""
-    if cell.casefold() in MISSING:
+    if cell.casefold() in MISSING or re.fullmatch(r"#[A-Z/0]+[!?]?", cell):
         return ""
     return label_key(re.sub(r"\D", "", cell) if re.fullmatch(r"\d{1,3}([ ,.']\d{3})+", cell) else cell)
 

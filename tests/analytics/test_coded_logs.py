@@ -128,6 +128,8 @@ def test_a_tier_for_each_student_is_read_by_swapping_the_columns(write):
         ("Begin Time - msec;End Time - msec;visit\n65.250;80.000;1\n", "row 2.*65.250.* is not a time"),
         (DATABASE.replace("again,12)", "again,12),note"), "line 3"),
         (EAF[:400], "damaged ELAN file"),
+        ("<!-- a -->" * 90 + EAF[39:100], "damaged ELAN file"),
+        ("<!-- a -->" * 90 + "<html>", "no time column"),
         (
             '<!DOCTYPE a [<!ENTITY b "c">]><ANNOTATION_DOCUMENT>&b;</ANNOTATION_DOCUMENT>',
             "ELAN file|no time column",

@@ -197,7 +197,7 @@ def test_a_bad_roster_names_its_cause(load, content, cause):
 
 
 def test_a_student_number_is_the_same_however_a_spreadsheet_writes_it(load):
-    load("name;id;class\nAl Ng;001042;9X\nBo Li;#N/A;9X\nCy Orr;#N/A;9X\nDi Roe;-;9X\n")
+    load("name;id;class\nAl Ng;001042;9X\nBo Li;#N/A;9X\nCy Orr;#N/A;9X\nDi Roe;-;9X\nEd Su;#SPILL!;9X\n")
     assert list(Identifier.objects.values_list("value", flat=True)) == ["1042"]
     for number in ("1 042", "1,042", "1042.0"):
         assert load(f"name;id;class\nAl Ng;{number};9X\n")["changes"] == {}
