@@ -38,7 +38,7 @@ def detect_stops(track: Track, parameters: StopParameters) -> list[Stop]:
 
 def detect_stop_rows(track: Track, parameters: StopParameters) -> Floats:
     """The same stops as an array with the columns start, end, x and y."""
-    # Numba takes a while to load, and the web process needs only the types above.
+    # Numba takes a while to load, and most users of this module need only the types above.
     from analytics.compiled import scan
 
     return scan(

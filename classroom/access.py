@@ -17,7 +17,7 @@ from classroom.audit.models import AuditEntry
 from classroom.consent.models import Consent, Scope, SignedForm, consenting, holding
 from classroom.erasure.models import Erasure
 from classroom.jobs.models import Job
-from classroom.lessons.models import Lesson, Phase, Placement, Share
+from classroom.lessons.models import Lesson, Phase, Placement, Share, with_teacher_outside
 from classroom.photos.models import Photo
 from classroom.rooms.models import Room, Seat
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
@@ -115,10 +115,8 @@ def _works_on_lesson(user: User) -> Q:
 
 def _analyses_lesson(user: User) -> Q:
     """Its teachers, and researchers who could export it."""
-    refusing = Lesson.teachers.through.objects.exclude(person__in=consenting(for_research=True))
-    return _taught_lesson(user) | (
-        Q(school_class__in=_classes_studied(user)) & ~Q(pk__in=refusing.values("lesson"))
-    )
+    refusing = with_teacher_outside(consenting(for_research=True))
+    return _taught_lesson(user) | (Q(school_class__in=_classes_studied(user)) & ~Q(pk__in=refusing))
 
 
 def _in_own_lesson(user: User) -> Q:
@@ -148,9 +146,7 @@ def _watches_original(user: User) -> Q:
         .exclude(student__in=recorded)
         .values("lesson")
     )
-    refusing |= Q(
-        source__lesson__in=Lesson.teachers.through.objects.exclude(person__in=recorded).values("lesson")
-    )
+    refusing |= Q(source__lesson__in=with_teacher_outside(recorded))
     is_kept = Q(source__is_purge_due=False) & ~Q(source__file="")
     return _in_open_source(user) & is_kept & (Q(is_closed=False) | ~refusing)
 

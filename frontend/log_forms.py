@@ -1,6 +1,7 @@
 """The three forms of a log's import page: how to read it, who is who, and where its lessons go."""
 
 import zoneinfo
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -12,12 +13,12 @@ from django.utils.translation import gettext_lazy
 from analytics.readers import label_key
 from classroom.access import To, allowed
 from classroom.audience import Audience
+from classroom.lessons.clock import local_time
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson, teachers_of
 from classroom.school.models import Person, SchoolClass
 from classroom.sources import naming
 from classroom.sources.models import FoundPerson, Kind, Source
-from classroom.sources.parts import local_time
 from frontend.filters import duration
 from frontend.forms import DAY_ORDER
 from frontend.names import nameable_names
@@ -58,9 +59,8 @@ class AnswersForm(forms.ModelForm):
         self.headings, self.events = findings.get("headings", []), list(findings.get("events", ()))
         is_read, is_of_positions = log.first_time is not None, log.kind == Kind.POSITIONS
         self.fields["day_first"].widget.choices = DAY_ORDER
-        zones = [(zone, zone.replace("_", " ")) for zone in sorted(zoneinfo.available_timezones())]
         self.fields["time_zone"].widget = forms.Select(
-            choices=[("", _("The site's: %s") % settings.TIME_ZONE), *zones]
+            choices=[("", _("The site's: %s") % settings.TIME_ZONE), *_time_zones()]
         )
         if is_of_positions:
             unit: Any = self.fields["unit"]
@@ -173,17 +173,14 @@ class PartsForm(forms.Form):
             when = duration(part["last"] - part["first"])
             if part["is_absolute"]:
                 when = f"{date_format(local_time(part['first']), 'j F Y, H:i')} · {when}"
+            suggested = "" if part["key"] in sent else by_key.get(label_key(part["key"]), "")
             is_own = source.lesson_key and label_key(part["key"]) == label_key(source.lesson_key)
             self.fields[f"part-{at}"] = forms.ChoiceField(
                 label=audience.text(part["key"]) or _("The whole file"),
                 help_text=f"{when} · {_('already copied')}" if part["key"] in sent else when,
                 choices=choices,
                 required=False,
-                initial=str(own.pk)
-                if is_own
-                else ""
-                if part["key"] in sent
-                else by_key.get(label_key(part["key"]), ""),
+                initial=str(own.pk) if is_own else suggested,
             )
         self.lessons[str(own.pk)] = own
 
@@ -206,6 +203,12 @@ class PartsForm(forms.Form):
         return save_lesson(
             lesson, teachers=teachers.filter(pk__in=own.teachers.all()) or teachers, by=self.user
         )
+
+
+@cache
+def _time_zones() -> list[tuple[str, str]]:
+    """Listing them opens every zone's file."""
+    return [(zone, zone.replace("_", " ")) for zone in sorted(zoneinfo.available_timezones())]
 
 
 def _answer(found: FoundPerson) -> str:

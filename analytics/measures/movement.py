@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import median_filter
-from scipy.stats import entropy
 
-from analytics.measures.visits import within
+from analytics.measures.visits import entropy_bits, within
 from analytics.spans import Spans
 from analytics.tracks import SECOND_TOLERANCE, Floats, Track
 
@@ -74,7 +73,7 @@ def movement(
         metres=float(metres.sum()),
         mean_speed=_speed(metres, seconds),
         speed_between_stops=_speed(metres[is_walking], seconds[is_walking]),
-        spatial_entropy_bits=float(entropy(_cells(xy, seconds, corner, ENTROPY_CELL_METRES)[:, 2], base=2)),
+        spatial_entropy_bits=entropy_bits(_cells(xy, seconds, corner, ENTROPY_CELL_METRES)[:, 2]),
         seconds_in_zones={name: float(seconds[is_in].sum()) for name, is_in in in_zones.items()},
         seconds_in_no_zone=float(
             seconds[~np.any([np.zeros(len(xy), bool), *in_zones.values()], axis=0)].sum()

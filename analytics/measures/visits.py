@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.stats import entropy
+from numpy.typing import ArrayLike
+from scipy.special import entr
 
 from analytics.spans import Spans, total, union
 
@@ -47,9 +48,14 @@ def received(visits: Iterable[tuple[float, float]], start: float, end: float) ->
 
 def spread(students: Sequence[Received]) -> Spread:
     counts = [each.visits for each in students]
-    bits = float(entropy(counts, base=2)) if any(counts) else None
+    bits = entropy_bits(counts) if any(counts) else None
     evenness = bits / np.log2(len(counts)).item() if bits is not None and len(counts) > 1 else None
     return Spread(gini(counts), gini([each.seconds for each in students]), bits, evenness)
+
+
+def entropy_bits(amounts: ArrayLike) -> float:
+    # scipy.stats has this, but takes half a second to import, which every process would pay.
+    return float(entr(np.divide(amounts, np.sum(amounts))).sum() / np.log(2))
 
 
 def gini(values: Sequence[float]) -> float | None:

@@ -15,7 +15,7 @@ from defusedcsv import csv
 
 from analytics.scoring import Score
 from analytics.tuning.comparison import WORTHWHILE_GAIN, Candidate, Comparison
-from analytics.tuning.effects import Effect, StudySize, regress, study_size
+from analytics.tuning.effects import Effect, Regression, StudySize, regress, study_size
 from analytics.tuning.plot import precision_recall_plot
 from analytics.tuning.search import DEFAULT_CUT_OFF, Trial, Validation, choose
 
@@ -60,6 +60,10 @@ class Report:
     def validations(self) -> list[Validation]:
         return self.result.grid.cross_validate(self.cut_off)
 
+    @cached_property
+    def regression(self) -> Regression | None:
+        return regress(self.grid)
+
     @property
     def plot(self) -> dict[str, Any]:
         return precision_recall_plot(self.grid, self.choices, self.cut_off)
@@ -74,7 +78,7 @@ class Report:
             worthwhile_gain=WORTHWHILE_GAIN,
             best_precision=max(trial.score.precision for trial in self.grid),
             held_out={choice: _summary(self.validations, choice) for choice in self.choices},
-            regression=regress(self.grid),
+            regression=self.regression,
             size=self._study_size(),
             plot=plot_html,
             in_use=in_use,
@@ -88,7 +92,7 @@ class Report:
             validate=False,
             div_id="precision-recall",
         )
-        regression, best = regress(self.grid), self.result.recommended
+        regression, best = self.regression, self.result.recommended
         files = {
             "grid.csv": _csv(_TRIAL_COLUMNS, [_trial_cells(trial) for trial in self.grid]),
             "folds.csv": _csv(

@@ -21,7 +21,7 @@ from classroom.audience import Audience
 from classroom.consent.models import consenting
 from classroom.exports.archive import Archive, Table
 from classroom.exports.models import Export
-from classroom.lessons.models import Lesson
+from classroom.lessons.models import Lesson, with_teacher_outside
 from classroom.measures.building import Measures
 from classroom.measures.tables import PEOPLE
 from classroom.measures.tables import TABLES as MEASURES
@@ -100,8 +100,8 @@ POSITIONS = Table(
 
 
 def lessons_for(study: Study) -> QuerySet[Lesson]:
-    refusing = Lesson.teachers.through.objects.exclude(person__in=consenting(for_research=True))
-    lessons = Lesson.objects.filter(school_class__studies=study).exclude(pk__in=refusing.values("lesson"))
+    refusing = with_teacher_outside(consenting(for_research=True))
+    lessons = Lesson.objects.filter(school_class__studies=study).exclude(pk__in=refusing)
     return lessons.exclude(sources=None).select_related("room").order_by("date", "pk")
 
 

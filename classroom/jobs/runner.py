@@ -79,7 +79,7 @@ def _do(attempt: Attempt) -> None:
 
 
 def _check_a_teacher_agrees(source: Source) -> None:
-    if not source.lesson.teachers.filter(pk__in=consenting(on_video=source.is_video)).exists():
+    if not source.lesson.has_teacher_among(consenting(on_video=source.is_video)):
         raise InputError(_("The teacher's consent has ended. Try again once they have agreed again."))
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import time
+from datetime import datetime, time
+
+from django.utils import timezone
 
 from classroom.lessons.models import LONGEST_LESSON_SECONDS, Lesson
 from classroom.sources.models import Source
@@ -17,6 +19,10 @@ class LessonClock:
     limit: float
     recorded_from: float
     recorded_until: float
+
+
+def local_time(unix_seconds: float) -> datetime:
+    return datetime.fromtimestamp(unix_seconds, timezone.get_default_timezone())
 
 
 def lesson_clock(lesson: Lesson, sources: Iterable[Source]) -> LessonClock:

@@ -1,4 +1,6 @@
 import datetime
+from collections.abc import Iterable
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -57,6 +59,17 @@ class Lesson(models.Model):
     def people_present(self) -> models.QuerySet[Person]:
         students = self.placements.filter(is_absent=False).values("student")
         return Person.objects.filter(Q(pk__in=students) | Q(pk__in=self.teachers.all()))
+
+    def has_teacher_among(self, people: models.QuerySet[Person]) -> bool:
+        return self.teachers.filter(pk__in=people).exists()
+
+    def present_besides(self, students: Iterable[int]) -> "models.QuerySet[Placement]":
+        return self.placements.filter(is_absent=False).exclude(student__in=list(students))
+
+
+def with_teacher_outside(people: models.QuerySet[Person]) -> models.QuerySet[Any]:
+    """The ids of those lessons, as a subquery."""
+    return Lesson.teachers.through.objects.exclude(person__in=people).values("lesson")
 
 
 class Share(models.Model):

@@ -34,11 +34,10 @@ class Measures:
         self.zones = defaultdict(list)
         for zone in lesson.room.zones.all():
             self.zones[audience.text(zone.name)].append(zone.rectangle)
-        others = lesson.placements.filter(is_absent=False).exclude(student__in=list(self.groups))
         self.encounters = Encounters(
             {each.id: reflection.tracks[each.id] for each in self.present if each.id in reflection.tracks},
             {each.id: each.seat for each in self.present if each.seat},
-            [each.position for each in others if each.position],
+            [each.position for each in lesson.present_besides(self.groups) if each.position],
         )
 
     def tables(self, phase: Phase | None = None) -> dict[str, list[Row]]:

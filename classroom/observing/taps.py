@@ -78,7 +78,7 @@ def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source 
 
 
 def purge_taps(log: Source) -> None:
-    if not log.lesson.teachers.filter(pk__in=consenting()).exists():
+    if not log.lesson.has_teacher_among(consenting()):
         delete_source(log)
         return
     log.found_people.exclude(person__in=consenting()).delete()

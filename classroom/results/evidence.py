@@ -84,7 +84,7 @@ def scene_of(
     if not teachers:
         return None
     present = {str(each.student_id): each for each in evidence.present}
-    others = lesson.placements.filter(is_absent=False).exclude(student__in=[int(key) for key in present])
+    others = lesson.present_besides(map(int, present))
     return lessons.Lesson(
         name=f"{lesson.date} (lesson {lesson.pk})",
         teacher=teachers[0],

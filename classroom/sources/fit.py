@@ -13,6 +13,7 @@ from analytics.errors import InputError, MissingAnswer
 from analytics.lessons import natural_order
 from analytics.readers import label_key, listed
 from analytics.tracks import Track
+from classroom.lessons.clock import local_time
 from classroom.lessons.models import LONGEST_LESSON_SECONDS
 from classroom.sources.models import Source
 
@@ -114,9 +115,7 @@ def _outside_lesson(source: Source, first: float, last: float, is_absolute: bool
             % {"file": source.name, "first": first, "last": last}
         )
     zone = timezone.get_default_timezone()
-    first_seen, last_seen = (
-        date_format(datetime.datetime.fromtimestamp(time, zone), "j F Y, H:i") for time in (first, last)
-    )
+    first_seen, last_seen = (date_format(local_time(time), "j F Y, H:i") for time in (first, last))
     return InputError(
         _(
             "%(file)s was recorded from %(first)s to %(last)s (%(zone)s), which is not when this lesson was. "

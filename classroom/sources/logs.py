@@ -207,7 +207,7 @@ def _keepable_observations(
     source: Source, rows: Sequence[scoring.Observation], found: dict[str, FoundPerson]
 ) -> list[scoring.Observation]:
     """Every row says what the teacher did, so it takes a teacher's consent as well."""
-    if not source.lesson.teachers.filter(pk__in=consenting()).exists():
+    if not source.lesson.has_teacher_among(consenting()):
         return []
     scrub = scrubber_for(source.lesson)
     return [

@@ -9,7 +9,6 @@ from functools import partial
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
@@ -22,6 +21,7 @@ from classroom.consent.services import check_teachers_consent
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue
+from classroom.lessons.clock import local_time
 from classroom.lessons.models import Lesson
 from classroom.sources.models import Source
 from classroom.sources.services import add_source
@@ -67,10 +67,6 @@ def observation_parts(log: ObservationLog) -> dict[str, Part]:
         key: Part(rows[0].start, max(row.end for row in rows), partial(observations_csv, rows))
         for key, rows in parts.items()
     }
-
-
-def local_time(unix_seconds: float) -> datetime.datetime:
-    return datetime.datetime.fromtimestamp(unix_seconds, timezone.get_default_timezone())
 
 
 @transaction.atomic

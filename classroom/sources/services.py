@@ -65,9 +65,10 @@ def change_source(source: Source) -> Source:
         source.findings["remembered"] = [
             name for name in stored.findings.get("remembered", ()) if name not in changed
         ]
-        remember_answers(source)
-    if stored.findings.get("question") == "visit_events" or "visit_events" in changed:
+    was_asked_events = stored.findings.get("question") == "visit_events"
+    if was_asked_events or "visit_events" in changed:
         source.findings.pop("known_events", None)
+    if was_asked_events or changed:
         remember_answers(source)
     source.save(update_fields=["offset", "is_teachers", "lesson_key", "findings", *ANSWERS])
     if source.is_video or source.is_tapped:

@@ -35,6 +35,11 @@ def path_trace(
     }
 
 
+def usual_place(xy: np.ndarray) -> list[float]:
+    """A point on the path, for its label."""
+    return xy[np.abs(xy - np.median(xy, axis=0)).sum(axis=1).argmin()].tolist()
+
+
 def _steadied(xy: np.ndarray, smallest_step: float) -> list[list[float]]:
     """Without the sensor's jitter, which would draw someone who sits still as a scribble."""
     first, *rest = median_filter(xy, size=(3, 1), mode="nearest").round(2).tolist()

@@ -12,7 +12,7 @@ from classroom.sources.models import FoundPerson
 from classroom.videos.camera import set_views
 from classroom.videos.models import Figure, Video
 from frontend.charts import style
-from frontend.charts.paths import path_trace
+from frontend.charts.paths import path_trace, usual_place
 
 GAP_SECONDS = 3
 SMALLEST_STEP_SHARE = 0.015
@@ -40,7 +40,7 @@ def picture_chart(video: Video, reflection: Reflection, names: Mapping[int, str]
             line = {"color": colours[person], "width": 2}
             step = SMALLEST_STEP_SHARE * video.width
             trace = path_trace(boxes.times[shown], feet, person, names[person], line, GAP_SECONDS, step)
-            x, y = feet[np.abs(feet - np.median(feet, axis=0)).sum(axis=1).argmin()].tolist()
+            x, y = usual_place(feet)
             label = {"type": "scatter", "mode": "markers+text", "x": [x], "y": [y], "hoverinfo": "skip"}
             label |= {"text": [style.plain(names[person][:14])], "textposition": "bottom center"}
             traces += [

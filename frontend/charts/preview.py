@@ -1,12 +1,11 @@
 """One position log on the plan, to show at a glance whether its unit, axes and tags are right."""
 
-import numpy as np
 from django.db.models import Q
 
 from classroom.audience import Audience
 from classroom.sources.models import FoundPerson, Positions, Source
 from frontend.charts import style
-from frontend.charts.paths import path_trace
+from frontend.charts.paths import path_trace, usual_place
 from frontend.charts.plan import SMALLEST_STEP_METRES, plan_layout
 
 MOST_PATHS = 60
@@ -32,7 +31,7 @@ def preview_chart(log: Source, audience: Audience) -> style.Figure:
         track, each, colour = row.track, row.found_person, style.student_colour(index)
         label = audience.text(each.label)
         line = {"color": colour, "width": 1.5}
-        x, y = track.xy[np.abs(track.xy - np.median(track.xy, axis=0)).sum(axis=1).argmin()].tolist()
+        x, y = usual_place(track.xy)
         traces += [
             path_trace(track.times, track.xy, index, label, line, room.max_gap, SMALLEST_STEP_METRES),
             style.labelled_points([x], [y], [label], colour),

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from classroom.access import To, allowed, may
 from classroom.audience import Audience
+from classroom.lessons.clock import local_time
 from classroom.sources import naming, parts, services
 from classroom.sources.models import FoundPerson, Kind, Source
 from frontend.charts.preview import preview_chart
@@ -59,7 +60,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
 def _findings(log: Source, audience: Audience) -> dict[str, Any]:
     findings, job = log.findings, log.jobs.first()
     its_parts = findings.get("parts", [])
-    days = {parts.local_time(part["first"]).date() for part in its_parts if part["is_absolute"]}
+    days = {local_time(part["first"]).date() for part in its_parts if part["is_absolute"]}
     # Raw rows are of anyone, with consent or without. The uploader has them already.
     shows_rows = findings.get("question") == "columns" and log.uploaded_by_id == audience.user.pk
     return {

@@ -73,13 +73,9 @@ def tuning_page(request: HttpRequest, pk: int) -> HttpResponse:
     }
     if tuning and tuning.result and not form.is_valid():
         report = services.report_of(tuning, **questions.answers())
-        same = [
-            name
-            for name, each in report.candidates.items()
-            if each.detector == room.detector and room.reliability
-        ]
-        applied = (room.reliability or {}).get("choice", "")
-        context["findings"] = report.findings(PLOT, in_use=applied if applied in same else "")
+        applied = report.candidates.get((room.reliability or {}).get("choice", ""))
+        in_use = applied.name if applied and applied.detector == room.detector else ""
+        context["findings"] = report.findings(PLOT, in_use=in_use)
         context |= {"charts": {"precision-recall": report.plot}, "answers": questions.answers()}
     return form_page(request, form, write, "tuning/page.html", **context)
 

@@ -1,5 +1,6 @@
 import { embedded } from "./api.js";
 import { TapLog } from "./tap-log.js";
+import { clock } from "./viewer.js";
 
 const SAME_VISIT_MILLISECONDS = 3000;
 const SAME_VISIT_VIDEO_SECONDS = 10;
@@ -23,8 +24,7 @@ let watch = null;
 let shown = "";
 
 function timeText(seconds) {
-  if (!video) return new Date(seconds * 1000).toLocaleTimeString();
-  return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+  return video ? clock(seconds) : new Date(seconds * 1000).toLocaleTimeString();
 }
 
 function line(entry) {
