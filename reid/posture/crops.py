@@ -1,0 +1,31 @@
+"""The square picture of one person that posture is read from, and that a teacher labels."""
+
+import cv2
+import numpy as np
+
+SIDE = 224
+# In pixels of the video. Below this, a head is a dozen pixels wide and shows no direction.
+SMALLEST_BOX = 40
+_MARGIN = 1.1
+_BEYOND_THE_PICTURE = (124, 116, 104)
+
+
+def square_crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """RGB bytes, SIDE by SIDE. The box is left, top, width, height, and may reach past the picture."""
+    left, top, width, height = np.asarray(box, float)
+    side = max(round(_MARGIN * max(width, height)), 1)
+    x, y = round(left + (width - side) / 2), round(top + (height - side) / 2)
+    square = np.full((side, side, 3), _BEYOND_THE_PICTURE, np.uint8)
+    part = picture[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
+    square[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
+    return resized(square, SIDE)
+
+
+def resized(crop: np.ndarray, side: int) -> np.ndarray:
+    return cv2.resize(
+        crop, (side, side), interpolation=cv2.INTER_AREA if len(crop) > side else cv2.INTER_CUBIC
+    )
+
+
+def is_readable(boxes: np.ndarray) -> np.ndarray:
+    return boxes[..., 2:].max(axis=-1) >= SMALLEST_BOX
