@@ -8,6 +8,7 @@ import numpy as np
 
 from reid.boxes import corners
 
+LAYERS = (4, 8)
 PATCH = 14
 ROWS, COLUMNS = 10, 5
 CROP_HEIGHT, CROP_WIDTH = ROWS * PATCH, COLUMNS * PATCH

@@ -1,7 +1,5 @@
 """Runs the models over a stretch of video. Stretches share nothing, so any worker can take any one."""
 
-import importlib
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from reid import appearance
 from reid.detection import Detector, boxes_of
-from reid.models import store
+from reid.models import has_cuda, store
 from reid.sightings import STEP_SECONDS, Sightings
 from reid.video import frame_at, pictures, stretches
 from reid.watch import Watcher
@@ -43,9 +41,7 @@ def load_models() -> Models:
     detector_source, embedder_source = find_sources()
     detector: Detector
     embedder: appearance.Embedder
-    # PyTorch takes seconds to import, so it is only asked where there is a driver.
-    has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
-    if has_driver and importlib.import_module("torch").cuda.is_available():
+    if has_cuda():
         from reid.models.pytorch import TorchDetector, TorchEmbedder
 
         detector, embedder = TorchDetector(detector_source, "cuda"), TorchEmbedder(embedder_source, "cuda")

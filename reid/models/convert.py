@@ -23,8 +23,8 @@ def detector(source: Source) -> openvino.Model:
     return model
 
 
-def embedder(source: Source, height: int, width: int) -> openvino.Model:
-    return _traced(PatchTokens(source), (2, height, width, 3), [-1, height, width, 3])
+def embedder(source: Source, height: int, width: int, layers: tuple[int, ...]) -> openvino.Model:
+    return _traced(PatchTokens(source, layers), (2, height, width, 3), [-1, height, width, 3])
 
 
 def _traced(module: Any, example: tuple[int, ...], shape: list[int]) -> openvino.Model:

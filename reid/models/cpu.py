@@ -9,6 +9,7 @@ import numpy as np
 import openvino
 from scipy.special import expit
 
+from reid.appearance import LAYERS
 from reid.errors import ModelError
 from reid.models.store import Source, converted
 
@@ -66,10 +67,9 @@ class OpenVinoDetector:
 
 
 class OpenVinoEmbedder:
-    def __init__(self, source: Source, height: int, width: int) -> None:
-        self.model = _compiled(
-            source, f"embedder-{height}x{width}", lambda convert: convert.embedder(source, height, width)
-        )
+    def __init__(self, source: Source, height: int, width: int, layers: tuple[int, ...] = LAYERS) -> None:
+        kind = f"embedder-{height}x{width}" + ("" if layers == LAYERS else "-" + ".".join(map(str, layers)))
+        self.model = _compiled(source, kind, lambda convert: convert.embedder(source, height, width, layers))
 
     def __call__(self, crops: np.ndarray) -> np.ndarray:
         return self.model(crops)[0]

@@ -6,10 +6,9 @@ import numpy as np
 import torch
 import transformers
 
+from reid.appearance import LAYERS
 from reid.boxes import from_corners
 from reid.models.store import Source
-
-LAYERS = (4, 8)
 
 
 def load(kind: Any, source: Source, **config: Any) -> Any:
@@ -52,18 +51,19 @@ class DetrPeople(torch.nn.Module):
 
 
 class PatchTokens(torch.nn.Module):
-    """DINOv2's middle layers, from RGB bytes (n, height, width, 3) to (n, layer, patch, channel)."""
+    """Some of DINOv2's layers, from RGB bytes (n, height, width, 3) to (n, layer, patch, channel)."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, layers: tuple[int, ...]) -> None:
         super().__init__()
         if source.config.get("model_type") != "dinov2":
             raise source.unusable("it is not a DINOv2 model")
-        self.model = load(transformers.AutoModel, source, num_hidden_layers=max(LAYERS))
+        self.layers = layers
+        self.model = load(transformers.AutoModel, source, num_hidden_layers=max(layers))
         self.normalise = _Normalise(source)
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         states = self.model(pixel_values=self.normalise(crops), output_hidden_states=True).hidden_states
-        return torch.stack([states[layer][:, 1:] for layer in LAYERS], dim=1)
+        return torch.stack([states[layer][:, 1:] for layer in self.layers], dim=1)
 
 
 class _Normalise(torch.nn.Module):
@@ -117,9 +117,9 @@ class TorchDetector:
 
 
 class TorchEmbedder:
-    def __init__(self, source: Source, device: str) -> None:
+    def __init__(self, source: Source, device: str, layers: tuple[int, ...] = LAYERS) -> None:
         self.device = device
-        self.model = _place(PatchTokens(source), device)
+        self.model = _place(PatchTokens(source, layers), device)
 
     @torch.inference_mode()
     def __call__(self, crops: np.ndarray) -> np.ndarray:

@@ -38,7 +38,11 @@ class Source:
 
 def find(setting: str, default: str) -> Source:
     """The model that the environment variable `setting` names: a folder, or a name on the hub."""
-    name = os.environ.get(setting) or default
+    return named(os.environ.get(setting) or default, setting)
+
+
+def named(name: str, setting: str) -> Source:
+    """`setting` is the variable that an error tells the user to change."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         name = folder.resolve().name
