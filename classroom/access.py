@@ -14,11 +14,23 @@ from django.utils import timezone
 
 from classroom.accounts.models import ApiToken, User
 from classroom.audit.models import AuditEntry
-from classroom.consent.models import Consent, Scope, SignedForm, consenting, holding
+from classroom.consent.models import (
+    Consent,
+    Scope,
+    SignedForm,
+    consenting,
+    holding,
+    with_platform_records,
+    with_posture,
+)
 from classroom.erasure.models import Erasure
 from classroom.jobs.models import Job
 from classroom.lessons.models import Lesson, Phase, Placement, Share, with_teacher_outside
+from classroom.participation.models import Rating
 from classroom.photos.models import Photo
+from classroom.platform.models import PlatformRecord
+from classroom.postures.models import PoseCrop
+from classroom.reflecting.models import Intention, Note, WrongVisit
 from classroom.rooms.models import Room, Seat
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Kind, Source, Upload
@@ -123,6 +135,17 @@ def _in_own_lesson(user: User) -> Q:
     return Q(lesson__in=allowed(user, Lesson))
 
 
+def _in_taught_lesson(user: User) -> Q:
+    return Q(lesson__in=allowed(user, Lesson, To.TEACH))
+
+
+def _reads_own_words(user: User) -> Q:
+    """A teacher's notes can describe anyone, so sharing gives them to colleagues and not to researchers."""
+    as_researcher = Q(lesson__school_class__in=_classes_studied(user))
+    as_researcher &= ~Q(lesson__school_class__in=_classes_taught(user))
+    return Q(lesson__in=allowed(user, Lesson, To.REFLECT)) & ~as_researcher
+
+
 def _opens_source(user: User) -> Q:
     """A video's pictures are for the lesson's teachers and its uploader."""
     watches = Q(uploaded_by=user) | Q(lesson__in=allowed(user, Lesson, To.TEACH))
@@ -203,7 +226,15 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             User: _admin,
             ApiToken: lambda user: Q(user=user),
             Consent: _about_own_consent,
-            Share: lambda user: Q(lesson__in=allowed(user, Lesson, To.TEACH)),
+            Share: _in_taught_lesson,
+            WrongVisit: lambda user: _in_taught_lesson(user) & Q(student__in=consenting()),
+            Rating: lambda user: (
+                _in_taught_lesson(user) & Q(student__in=with_posture() | with_platform_records())
+            ),
+            PlatformRecord: lambda user: _in_taught_lesson(user) & Q(student__in=with_platform_records()),
+            PoseCrop: lambda user: Q(
+                video__in=allowed(user, Video, To.WATCH_ORIGINAL), student__in=with_posture()
+            ),
             Lesson: _works_on_lesson,
             Phase: _in_own_lesson,
             Job: _in_own_lesson,
@@ -217,6 +248,11 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     ),
     (SchoolClass, To.VIEW): lambda user: _admin(user) | _works_with_class(user),
     (SchoolClass, To.CHANGE): _admin,
+    (SchoolClass, To.TEACH): lambda user: Q(pk__in=_classes_taught(user)),
+    (Note, To.VIEW): _reads_own_words,
+    (Note, To.CHANGE): _in_taught_lesson,
+    (Intention, To.VIEW): _reads_own_words,
+    (Intention, To.CHANGE): _in_taught_lesson,
     (SchoolClass, To.ADD_LESSONS): _works_with_class,
     (Enrolment, To.VIEW): _sees_enrolment,
     (Enrolment, To.CHANGE): _admin,

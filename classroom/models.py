@@ -8,7 +8,11 @@ import classroom.erasure.models
 import classroom.exports.models
 import classroom.jobs.models
 import classroom.lessons.models
+import classroom.participation.models
 import classroom.photos.models
+import classroom.platform.models
+import classroom.postures.models
+import classroom.reflecting.models
 import classroom.results.models
 import classroom.rooms.models
 import classroom.school.models

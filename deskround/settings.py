@@ -169,6 +169,7 @@ SPECTACULAR_SETTINGS = {
         "AuditAction": "classroom.audit.models.AuditEntry.Action",
         "CorrectionAction": "classroom.videos.models.Correction.Action",
         "SourceKind": "classroom.sources.models.Kind",
+        "Activity": "classroom.platform.models.ActivityKind",
         "PhaseKind": "classroom.lessons.models.Phase.Kind",
     },
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -10,6 +10,8 @@ from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet,
 from classroom.measures.api import MeasuresView
 from classroom.observing.api import ObserversView, TapsView
 from classroom.photos.api import PhotoViewSet
+from classroom.platform.api import ImportRecordsView, LessonRecordsView
+from classroom.reflecting.api import IntentionViewSet, NoteViewSet, WrongVisitViewSet
 from classroom.results.api import ReflectionView, TracksView
 from classroom.rooms.api import RoomViewSet
 from classroom.rosters.api import ImportViewSet
@@ -36,6 +38,9 @@ router.register("lessons", LessonViewSet, "lesson")
 router.register("placements", PlacementViewSet, "placement")
 router.register("phases", PhaseViewSet, "phase")
 router.register("shares", ShareViewSet, "share")
+router.register("notes", NoteViewSet, "note")
+router.register("wrong-visits", WrongVisitViewSet, "wrong-visit")
+router.register("intentions", IntentionViewSet, "intention")
 router.register("sources", SourceViewSet, "source")
 router.register("videos", VideoViewSet, "video")
 router.register("found-people", FoundPersonViewSet, "found-person")
@@ -49,6 +54,8 @@ urlpatterns = [
     path("lessons/<int:pk>/reflection/", ReflectionView.as_view(), name="lesson-reflection"),
     path("lessons/<int:pk>/tracks/", TracksView.as_view(), name="lesson-tracks"),
     path("lessons/<int:pk>/measures/", MeasuresView.as_view(), name="lesson-measures"),
+    path("lessons/<int:pk>/platform/", LessonRecordsView.as_view(), name="lesson-platform"),
+    path("classes/<int:pk>/platform/", ImportRecordsView.as_view(), name="class-platform"),
     path("lessons/<int:pk>/taps/", TapsView.as_view(), name="lesson-taps"),
     path("lessons/<int:pk>/observers/", ObserversView.as_view(), name="lesson-observers"),
     path("rooms/<int:pk>/tuning/", TuningView.as_view(), name="room-tuning"),

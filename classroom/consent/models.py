@@ -4,7 +4,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classroom.accounts.models import User
-from classroom.school.models import Person
+from classroom.school.models import Person, School
 
 
 class Scope(models.TextChoices):
@@ -62,6 +62,16 @@ def holding(*scopes: str) -> models.QuerySet[Person]:
     for scope in scopes:
         people = people.filter(pk__in=Consent.objects.in_force().filter(scope=scope).values("person"))
     return people
+
+
+def with_posture() -> models.QuerySet[Person]:
+    """The people whose posture may be read and shown."""
+    is_off = School.objects.filter(reads_posture=False)
+    return holding(Scope.IDENTIFICATION, Scope.RECORDING, Scope.POSTURE).filter(~models.Exists(is_off))
+
+
+def with_platform_records() -> models.QuerySet[Person]:
+    return holding(Scope.IDENTIFICATION, Scope.PLATFORM)
 
 
 def consenting(*, on_video: bool = False, for_research: bool = False) -> models.QuerySet[Person]:

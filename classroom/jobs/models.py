@@ -19,6 +19,7 @@ class Work(models.TextChoices):
     MASK = "mask", _("Making the masked copy")
     READ_PHOTO = "read_photo", _("Checking the photo")
     TUNE = "tune", _("Tuning")
+    READ_POSTURES = "read_postures", _("Reading posture")
 
 
 class State(models.TextChoices):
@@ -35,6 +36,7 @@ class Step(models.TextChoices):
     TELLING_APART = "telling_apart", _("Telling people apart")
     COPYING = "copying", _("Making a copy to play in the browser")
     MASKING = "masking", _("Making the masked copy")
+    READING_POSTURES = "reading_postures", _("Reading posture")
 
 
 ACTIVE = [State.QUEUED, State.RUNNING]

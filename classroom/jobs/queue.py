@@ -14,6 +14,7 @@ from classroom.erasure.models import Erasure
 from classroom.jobs.models import ACTIVE, QUICK_QUEUE, STOPPED, VIDEO_QUEUE, Job, State, Work
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
+from classroom.results.models import Analysis
 from classroom.sources.models import Kind, Source
 from classroom.tuning.models import Tuning
 
@@ -40,8 +41,11 @@ def enqueue(
 
 
 def update_results(lesson: Lesson) -> None:
-    if lesson.sources.exists():
+    if lesson.sources.exists() or lesson.platform_records.exists():
         enqueue(Work.FIND_VISITS, lesson=lesson)
+    else:
+        Analysis.objects.filter(lesson=lesson).delete()
+        lesson.jobs.filter(work=Work.FIND_VISITS).delete()
 
 
 def reread_logs(lessons: Iterable[Lesson]) -> None:

@@ -53,18 +53,13 @@ def delete_lesson(lesson: Lesson) -> None:
 
 @transaction.atomic
 def save_phase(phase: Phase) -> None:
-    _phases_changed(save_row(phase).lesson)
+    update_results(save_row(phase).lesson)
 
 
 @transaction.atomic
 def delete_phase(phase: Phase) -> None:
     phase.delete()
-    _phases_changed(phase.lesson)
-
-
-def _phases_changed(lesson: Lesson) -> None:
-    if lesson.room.classifier:  # it knows when there was group work
-        update_results(lesson)
+    update_results(phase.lesson)
 
 
 def share(lesson: Lesson, user: User) -> Share:

@@ -10,6 +10,8 @@ class Analysis(models.Model):
     lesson = models.OneToOneField(Lesson, primary_key=True, on_delete=models.CASCADE, related_name="analysis")
     made_with = models.JSONField()
     made_at = models.DateTimeField(auto_now_add=True)
+    basis = models.CharField(max_length=20, blank=True, help_text="What the visits are counted from.")
+    share_watched = models.FloatField(default=0, help_text="Of the lesson, in which a visit could be seen.")
 
     def __str__(self) -> str:
         return f"analysis {self.pk}"
@@ -42,3 +44,20 @@ class Visit(models.Model):
 
     def __str__(self) -> str:
         return f"visit {self.pk}"
+
+
+class StudentResult(models.Model):
+    """One student's lesson in brief, so that a whole term can be read without any path."""
+
+    analysis = models.ForeignKey(Analysis, on_delete=models.CASCADE, related_name="student_results")
+    student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="results")
+    status = models.CharField(max_length=10, help_text="visited, missed, absent or unknown.")
+    visits = models.PositiveIntegerField()
+    seconds = models.FloatField()
+    features = models.BinaryField(help_text="Those of participation, in single precision.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["analysis", "student"], name="one_result_each")]
+
+    def __str__(self) -> str:
+        return f"student result {self.pk}"

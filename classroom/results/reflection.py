@@ -9,6 +9,7 @@ from analytics import scoring, spans, stops
 from analytics.tracks import Track
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson, Phase
+from classroom.reflecting.models import WrongVisit
 from classroom.results.evidence import Evidence, gather_evidence, gather_observations
 from classroom.results.models import Analysis, Stop, Visit
 from classroom.school.models import Person
@@ -34,6 +35,10 @@ class Status(enum.StrEnum):
 class Span:
     start: float
     end: float
+
+    def holds(self, time: float) -> bool:
+        # Pages send rounded times, and an observer's visit can be a moment.
+        return self.start - 0.25 <= time <= self.end + 0.25
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,7 @@ class Reflection:
     stops: list[TeacherStop]
     observations: list[scoring.Observation]
     agreement: scoring.Score | None
+    wrong_visits: list[WrongVisit]
     phases: list[Phase]
     made_with: dict[str, Any]
     is_updating: bool
@@ -96,14 +102,23 @@ def build_reflection(audience: Audience) -> Reflection:
     # A track that the analysis has not seen yet would make everyone look missed.
     analysed = analysis.made_with["teachers"] if analysis else []
     tracked = [each for each in evidence.teachers if each.pk in evidence.tracks and each.pk in analysed]
-    teacher_stops = _stops(lesson, tracked, evidence)
+    found_stops = _stops(lesson, tracked, evidence)
     observed_visits = [observation for observation in observations if observation.students]
+    agreement = _agreement(found_stops, observations) if tracked and observed_visits else None
+    wrong = list(lesson.wrong_visits.filter(student__in=[each.student_id for each in evidence.present]))
+    teacher_stops = [replace(each, students=_without_wrong(each, wrong)) for each in found_stops]
+    if not tracked:
+        observations = [
+            replace(each, students=tuple(kept))
+            for each in observations
+            if (kept := _without_wrong(each, wrong)) or not each.students
+        ]
 
     visits: list[TeacherStop] | list[scoring.Observation]
     if tracked:
         basis, visits = Basis.POSITIONS, teacher_stops
     else:
-        basis, visits = (Basis.OBSERVATIONS if observed_visits else Basis.NOTHING), observed_visits
+        basis, visits = (Basis.OBSERVATIONS if observed_visits else Basis.NOTHING), observations
     received = defaultdict(list)
     for visit in visits:
         for student in visit.students:
@@ -127,11 +142,18 @@ def build_reflection(audience: Audience) -> Reflection:
         tracks=evidence.tracks,
         stops=teacher_stops,
         observations=observations,
-        agreement=_agreement(teacher_stops, observations) if tracked and observed_visits else None,
+        agreement=agreement,
+        wrong_visits=wrong,
         phases=list(lesson.phases.all()),
         made_with=analysis.made_with if analysis else {},
         is_updating=any(job.is_active and job.affects_results for job in lesson.jobs.all()),
     )
+
+
+def _without_wrong(visit: TeacherStop | scoring.Observation, wrong: list[WrongVisit]) -> list[int]:
+    span = Span(visit.start, visit.end)
+    denied = {each.student_id for each in wrong if span.holds(each.time)}
+    return [student for student in visit.students if student not in denied]
 
 
 def _stops(lesson: Lesson, teachers: list[Person], evidence: Evidence) -> list[TeacherStop]:

@@ -20,6 +20,13 @@ class VisitMethod(models.TextChoices):
     CLASSIFIER = Method.CLASSIFIER.value, _("The classifier from tuning")
 
 
+class Side(models.TextChoices):
+    TOP = "top", _("At the top of the plan")
+    BOTTOM = "bottom", _("At the bottom of the plan")
+    LEFT = "left", _("At the left of the plan")
+    RIGHT = "right", _("At the right of the plan")
+
+
 class Room(models.Model):
     """A rectangle of floor, in metres, which the plan picture covers exactly."""
 
@@ -45,6 +52,14 @@ class Room(models.Model):
     min_x = models.FloatField(_("smallest x in metres"), default=0, validators=COORDINATE)
     min_y = models.FloatField(_("smallest y in metres"), default=0, validators=COORDINATE)
     y_points_up = models.BooleanField(_("y grows up the plan, not down"), default=False)
+    front = models.CharField(
+        _("the front of the room is"),
+        max_length=10,
+        choices=Side,
+        blank=True,
+        help_text=_("With this, a reflection can say “at the back left”, as seen from the front."),
+    )
+
     stop_duration = models.FloatField(_("shortest stop, in seconds"), default=10, validators=SECONDS)
     stop_radius = models.FloatField(_("radius of a stop, in metres"), default=1, validators=METRES)
     visit_range = models.FloatField(_("range of a visit, in metres"), default=1, validators=METRES)

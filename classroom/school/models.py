@@ -37,6 +37,12 @@ class School(models.Model):
         ),
     )
 
+    reads_posture = models.BooleanField(
+        _("read posture from video"),
+        default=True,
+        help_text=_("Only ever of students with that consent. Switching it off erases every posture here."),
+    )
+
     class Meta:
         constraints = [
             models.CheckConstraint(

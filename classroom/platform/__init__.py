@@ -1,0 +1,1 @@
+"""What a learning platform recorded during lessons."""

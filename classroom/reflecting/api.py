@@ -1,0 +1,83 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import mixins
+
+from classroom.access import To
+from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
+from classroom.lessons.models import Lesson
+from classroom.reflecting import services
+from classroom.reflecting.models import Intention, Note, WrongVisit
+from classroom.school.models import Person
+
+
+class OwnWordsSerializer(RowSerializer):
+    lesson = AllowedField(Lesson, To.TEACH)
+    set_once = ["lesson"]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        text = self.context["audience"](instance.lesson).text(instance.text)
+        return {**super().to_representation(instance), "text": text}
+
+
+class NoteSerializer(OwnWordsSerializer):
+    class Meta:
+        model = Note
+        fields = ["id", "lesson", "time", "text"]
+
+
+class NoteViewSet(EditableViewSet, mixins.DestroyModelMixin):
+    """A teacher's notes at moments of a lesson. A colleague it is shared with may read them."""
+
+    serializer_class = NoteSerializer
+    filters = ["lesson"]
+
+    def get_queryset(self) -> QuerySet[Note]:
+        return super().get_queryset().select_related("lesson")
+
+    def save(self, row: Note, extras: dict[str, Any]) -> None:
+        services.save_note(row)
+
+
+class WrongVisitSerializer(RowSerializer):
+    lesson = AllowedField(Lesson, To.TEACH)
+    student = AllowedField(Person)
+
+    class Meta:
+        model = WrongVisit
+        fields = ["id", "lesson", "student", "time"]
+
+
+class WrongVisitViewSet(RowViewSet, mixins.CreateModelMixin, mixins.DestroyModelMixin):
+    """Visits that the teacher says did not happen. They count nowhere until this row is deleted."""
+
+    serializer_class = WrongVisitSerializer
+    filters = ["lesson"]
+
+    def save(self, row: WrongVisit, extras: dict[str, Any]) -> None:
+        services.mark_wrong(row)
+
+    def perform_destroy(self, instance: WrongVisit) -> None:
+        services.unmark_wrong(instance)
+
+
+class IntentionSerializer(OwnWordsSerializer):
+    students = AllowedField(Person, many=True, required=False)
+
+    class Meta:
+        model = Intention
+        fields = ["id", "lesson", "aim", "students", "text", "was_kept"]
+
+    def to_representation(self, instance: Intention) -> dict[str, Any]:
+        shown = instance.students.filter(pk__in=self.context["audience"](instance.lesson).students)
+        return {**super().to_representation(instance), "students": [each.pk for each in shown]}
+
+
+class IntentionViewSet(EditableViewSet, mixins.DestroyModelMixin):
+    """What a teacher means to do next time. A lesson has one at most."""
+
+    serializer_class = IntentionSerializer
+    filters = ["lesson"]
+
+    def save(self, row: Intention, extras: dict[str, Any]) -> None:
+        services.save_intention(row, students=extras.get("students", row.students.all() if row.pk else []))
