@@ -6,15 +6,17 @@ import numpy as np
 SIDE = 224
 # In pixels of the video. Below this, a head is a dozen pixels wide and shows no direction.
 SMALLEST_BOX = 40
-_MARGIN = 1.1
+_MARGIN = 1.15
+# A detector's box may take in the legs under a desk, and often leaves out a raised hand.
+_TALLEST, _HEADROOM = 1.35, 0.1
 _BEYOND_THE_PICTURE = (124, 116, 104)
 
 
 def square_crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
     """RGB bytes, SIDE by SIDE. The box is left, top, width, height, and may reach past the picture."""
     left, top, width, height = np.asarray(box, float)
-    side = max(round(_MARGIN * max(width, height)), 1)
-    x, y = round(left + (width - side) / 2), round(top + (height - side) / 2)
+    side = max(round(_MARGIN * np.clip(height, width, _TALLEST * width)), 1)
+    x, y = round(left + (width - side) / 2), round(top - _HEADROOM * side)
     square = np.full((side, side, 3), _BEYOND_THE_PICTURE, np.uint8)
     part = picture[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
     square[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
