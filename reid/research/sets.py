@@ -64,7 +64,7 @@ class Addition:
 @contextmanager
 def adding(folder: Path, *, school_class: str, video: str) -> Iterator[Addition]:
     """The set gains all of a video's samples or, after an error, none."""
-    _others(folder, school_class, video)
+    check_new(folder, school_class=school_class, video=video)
     addition = Addition(folder / "crops" / uuid.uuid4().hex[:12])
     try:
         # The crops are pictures of children.
@@ -72,7 +72,9 @@ def adding(folder: Path, *, school_class: str, video: str) -> Iterator[Addition]
         addition.crops.mkdir(parents=True)
         yield addition
         with FileLock(folder / ".lock"):
-            _write_index(folder, [*_others(folder, school_class, video), *addition.samples])
+            _write_index(
+                folder, [*check_new(folder, school_class=school_class, video=video), *addition.samples]
+            )
     except BaseException as error:
         shutil.rmtree(addition.crops, ignore_errors=True)
         if isinstance(error, OSError):
@@ -80,7 +82,8 @@ def adding(folder: Path, *, school_class: str, video: str) -> Iterator[Addition]
         raise
 
 
-def _others(folder: Path, school_class: str, video: str) -> list[Sample]:
+def check_new(folder: Path, *, school_class: str, video: str) -> list[Sample]:
+    """The samples that the set has already, of which none may be from this video."""
     samples = read_set(folder) if (folder / INDEX).exists() else []
     if any((sample.school_class, sample.video) == (school_class, video) for sample in samples):
         raise SetError(

@@ -1,0 +1,161 @@
+"""Cuts the labelled people out of a video, and adds them to a set."""
+
+import enum
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from reid import boxes
+from reid.appearance import crop
+from reid.detection import MIN_SIDE, Detector, boxes_of, detect
+from reid.models.details import Details
+from reid.research.errors import LabelError
+from reid.research.frames import pictures_at, read_frames
+from reid.research.keys import person_key
+from reid.research.labels import Labels
+from reid.research.samples import Sample
+from reid.research.sets import adding, check_new
+from reid.video import TICK
+
+DEFAULT_IOU = 0.8
+DEFAULT_EVERY = 10.0
+
+
+class Reach(enum.StrEnum):
+    """Within what one label is one person."""
+
+    VIDEO = "video"
+    CLASS = "class"
+    SET = "set"
+
+
+@dataclass(frozen=True)
+class Added:
+    frames: int
+    labelled: int  # boxes in those frames
+    matched: int  # and so added
+    people: int
+    people_unmatched: int
+
+
+def add_video(
+    set_folder: Path,
+    video_path: Path,
+    labels: Labels,
+    *,
+    school_class: str,
+    video_name: str,
+    detector: Detector | None,
+    every_seconds: float = DEFAULT_EVERY,
+    iou: float = DEFAULT_IOU,
+    reach: Reach | None = None,
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> Added:
+    """Takes the first labelled frame of every `every_seconds`. With an `iou` of 0, no detector is used.
+
+    Without a `reach`, a name holds for the class, and a number or a code for the video.
+    """
+    if not 0 <= iou <= 1 or not 0 < every_seconds < np.inf:
+        raise LabelError("The IoU must be from 0 to 1, and the seconds between frames above 0.")
+    if iou and detector is None:
+        raise ValueError("Matching needs a detector.")
+    check_new(set_folder, school_class=school_class, video=video_name)
+    video = read_frames(video_path, name=video_name)
+    labels = _sampled(labels.fitted(video), every_seconds)
+    keys = _keys(labels, school_class, video_name, reach)
+    times, starts = np.unique(labels.times, return_index=True)
+    frames = zip(
+        np.split(np.arange(len(labels)), starts[1:]),
+        pictures_at(video_path, times, name=video_name),
+        strict=True,
+    )
+    with adding(set_folder, school_class=school_class, video=video_name) as addition:
+        for done, (rows, picture) in enumerate(frames, 1):
+            labelled = _within(labels.boxes[rows], video.size)
+            if iou and detector:
+                found = _found(detector, picture)
+                pairs = match(labelled, found.boxes, iou)
+            else:
+                found, pairs = Details(labelled, np.ones(len(rows))), np.diag_indices(len(rows))
+            for row, index in zip(rows[pairs[0]], pairs[1], strict=True):
+                box = _within(found.boxes[index], video.size)
+                if box[2:].min() < MIN_SIDE:
+                    continue
+                sample = Sample(
+                    picture=video_path,
+                    person=keys[labels.people[row]],
+                    school_class=school_class,
+                    video=video_name,
+                    time=float(labels.times[row]),
+                    box=tuple(box.round(2).tolist()),
+                    frame_size=video.size,
+                    role=labels.roles[row],
+                    skin_tone=labels.skin_tones[row],
+                    keypoints=None
+                    if found.keypoints is None
+                    else found.keypoints[index] - [*np.rint(box[:2]), 0],
+                )
+                addition.add(
+                    sample, crop(picture, box), None if found.masks is None else crop(found.masks[index], box)
+                )
+            on_progress(done / len(times))
+        if not addition.samples:
+            raise LabelError(
+                f"{labels.name}: none of {len(labels):,} labelled boxes matches a person in {video_name} at "
+                f"IoU {iou:g}. Check that the labels are of this video, or lower the IoU."
+            )
+    people = len({sample.person for sample in addition.samples})
+    return Added(len(times), len(labels), len(addition.samples), people, len(keys) - people)
+
+
+def match(labelled: np.ndarray, found: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of each, one to one: as many pairs as overlap by `least`, and of those the closest."""
+    overlaps = boxes.iou(labelled, found)
+    rows, columns = linear_sum_assignment(
+        np.where(overlaps >= least, len(labelled) + overlaps, 0), maximize=True
+    )
+    kept = overlaps[rows, columns] >= least
+    return rows[kept], columns[kept]
+
+
+def is_name(label: str) -> bool:
+    """Not “7”, “track 7”, “S07”, “B” or “student B”."""
+    words = [word for word in label.casefold().replace("_", " ").replace("-", " ").split() if len(word) > 1]
+    is_coded = any(map(str.isdigit, label))
+    return not is_coded and bool(
+        set(words) - {"person", "student", "pupil", "child", "boy", "girl", "teacher"}
+    )
+
+
+def _sampled(labels: Labels, every_seconds: float) -> Labels:
+    labels = labels.only(labels.people != "")
+    if not len(labels):
+        raise LabelError(f"{labels.name}: no box says who it is of. Label tracks, and not single shapes.")
+    firsts = np.unique((labels.times + TICK) // every_seconds, return_index=True)[1]
+    return labels.only(np.isin(labels.frames, labels.frames[firsts]))
+
+
+def _keys(labels: Labels, school_class: str, video: str, reach: Reach | None) -> dict[str, str]:
+    # Labelled again, a video may number its people otherwise, and a trained model must not take them for new.
+    digest = hashlib.sha256(labels.boxes.tobytes() + "\n".join(labels.people).encode()).hexdigest()[:8]
+    prefixes = {Reach.VIDEO: [school_class, f"{video}@{digest}"], Reach.CLASS: [school_class], Reach.SET: []}
+    keys = {}
+    for label in set(labels.people):
+        own = reach or (Reach.CLASS if is_name(label) else Reach.VIDEO)
+        keys[label] = person_key(*prefixes[own], label if own == Reach.VIDEO else label.casefold())
+    return keys
+
+
+def _found(detector: Detector, picture: np.ndarray) -> Details:
+    if hasattr(detector, "details"):
+        return detector.details(picture)
+    people = detect(detector, picture)
+    return Details(boxes_of(people), np.array([person.score for person in people]))
+
+
+def _within(box: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return boxes.from_corners(boxes.corners(box.astype(float)).clip(0, np.tile(size, 2)))

@@ -1,0 +1,53 @@
+"""Ties frame numbers, which labelling programs count in, to a video's true clock."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from reid.container import damaged, open_video
+from reid.video import TICK, first_frame_time, pictures, probe
+
+# Decoding on is quicker than seeking, for about this long.
+SEEK_SECONDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    name: str  # the video's, for messages
+    times: np.ndarray  # of each frame, in seconds from the first
+    size: tuple[int, int]  # upright width and height
+    duration: float
+
+
+def read_frames(path: Path, *, name: str | None = None) -> Frames:
+    """An MP4 or MOV is read in seconds. Other formats do not list their frames, and are decoded."""
+    name = name or path.name
+    info, origin = probe(path, name=name), first_frame_time(path, name)
+    stamps: list[int | None] = []
+    with open_video(path, name) as (container, stream):
+        stream.thread_type = "AUTO"
+        for packet in container.demux(stream):
+            if "mp4" not in container.format.name:
+                with contextlib.suppress(av.InvalidDataError):
+                    stamps += [frame.best_effort_timestamp for frame in stream.decode(packet)]
+            elif not packet.is_discard:
+                stamps.append(packet.pts)
+        times = np.sort([stamp for stamp in stamps if stamp is not None]) * float(stream.time_base or 0)
+    return Frames(
+        name, (times[times > origin - TICK] - origin).round(6), (info.width, info.height), info.duration
+    )
+
+
+def pictures_at(path: Path, times: np.ndarray, *, name: str) -> Iterator[np.ndarray]:
+    """The frames at some of `Frames.times`, which must rise."""
+    for run in np.split(times, np.flatnonzero(np.diff(times) > SEEK_SECONDS) + 1):
+        found = pictures(path, run[0], run[-1] + 1, TICK, name=name)
+        for wanted in run:
+            picture = next((picture for time, picture in found if time > wanted - TICK), None)
+            if picture is None:
+                raise damaged(name)
+            yield picture
