@@ -1,7 +1,11 @@
-"""Describes how a person looks: horizontal stripes of DINOv2's middle layers, and of colour."""
+"""Describes how a person looks: horizontal stripes of DINOv2's middle layers, and of colour.
 
-from collections.abc import Callable
+A re-identification model's features can stand in for DINOv2's. Descriptions are as long either way.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Protocol, cast
 
 import cv2
 import numpy as np
@@ -21,14 +25,28 @@ _PALETTE = np.array(
 _PALETTE_SPREAD = np.array([30, 8, 8], np.float32)
 LENGTH = PROJECTED + ROWS * len(_PALETTE)
 
-Embedder = Callable[[np.ndarray], np.ndarray]
+
+class RowEmbedder(Protocol):
+    """A re-identification model: from crops of any size to unit rows of this length."""
+
+    length: int
+
+    def __call__(self, crops: Sequence[np.ndarray]) -> np.ndarray: ...
+
+
+TokenEmbedder = Callable[[np.ndarray], np.ndarray]
+Embedder = TokenEmbedder | RowEmbedder
 
 
 def describe(picture: np.ndarray, boxes: np.ndarray, embedder: Embedder) -> np.ndarray:
     if not len(boxes):
         return np.empty((0, LENGTH), np.float32)
     crops = np.stack([_resized(picture, box) for box in boxes])
-    return np.hstack([_texture(embedder(crops)), COLOUR_WEIGHT * _colour(crops)])
+    if hasattr(embedder, "length"):
+        texture = _fitted(cast(RowEmbedder, embedder)([crop(picture, box) for box in boxes]))
+    else:
+        texture = _texture(embedder(crops))
+    return np.hstack([texture, COLOUR_WEIGHT * _colour(crops)])
 
 
 def crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
@@ -55,6 +73,13 @@ def _texture(tokens: np.ndarray) -> np.ndarray:
     grid = unit(tokens).reshape(count, layers, ROWS, COLUMNS, channels)[..., 1:-1, :]
     stripes = unit(grid.mean(axis=3)).reshape(count, -1)
     return unit(stripes @ _projection(stripes.shape[1]))
+
+
+def _fitted(rows: np.ndarray) -> np.ndarray:
+    length = rows.shape[1]
+    if length > PROJECTED:
+        return unit(rows @ _projection(length))
+    return np.pad(rows, ((0, 0), (0, PROJECTED - length)))
 
 
 @cache

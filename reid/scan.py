@@ -1,5 +1,6 @@
 """Runs the models over a stretch of video. Stretches share nothing, so any worker can take any one."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from reid import appearance
 from reid.detection import Detector, boxes_of
-from reid.models import has_cuda, store
+from reid.models import detectron_settings, has_cuda, store
 from reid.sightings import STEP_SECONDS, Sightings
 from reid.video import frame_at, pictures, stretches
 from reid.watch import Watcher
@@ -35,34 +36,78 @@ def find_sources() -> tuple[store.Source, store.Source]:
     )
 
 
-@lru_cache(maxsize=1)
-def load_models() -> Models:
-    """Downloads and converts the models the first time, and needs no network after that."""
-    detector_source, embedder_source = find_sources()
-    detector: Detector
-    embedder: appearance.Embedder
-    if has_cuda():
-        from reid.models.pytorch import TorchDetector, TorchEmbedder
+def load_models(embedder: Path | None = None) -> Models:
+    """`embedder` is the folder of an ONNX model, to use in place of the one that the settings name.
 
-        detector, embedder = TorchDetector(detector_source, "cuda"), TorchEmbedder(embedder_source, "cuda")
-    else:
-        from reid.models.cpu import OpenVinoDetector, OpenVinoEmbedder
-
-        embedder = OpenVinoEmbedder(embedder_source, appearance.CROP_HEIGHT, appearance.CROP_WIDTH)
-        if detector_source.config.get("model_type") == "detr":
-            detector = OpenVinoDetector(detector_source)
-        else:
-            from reid.models.pytorch import TorchDetector
-
-            detector = TorchDetector(detector_source, "cpu")
+    Downloads and converts the models the first time, and needs no network after that.
+    """
+    embedder_model, embedder_name = load_embedder(embedder)
+    detector, detector_name = load_detector()
     description = {
-        "detector": str(detector_source),
-        "embedder": str(embedder_source),
+        "detector": detector_name,
+        "embedder": embedder_name,
         "runtime": detector.runtime,
         "frames_per_second": f"{1 / STEP_SECONDS:g}",
         "method": str(METHOD),
     }
-    return Models(detector, embedder, description)
+    return Models(detector, embedder_model, description)
+
+
+@lru_cache(maxsize=1)
+def load_detector() -> tuple[Detector, str]:
+    """The detector that the settings name, and what to call it."""
+    if modes := detectron_settings.chosen_modes():
+        from reid.models.detectron import Detectron2Detector
+
+        detectron = Detectron2Detector([detectron_settings.choice(mode) for mode in modes])
+        return detectron, detectron.name
+    source = store.find("DESKROUND_DETECTOR", DEFAULT_DETECTOR)
+    if not has_cuda() and source.config.get("model_type") == "detr":
+        from reid.models.cpu import OpenVinoDetector
+
+        return OpenVinoDetector(source), str(source)
+    from reid.models.pytorch import TorchDetector
+
+    return TorchDetector(source, "cuda" if has_cuda() else "cpu"), str(source)
+
+
+def load_embedder(folder: Path | None = None) -> tuple[appearance.Embedder, str]:
+    """An embedder, and the name under which its features may be compared."""
+    folder = folder or _onnx_setting()
+    if folder is None:
+        return _token_embedder()
+    # A model that was replaced or deleted must not live on in the cache.
+    files = tuple((path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*")) if path.is_file())
+    return _onnx_embedder(folder, files)
+
+
+def _onnx_setting() -> Path | None:
+    name = os.environ.get("DESKROUND_EMBEDDER")
+    folder = Path(name or "").expanduser()
+    suffixes = {path.suffix.lower() for path in folder.glob("*")} if name else set()
+    # A DINOv2 folder may hold an export too.
+    is_dinov2 = ".safetensors" in suffixes and (folder / "preprocessor_config.json").exists()
+    return folder if ".onnx" in suffixes and not is_dinov2 else None
+
+
+@lru_cache(maxsize=2)
+def _onnx_embedder(folder: Path, files: object) -> tuple[appearance.Embedder, str]:
+    from reid.models.onnx_embedder import OnnxEmbedder
+
+    embedder = OnnxEmbedder(folder)
+    return embedder, embedder.name
+
+
+@lru_cache(maxsize=1)
+def _token_embedder() -> tuple[appearance.Embedder, str]:
+    source = store.find("DESKROUND_EMBEDDER", DEFAULT_EMBEDDER)
+    if has_cuda():
+        from reid.models.pytorch import TorchEmbedder
+
+        return TorchEmbedder(source, "cuda"), str(source)
+    from reid.models.cpu import OpenVinoEmbedder
+
+    return OpenVinoEmbedder(source, appearance.CROP_HEIGHT, appearance.CROP_WIDTH), str(source)
 
 
 def scan_video(
