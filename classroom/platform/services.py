@@ -1,0 +1,67 @@
+"""Importing, listing and removing platform records, for the pages and the API alike."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.db import transaction
+from django.db.models import Count, Q
+
+from analytics.readers import ReadOptions
+from analytics.readers.platform import read_platform_file
+from classroom.access import allowed
+from classroom.consent.scrubbing import Scrubber
+from classroom.jobs.queue import update_results
+from classroom.lessons.models import Lesson
+from classroom.platform.models import PlatformRecord
+from classroom.platform.people import importable
+from classroom.platform.plan import RecordsPlan
+from classroom.rosters.plans import reading, run_import
+from classroom.school.models import Person, SchoolClass
+
+
+def import_file(
+    user: Any,
+    school_class: SchoolClass,
+    *,
+    file: File,
+    day_first: bool | None = None,
+    time_zone: str = "",
+    answers: Mapping[str, str],
+    confirm: str = "",
+) -> tuple[RecordsPlan, bool]:
+    """The plan, and whether it was applied. Reading comes first, so that the database is not held for it."""
+    try:
+        with reading(file) as path:
+            options = ReadOptions(time_zone=time_zone or settings.TIME_ZONE, day_first=day_first)
+            read = read_platform_file(path, options, name=str(file.name), is_zone_given=bool(time_zone))
+    except ValidationError as error:
+        students = Person.objects.filter(pk__in=school_class.enrolments.students().values("person"))
+        hide = Scrubber.hiding(students.exclude(pk__in=importable(user, school_class)))
+        raise ValidationError([hide(message) for message in error.messages]) from None
+    plan, is_applied = run_import(lambda: RecordsPlan(read, user, school_class, answers), confirm)
+    return cast(RecordsPlan, plan), is_applied
+
+
+def items_of(user: Any, lesson: Lesson) -> list[dict[str, Any]]:
+    """The empty item stands for the students of whom a log holds no such event."""
+    grouped = allowed(user, PlatformRecord).filter(lesson=lesson).values("platform", "activity", "item")
+    counted = grouped.annotate(
+        records=Count("pk"),
+        students=Count("student", distinct=True),
+        students_taking_part=Count("student", distinct=True, filter=Q(took_part__gt=0)),
+    )
+    return [dict(row) for row in counted.order_by("platform", "activity", "item")]
+
+
+@transaction.atomic
+def remove_records(lesson: Lesson, **only: str) -> None:
+    """`only` may give a platform, an activity and an item."""
+    records = lesson.platform_records.all()
+    if records.filter(**only).delete()[0]:
+        # Having no event says nothing once the classmates' events are gone.
+        logged = set(records.exclude(time=None).values_list("activity", flat=True))
+        records.filter(item="").exclude(activity__in=logged).delete()
+        update_results(lesson)
