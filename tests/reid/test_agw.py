@@ -21,6 +21,7 @@ from reid.models.cpu import openvino
 from reid.research.agw import forms, losses, training
 from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import load_agw
+from reid.research.agw.learner import Learner
 from reid.research.agw.network import Agw, GeneralisedMean, NonLocal
 from reid.research.agw.settings import Settings
 from reid.research.agw.validation import validation_scores
@@ -235,6 +236,26 @@ def test_keys_that_do_not_match_are_named(start, tmp_path):
     assert "Missing: global_pool.p. Unknown: pool.p. Of another shape: bottleneck.weight." in str(
         caught.value
     )
+
+
+@pytest.mark.models
+def test_imagenet_weights_tell_simulated_people_apart(split):
+    model = load_agw(None)
+    model.height = 64
+    assert validation_scores(model.embed(split.test), split.test).rank1 == 1
+
+
+def test_steps_lower_the_loss_and_leave_frozen_stages_alone(split, start):
+    model = load_agw(start)
+    model.height = 32
+    model.network.base.freeze(1)
+    before = {key: value.clone() for key, value in model.network.named_parameters()}
+    learner, pictures = Learner(model, people=2), model.inputs(split.test)
+    values = [learner.step(pictures, np.arange(2).repeat(4), 0.003).item() for _ in range(8)]
+    assert values[-1] < 0.8 * values[0]
+    still = {key for key, value in model.network.named_parameters() if torch.equal(value, before[key])}
+    assert {"base.conv1.weight", "base.layer1.2.conv3.weight", "bottleneck.bias"} <= still
+    assert not still & {"base.layer2.0.conv1.weight", "base.NL_3.0.W.1.weight", "global_pool.p"}
 
 
 def test_a_run_ends_as_a_model_folder_whose_onnx_agrees(trained, split):

@@ -9,9 +9,9 @@ from reid.errors import ReidError
 from reid.research.samples import Form, Sample
 from reid.research.sets import read_picture
 
-# ImageNet's red, green and blue, then the mask.
-MEAN = 255 * np.array([0.485, 0.456, 0.406, 0.5], np.float32)
-SPREAD = 255 * np.array([0.229, 0.224, 0.225, 0.5], np.float32)
+IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+# The mask is the fourth channel.
+MEAN, SPREAD = (255 * np.array([*IMAGENET[key], 0.5], np.float32) for key in ("mean", "std"))
 HEAD, BODY, LEGS = 0.13, 0.37, 0.50
 SHOULDERS, HIPS, KNEES_AND_ANKLES = slice(5, 7), slice(11, 13), slice(13, 17)
 LEAST_CONFIDENCE = 0.05

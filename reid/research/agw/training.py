@@ -14,7 +14,7 @@ import torch
 from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import read_model
 from reid.research.agw.folder import RunFolder
-from reid.research.agw.forms import check_form, shaped
+from reid.research.agw.forms import IMAGENET, check_form, shaped
 from reid.research.agw.learner import Learner, rate_share
 from reid.research.agw.model import AgwModel, best_device, precision
 from reid.research.agw.settings import CPU_HEIGHT, FULL_HEIGHT, Settings, TrainingError
@@ -161,6 +161,8 @@ def _card(split: Split, settings: Settings, learner: Learner) -> dict[str, Any]:
         "form": model.form,
         "height": model.height,
         "width": model.height // 2,
+        "mean": IMAGENET["mean"],
+        "std": IMAGENET["std"],
         "length": model.network.length,
         "started_from": model.name,
         "settings": asdict(settings),
