@@ -2,7 +2,8 @@
 
 import enum
 import hashlib
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +19,12 @@ from reid.research.frames import pictures_at, read_frames
 from reid.research.keys import person_key
 from reid.research.labels import Labels
 from reid.research.samples import Sample
-from reid.research.sets import adding, check_new
+from reid.research.sets import INDEX, adding, check_new, read_set
 from reid.video import TICK
 
 DEFAULT_IOU = 0.8
 DEFAULT_EVERY = 10.0
+_NO_NAMES = {"person", "student", "pupil", "child", "boy", "girl", "adult", "teacher", "track"}
 
 
 class Reach(enum.StrEnum):
@@ -40,6 +42,7 @@ class Added:
     matched: int  # and so added
     people: int
     people_unmatched: int
+    reach: Reach
 
 
 def add_video(
@@ -57,15 +60,17 @@ def add_video(
 ) -> Added:
     """Takes the first labelled frame of every `every_seconds`. With an `iou` of 0, no detector is used.
 
-    Without a `reach`, a name holds for the class, and a number or a code for the video.
+    Without a `reach`, names hold for the class, and numbers or codes for the video.
     """
     if not 0 <= iou <= 1 or not 0 < every_seconds < np.inf:
         raise LabelError("The IoU must be from 0 to 1, and the seconds between frames above 0.")
     if iou and detector is None:
         raise ValueError("Matching needs a detector.")
+    school_class = _spelt_as_before(school_class, set_folder)
     check_new(set_folder, school_class=school_class, video=video_name)
     video = read_frames(video_path, name=video_name)
     labels = _sampled(labels.fitted(video), every_seconds)
+    reach = reach or reach_of(set(labels.people))
     keys = _keys(labels, school_class, video_name, reach)
     times, starts = np.unique(labels.times, return_index=True)
     frames = zip(
@@ -109,7 +114,7 @@ def add_video(
                 f"IoU {iou:g}. Check that the labels are of this video, or lower the IoU."
             )
     people = len({sample.person for sample in addition.samples})
-    return Added(len(times), len(labels), len(addition.samples), people, len(keys) - people)
+    return Added(len(times), len(labels), len(addition.samples), people, len(keys) - people, reach)
 
 
 def match(labelled: np.ndarray, found: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
@@ -122,13 +127,21 @@ def match(labelled: np.ndarray, found: np.ndarray, least: float) -> tuple[np.nda
     return rows[kept], columns[kept]
 
 
-def is_name(label: str) -> bool:
-    """Not “7”, “track 7”, “S07”, “B” or “student B”."""
-    words = [word for word in label.casefold().replace("_", " ").replace("-", " ").split() if len(word) > 1]
-    is_coded = any(map(str.isdigit, label))
-    return not is_coded and bool(
-        set(words) - {"person", "student", "pupil", "child", "boy", "girl", "teacher"}
+def reach_of(labels: Collection[str]) -> Reach:
+    """The class, if everyone but a teacher has a name: not “7”, “track 7”, “S07”, “B” or “student B”."""
+    others = [label for label in map(str.casefold, labels) if label != "teacher"]
+    are_names = (
+        not re.search(r"\d", label) and set(re.findall(r"[^\W_]{2,}", label)) - _NO_NAMES for label in others
     )
+    return Reach.CLASS if all(are_names) else Reach.VIDEO
+
+
+def _spelt_as_before(school_class: str, folder: Path) -> str:
+    """“4b” after “4B” must not make a second class, with the same children."""
+    if not (school_class := " ".join(school_class.split())):
+        raise LabelError("The class needs a name.")
+    known = {sample.school_class for sample in read_set(folder)} if (folder / INDEX).exists() else set()
+    return next((name for name in known if name.casefold() == school_class.casefold()), school_class)
 
 
 def _sampled(labels: Labels, every_seconds: float) -> Labels:
@@ -139,15 +152,12 @@ def _sampled(labels: Labels, every_seconds: float) -> Labels:
     return labels.only(np.isin(labels.frames, labels.frames[firsts]))
 
 
-def _keys(labels: Labels, school_class: str, video: str, reach: Reach | None) -> dict[str, str]:
+def _keys(labels: Labels, school_class: str, video: str, reach: Reach) -> dict[str, str]:
     # Labelled again, a video may number its people otherwise, and a trained model must not take them for new.
     digest = hashlib.sha256(labels.boxes.tobytes() + "\n".join(labels.people).encode()).hexdigest()[:8]
     prefixes = {Reach.VIDEO: [school_class, f"{video}@{digest}"], Reach.CLASS: [school_class], Reach.SET: []}
-    keys = {}
-    for label in set(labels.people):
-        own = reach or (Reach.CLASS if is_name(label) else Reach.VIDEO)
-        keys[label] = person_key(*prefixes[own], label if own == Reach.VIDEO else label.casefold())
-    return keys
+    spelt = str if reach == Reach.VIDEO else str.casefold
+    return {label: person_key(*prefixes[reach], spelt(label)) for label in set(labels.people)}
 
 
 def _found(detector: Detector, picture: np.ndarray) -> Details:

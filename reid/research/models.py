@@ -1,38 +1,33 @@
 """The models that an experiment can compare."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from reid import appearance
-from reid.models import has_cuda, store
-from reid.research.samples import Form, Sample
+from reid.errors import ModelError
+from reid.research.provenance import Seen, read_seen
+from reid.research.samples import Form, Sample, SampleModel
 from reid.research.sets import read_picture
-from reid.scan import DEFAULT_EMBEDDER
+from reid.scan import load_embedder
 
 BATCH = 32
 
 
 class DefaultModel:
-    """Deskround's own features: stripes of the embedder's middle layers, and of colour."""
+    """Deskround's own features: the embedder that the settings name, and stripes of colour."""
 
-    name = "default"
     form = Form.PLAIN
 
     def __init__(self) -> None:
-        source = store.find("DESKROUND_EMBEDDER", DEFAULT_EMBEDDER)
-        self._embedder: appearance.Embedder
-        if has_cuda():
-            from reid.models.pytorch import TorchEmbedder
-
-            self._embedder = TorchEmbedder(source, "cuda")
-        else:
-            from reid.models.cpu import OpenVinoEmbedder
-
-            self._embedder = OpenVinoEmbedder(source, appearance.CROP_HEIGHT, appearance.CROP_WIDTH)
+        self._embedder, source = load_embedder()
+        self.name = f"default ({source})"
 
     def embed(self, samples: Sequence[Sample]) -> np.ndarray:
-        return _in_batches(samples, self._describe) if samples else np.empty((0, appearance.LENGTH))
+        return _in_batches(self._describe, appearance.LENGTH, samples)
 
     def _describe(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         # Side by side in one picture, they are described just as the boxes of a frame are.
@@ -42,7 +37,49 @@ class DefaultModel:
         return appearance.describe(strip, boxes, self._embedder)
 
 
-def _in_batches(samples: Sequence[Sample], describe: Callable[[list[np.ndarray]], np.ndarray]) -> np.ndarray:
-    batches = (samples[start : start + BATCH] for start in range(0, len(samples), BATCH))
-    rows = [describe([read_picture(sample.picture) for sample in batch]) for batch in batches]
-    return appearance.unit(np.vstack(rows)).astype(np.float32)
+@dataclass
+class LoadedModel:
+    """A model from a file, with its record of who trained it, or None if it was trained elsewhere."""
+
+    name: str
+    form: Form
+    seen: Seen | None
+    describe: Callable[[Sequence[Sample]], np.ndarray]
+
+    def embed(self, samples: Sequence[Sample]) -> np.ndarray:
+        return self.describe(samples)
+
+
+def load_model(spec: str | Path) -> SampleModel:
+    """“default”, “imagenet”, a trained model's folder, an AGW checkpoint, or a folder with an ONNX model."""
+    if spec == "default":
+        return DefaultModel()
+    path = None if spec == "imagenet" else Path(spec)
+    if path and not path.exists():
+        raise ModelError(
+            f"{spec}: there is no such model. Give default, imagenet, a model's folder or a checkpoint."
+        )
+    seen = read_seen(path) if path else None
+    if path and path.suffix.lower() == ".onnx" and path.is_file():
+        raise ModelError(f"{spec}: give the folder that holds this ONNX model.")
+    if path and path.is_dir() and not (path / "model.safetensors").exists():
+        from reid.models.onnx_embedder import OnnxEmbedder
+
+        embedder = OnnxEmbedder(path)
+        return LoadedModel(embedder.name, Form.PLAIN, seen, partial(_in_batches, embedder, embedder.length))
+    from reid.research.agw.files import load_agw
+
+    model = load_agw(path)
+    return (
+        LoadedModel(f"{path.resolve().name} ({model.name})", model.form, seen, model.embed) if path else model
+    )
+
+
+def _in_batches(
+    describe: Callable[[list[np.ndarray]], np.ndarray], length: int, samples: Sequence[Sample]
+) -> np.ndarray:
+    features = np.empty((len(samples), length), np.float32)
+    for start in range(0, len(samples), BATCH):
+        crops = [read_picture(sample.picture) for sample in samples[start : start + BATCH]]
+        features[start : start + BATCH] = appearance.unit(describe(crops))
+    return features
