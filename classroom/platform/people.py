@@ -54,7 +54,8 @@ class Roll:
         self._known: dict[tuple[int, str], set[str]] = defaultdict(set)
         for pk, system, value in Identifier.objects.values_list("person", "system", "value"):
             self._register(pk, system, value)
-        self._students, self._teachers = set(), set()
+        self._students: set[int] = set()
+        self._teachers: set[int] = set()
         for each in school_class.enrolments.select_related("person__user"):
             (self._students if each.role == each.Role.STUDENT else self._teachers).add(each.person_id)
             self._register(each.person_id, "code", label_key(each.code))

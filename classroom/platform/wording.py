@@ -58,10 +58,8 @@ def changes(planned: Changes, lessons: Mapping[int, Lesson], accounts: int) -> l
             text = f"{lesson_label(lessons[lesson])} · {ActivityKind(activity).label}: {amount % count}"
             lines.append(Line(heading, text))
     if accounts:
-        text = ngettext(
-            "Whom %d of the platform's ids stands for", "Whom %d of the platform's ids stand for", accounts
-        )
-        lines.append(Line(_("Remembered"), text % accounts))
+        text = ngettext("Your answer for %d account", "Your answers for %d accounts", accounts)
+        lines.append(Line(_("Remembered for next time"), text % accounts))
     return lines
 
 

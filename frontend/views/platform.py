@@ -59,7 +59,7 @@ def import_records(request: HttpRequest, pk: int) -> HttpResponse:
             if is_applied:
                 note(request, Action.CHANGED)
                 messages.success(request, _("The records are imported."))
-                return HttpResponse(headers={"HX-Redirect": reverse("class", args=[pk])})
+                return HttpResponse(headers={"HX-Redirect": reverse("class-lessons", args=[pk])})
             context |= _preview(plan, form.cleaned_data["time_zone"] or settings.TIME_ZONE)
     return render(request, "platform/import.html", context)
 

@@ -74,9 +74,10 @@ def test_a_moodle_register_keeps_missing_apart_from_absent(read):
 
 def test_a_canvas_gradebook_gives_shares_of_the_points_possible(read):
     file = read(
-        "Student;ID;SIS User ID;Section;Activity (11);Activity (12);Roll Call Attendance (1);Final Score\n"
+        "Student;ID;SIS User ID;Section;Activity (11);Activity (12);Roll Call Attendance (1);Final\n"
         "    Points Possible;;;;10,00;4;100;(read only)\n"
-        '"Okafor, Ada";6;1042;7A;7,50;EX;90;75\n"Park, Cleo";8;;7A;0;N/A;90;0\n"Student, Test";9;;7A;1;1;1;1\n'
+        '"Okafor, Ada";6;1042;7A;7,50;EX;90;75\n"Park, Cleo";8;;7A;0;N/A;90;0\n'
+        '"Student, Test";9;;7A;1;1;1;1\n'
     )
     assert cells(file) == [
         ("Ada Okafor", "Activity", 1, 0.75),

@@ -181,5 +181,6 @@ def test_the_page_previews_and_then_imports(school, imports):
     answer = {question.key: school.student("Ada").pk}
     plan = imports.client.post(page, {"file": upload(table), **answer}).context["plan"]
     done = imports.client.post(page, {"file": upload(table), "confirm": plan.digest, **answer})
-    assert "HX-Redirect" in done.headers
+    assert "The records are imported" in (then := imports.client.get(done.headers["HX-Redirect"])).text
+    assert then.status_code == 200
     assert stored() == {("Ada", "test", "A", 1, 0.5)}

@@ -1,5 +1,6 @@
 """Opens a platform's table. Unlike other tables, its columns are not all known by name."""
 
+import unicodedata
 from array import array
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -44,6 +45,7 @@ _LAYOUT = Layout(
     required=("student",),
 )
 _ROWS_AT_ONCE = 1000
+_LONGEST_HEADING = 400
 
 
 @dataclass
@@ -92,7 +94,9 @@ def read_grid(path: Path, name: str, code_page: str) -> Grid:
             f"{name} has no column that names a student, such as name or student id. "
             "Export it from the platform with its headings in English."
         )
-    columns = [Column(cell.strip()) for cell in header.cells]
+    columns = [
+        Column(unicodedata.normalize("NFKC", cell).strip(' \t"')[:_LONGEST_HEADING]) for cell in header.cells
+    ]
     # Canvas's "Activity (1042)" is an assignment.
     roles = {role: at for role, at in header.roles.items() if not columns[at].unit.isdecimal()}
     is_list = any(role in roles for role in ("moodle_name", "anon_id", "activity"))

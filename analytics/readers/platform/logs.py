@@ -62,7 +62,7 @@ def read_moodle_log(grid: Grid, options: ReadOptions) -> PlatformFile:
 def _meaning(component: str, event: str) -> tuple[Activity | None, bool]:
     """What the event is when a student does it, and whether it is addressed to the affected user."""
     if "viewed" not in event and _EXCHANGE.search(event):
-        return Activity.WITH_STUDENTS, True
+        return Activity.WITH_TEACHER if component == "submission comments" else Activity.WITH_STUDENTS, True
     if "viewed" not in event and _RESPONSE.search(event):
         return None, True
     if component == "quiz":

@@ -1,6 +1,7 @@
 """What a cell says of taking part. None is missing, which is never the same as zero."""
 
 import re
+import unicodedata
 
 from analytics.participation.records import Activity
 from analytics.readers.numbers import MISSING
@@ -14,7 +15,7 @@ _WORDS = {
     **dict.fromkeys(["late", "tardy"], LATE),
 }
 _REGISTER_LETTERS = {"p": 1.0, "l": LATE, "a": 0.0, "e": None}
-_NUMBER = r"([+-]?\d{1,9}(?:[.,]\d{1,20})?|[.,]\d{1,20})"
+_NUMBER = r"([+-]?(?:\d{1,9}(?:[.,]\d{1,20})?|[.,]\d{1,20})(?:e[+-]?\d\d?)?)"
 _MARK = re.compile(rf"{_NUMBER}\s*(?:(%)|/\s*{_NUMBER})?")
 _THOUSANDS_MARK = re.compile(r"(?<=\d)[ ,.'](?=\d{3}[.,]\d)")
 _MOODLE_STATUS = re.compile(rf"(\w+)\s*\({_NUMBER}\s*/\s*{_NUMBER}\)")
@@ -28,7 +29,7 @@ Value = tuple[float | None, float | None]  # took part, and the share of full ma
 
 
 def number(text: str) -> float | None:
-    match = _MARK.fullmatch(_THOUSANDS_MARK.sub("", text))
+    match = _MARK.fullmatch(_THOUSANDS_MARK.sub("", _plain(text)))
     return _float(match[1]) if match and not (match[2] or match[3]) else None
 
 
@@ -38,7 +39,7 @@ def share(points: float, full: float | None) -> float | None:
 
 def read_value(cell: str, full: float | None = None) -> Value:
     """A mark such as 7, 7/10 or 70%, or a word. Raises ValueError for anything else."""
-    text = cell.casefold().replace("−", "-")
+    text = _plain(cell)
     if text in NOTHING_SAID:
         return None, None
     if text in _WORDS:
@@ -51,7 +52,7 @@ def read_value(cell: str, full: float | None = None) -> Value:
 
 def read_status(cell: str) -> float | None:
     """Attendance. Moodle's letters differ by language, so its points decide where they can."""
-    text = cell.casefold()
+    text = _plain(cell)
     if match := _MOODLE_STATUS.fullmatch(text):
         if match[1] in ("e", "l"):
             return _REGISTER_LETTERS[match[1]]
@@ -77,6 +78,10 @@ def suggest_activity(title: str) -> Activity:
         if re.search(rf"(?<![a-z])({words})(?![a-z])", title.casefold()):
             return activity
     return Activity.SEATWORK
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().replace("−", "-")
 
 
 def _float(text: str) -> float:

@@ -62,7 +62,7 @@ def read_xapi(data: bytes, name: str, options: ReadOptions, is_zone_given: bool)
             file.assumes_zone |= moment.assumes_zone
             activity, item = _meaning(statement)
             mark = _mark(statement) if activity in (Activity.SEATWORK, Activity.TEST) else None
-            is_addressed = _text(statement, "object", "objectType") == "Agent"
+            is_addressed = activity and _text(statement, "object", "objectType") == "Agent"
             towards = next(iter(_accounts(statement["object"])), None) if is_addressed else None
             content = (
                 f"{moment.identity} {_verb(statement)} {_text(statement, 'object', 'id')} {mark} {towards}"
@@ -111,8 +111,8 @@ def _meaning(statement: Any) -> tuple[Activity | None, str]:
 def _mark(statement: Any) -> float | None:
     """Points come first, since some platforms leave `scaled` at 0."""
     raw, least, most, scaled = (
-        float(value) if type(value) in (int, float) and abs(value) < 1e12 else None
-        for value in (_at(statement, "result", "score", part) for part in ("raw", "min", "max", "scaled"))
+        values.number(str(_at(statement, "result", "score", part)))
+        for part in ("raw", "min", "max", "scaled")
     )
     if raw is not None and most is not None:
         return values.share(raw - (least or 0), most - (least or 0))
