@@ -26,7 +26,6 @@ from classroom.consent.models import (
 from classroom.erasure.models import Erasure
 from classroom.jobs.models import Job
 from classroom.lessons.models import Lesson, Phase, Placement, Share, with_teacher_outside
-from classroom.participation.models import Rating
 from classroom.photos.models import Photo
 from classroom.platform.models import PlatformRecord
 from classroom.postures.models import PoseCrop
@@ -228,9 +227,6 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             Consent: _about_own_consent,
             Share: _in_taught_lesson,
             WrongVisit: lambda user: _in_taught_lesson(user) & Q(student__in=consenting()),
-            Rating: lambda user: (
-                _in_taught_lesson(user) & Q(student__in=with_posture() | with_platform_records())
-            ),
             PlatformRecord: lambda user: _in_taught_lesson(user) & Q(student__in=with_platform_records()),
             PoseCrop: lambda user: Q(
                 video__in=allowed(user, Video, To.WATCH_ORIGINAL), student__in=with_posture()

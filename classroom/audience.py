@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from classroom.access import study_seen_through
+from classroom.access import To, may, study_seen_through
 from classroom.consent.models import consenting
 from classroom.consent.scrubbing import NOBODY, Scrubber, people_of_class
 from classroom.lessons.models import Lesson
@@ -28,6 +28,18 @@ class Audience:
         """Those whose results may be shown."""
         return consenting(for_research=bool(self.study))
 
+    @cached_property
+    def teaches(self) -> bool:
+        return may(self.user, self.lesson, To.TEACH)
+
+    @cached_property
+    def works_on_it(self) -> bool:
+        return self.teaches or may(self.user, self.lesson)
+
+    @property
+    def hides_names(self) -> bool:
+        return bool(self.study)
+
     def name(self, person: Person) -> str:
         return self.study.pseudonym(person) if self.study else person.name
 
@@ -43,5 +55,25 @@ class Audience:
     def _scrubber(self) -> Scrubber:
         people = people_of_class(self.lesson)
         hidden = dict.fromkeys(people.exclude(pk__in=self.students), NOBODY)
-        renamed = people.filter(pk__in=self.students) if self.study else []
+        renamed = people.filter(pk__in=self.students) if self.hides_names else []
         return Scrubber({person: self.name(person) for person in renamed} | hidden)
+
+
+class Nameless(Audience):
+    """Whoever a file without names is handed to. Its numbers follow this lesson's seats."""
+
+    @property
+    def hides_names(self) -> bool:
+        return True
+
+    def name(self, person: Person) -> str:
+        return self._labels.get(person.pk, NOBODY)
+
+    @cached_property
+    def _labels(self) -> dict[int, str]:
+        seated = self.lesson.placements.filter(student__in=self.students).order_by("y", "x", "?")
+        students = enumerate(seated.values_list("student", flat=True), 1)
+        teachers = enumerate(self.lesson.teachers.values_list("pk", flat=True), 1)
+        return {pk: f"S{number:02}" for number, pk in students} | {
+            pk: f"T{number}" for number, pk in teachers
+        }

@@ -51,6 +51,12 @@ class FigureBoxes:
         return cls(**unpack(FORMAT, data))
 
 
+def fingerprints(times: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """A number for each sighting, by which it is found again after the people have been sorted anew."""
+    left, top = boxes[:, :2].astype(np.int64).T
+    return (np.rint(times * 1000).astype(np.int64) << 28) + (left << 14) + top
+
+
 def place_again(scene: Scene, figures: Mapping[str, FigureBoxes]) -> dict[str, np.ndarray]:
     """Places in metres, by key, for people of whom only the boxes were kept."""
     if not figures:

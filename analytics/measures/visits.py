@@ -66,6 +66,13 @@ def gini(values: Sequence[float]) -> float | None:
     return max(0.0, float(ranks @ np.sort(values) / (len(values) * sum(values))))
 
 
+def evenness(seconds: Sequence[float], visits: Sequence[int]) -> float | None:
+    """1 less the Gini coefficient of each student's time, or of their visits where those have no lengths."""
+    has_lengths = all(time for time, count in zip(seconds, visits, strict=True) if count)
+    uneven = gini(seconds if has_lengths else visits)
+    return None if uneven is None else round(1 - uneven, 3)
+
+
 def moves(groups: Iterable[str]) -> dict[tuple[str, str], int]:
     """From the group of each stop in turn, where "" is a stop at none."""
     return dict(Counter(pair for pair in pairwise(filter(None, groups)) if pair[0] != pair[1]))

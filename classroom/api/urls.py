@@ -9,8 +9,10 @@ from classroom.jobs.api import JobViewSet
 from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet, ShareViewSet
 from classroom.measures.api import MeasuresView
 from classroom.observing.api import ObserversView, TapsView
+from classroom.participation.api import ParticipationView
 from classroom.photos.api import PhotoViewSet
 from classroom.platform.api import ImportRecordsView, LessonRecordsView
+from classroom.postures.api import PoseCropViewSet
 from classroom.reflecting.api import IntentionViewSet, NoteViewSet, WrongVisitViewSet
 from classroom.results.api import ReflectionView, TracksView
 from classroom.rooms.api import RoomViewSet
@@ -44,6 +46,7 @@ router.register("intentions", IntentionViewSet, "intention")
 router.register("sources", SourceViewSet, "source")
 router.register("videos", VideoViewSet, "video")
 router.register("found-people", FoundPersonViewSet, "found-person")
+router.register("pose-crops", PoseCropViewSet, "pose-crop")
 router.register("photos", PhotoViewSet, "photo")
 router.register("jobs", JobViewSet, "job")
 
@@ -54,6 +57,7 @@ urlpatterns = [
     path("lessons/<int:pk>/reflection/", ReflectionView.as_view(), name="lesson-reflection"),
     path("lessons/<int:pk>/tracks/", TracksView.as_view(), name="lesson-tracks"),
     path("lessons/<int:pk>/measures/", MeasuresView.as_view(), name="lesson-measures"),
+    path("lessons/<int:pk>/participation/", ParticipationView.as_view(), name="lesson-participation"),
     path("lessons/<int:pk>/platform/", LessonRecordsView.as_view(), name="lesson-platform"),
     path("classes/<int:pk>/platform/", ImportRecordsView.as_view(), name="class-platform"),
     path("lessons/<int:pk>/taps/", TapsView.as_view(), name="lesson-taps"),

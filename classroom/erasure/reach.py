@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -25,6 +26,9 @@ LABELS = {
     "reviews": _("Open name reviews that close with the names they have now"),
     "originals": _("Original videos that a masked copy replaces"),
     "lessons": _("Lessons whose results are made again without them"),
+    "postures": _("Videos in which their posture was read"),
+    "pose_crops": _("Pictures kept for labelling posture"),
+    "platform_records": _("Platform records"),
     "forms": _("Signed forms"),
     "unnamed": _("Labels in those logs that nobody has named, and that stay"),
 }
@@ -53,6 +57,14 @@ class Reach:
         return self.covers_logs or self.covers_picture
 
     @property
+    def covers_posture(self) -> bool:
+        return self.covers_names_in_video or Scope.POSTURE in self.scopes
+
+    @property
+    def covers_platform(self) -> bool:
+        return self.covers_logs or Scope.PLATFORM in self.scopes
+
+    @property
     def found(self) -> QuerySet[FoundPerson]:
         return FoundPerson.objects.filter(person=self.person)
 
@@ -72,7 +84,9 @@ class Reach:
         """Their lessons' logs, and any other that runs on into a lesson of theirs."""
         logs = Source.objects.exclude(kind=Kind.VIDEO)
         if not self.covers_logs:
-            return logs.none()
+            # The tracks.csv of a video has a column of postures, which a rewritten log loses.
+            with_postures = logs.filter(lesson__in=self.lessons, findings__headings__icontains="posture")
+            return with_postures if self.covers_posture else logs.none()
         labels = [
             *self.found.exclude(source__kind=Kind.VIDEO).values_list("label", flat=True),
             *self.person.enrolments.values_list("code", flat=True),
@@ -103,11 +117,18 @@ class Reach:
         return Person.objects.filter(name__iexact=self.person.name).exclude(pk=self.person.pk)
 
     def counts(self) -> dict[str, int]:
-        if not self.covers_names_in_video:
-            return {}
+        reached: dict[str, QuerySet[Any]] = self._in_files() if self.covers_names_in_video else {}
+        if self.covers_posture:
+            reached |= {"postures": self.person.postures.all(), "pose_crops": self.person.pose_crops.all()}
+            reached.setdefault("logs", self.logs)
+        if self.covers_platform:
+            reached["platform_records"] = self.person.platform_records.all()
+        return {kind: count for kind, rows in reached.items() if (count := rows.count())}
+
+    def _in_files(self) -> dict[str, QuerySet[Any]]:
         files = self.logs | self.videos
         unreadable = files.filter(jobs__work="read", jobs__state="failed")
-        reached = {
+        return {
             "photos": self.person.photos.all(),
             "paths": Positions.objects.filter(found_person__in=self.found.filter(source__in=files)),
             "logs": self.logs.exclude(pk__in=unreadable),
@@ -120,7 +141,6 @@ class Reach:
             "forms": self.person.signed_forms.all() if self.removes_person else self.videos.none(),
             "unnamed": FoundPerson.objects.unnamed().filter(source__in=self.logs),
         }
-        return {kind: count for kind, rows in reached.items() if (count := rows.count())}
 
     @property
     def _attended(self) -> QuerySet[Lesson]:

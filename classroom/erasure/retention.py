@@ -15,6 +15,8 @@ from classroom.erasure.services import withdraw
 from classroom.jobs.models import Work
 from classroom.photos.models import Photo
 from classroom.photos.services import delete_photos
+from classroom.postures.erasing import drop_features
+from classroom.postures.models import PoseBatch, PoseCrop
 from classroom.school.models import School
 from classroom.sources.models import Kind, Source
 from classroom.videos import files
@@ -48,6 +50,8 @@ class Overdue:
     logs: QuerySet[Source]
     looks: QuerySet[Figure]
     photos: QuerySet[Photo]
+    pose_crops: QuerySet[PoseCrop]
+    pose_features: QuerySet[PoseBatch]
 
     @classmethod
     def under(cls, school: School) -> "Overdue":
@@ -62,6 +66,10 @@ class Overdue:
             logs=waiting.exclude(kind=Kind.VIDEO).filter(uploaded_at__lte=uploads, purged_at=None),
             looks=Figure.objects.filter(found_person__source__uploaded_at__lte=embeddings).exclude(look=b""),
             photos=Photo.objects.filter(added_at__lte=embeddings),
+            pose_crops=PoseCrop.objects.filter(video__source__uploaded_at__lte=embeddings),
+            pose_features=PoseBatch.objects.filter(
+                video__source__uploaded_at__lte=embeddings, features__gt=""
+            ),
         )
 
 
@@ -71,6 +79,8 @@ def enforce_retention() -> None:
         purge([*overdue.reviews, *overdue.logs])
         overdue.looks.update(look=b"")
         delete_photos(overdue.photos)
+        overdue.pose_crops.delete()
+        drop_features(overdue.pose_features)
         # An open review is closed first, since the names that it has make the results.
         for video in overdue.videos.filter(is_closed=True):
             _delete_pictures(video)

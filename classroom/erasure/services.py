@@ -17,7 +17,10 @@ from classroom.erasure.reach import Reach
 from classroom.jobs.models import Job, State, Work
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
+from classroom.participation.services import unlearn
 from classroom.photos.services import delete_photos
+from classroom.postures.erasing import erase_postures
+from classroom.reflecting.services import erase_from_reflections
 from classroom.school.models import Person
 from classroom.school.services import delete_student
 from classroom.sources.models import Source
@@ -47,6 +50,14 @@ def withdraw(
     person.consents.filter(scope__in=scopes, withdrawn_at=None).update(withdrawn_at=timezone.now())
     if reach.covers_names_in_video:
         delete_photos(person.photos.all())
+    if reach.covers_posture:
+        erase_postures(person)
+    if reach.covers_platform:
+        person.platform_records.all().delete()
+        person.platform_accounts.all().delete()
+    if reach.covers_logs:
+        erase_from_reflections(person, reach.lessons)
+    unlearn(person)
     for upload in reach.uploads:
         discard(upload)
     # A later change to the roster must not make their labels somebody else's.
@@ -61,7 +72,9 @@ def withdraw(
 
 
 def jobs_left(erasure: Erasure) -> list[Job]:
-    needed = Q(source__is_purge_due=True) & ~Q(work=Work.MAKE_PLAYBACK) | Q(work=Work.FIND_VISITS)
+    needed = Q(source__is_purge_due=True) & ~Q(work__in=[Work.MAKE_PLAYBACK, Work.READ_POSTURES]) | Q(
+        work=Work.FIND_VISITS
+    )
     return list(Job.objects.filter(needed, lesson__in=erasure.lessons.all()).exclude(state=State.DONE))
 
 

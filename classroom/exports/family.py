@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
 from classroom.exports.archive import Archive, Table
+from classroom.exports.family_participation import participation_of
 from classroom.exports.models import Export
 from classroom.exports.research import LESSON, PLACE, SPAN
 from classroom.lessons.clock import lesson_clock
@@ -69,7 +70,7 @@ VIDEOS = Table(
 EXPORTS = Table(
     "exports",
     "Earlier exports that hold their data",
-    {"date": "A date", "kind": "research or family", "study": "Its name"},
+    {"date": "A date", "kind": "research, family or reflection", "study": "Its name"},
 )
 POSITIONS = Table(
     "positions",
@@ -106,8 +107,9 @@ def export_student(student: Person, *, by: User) -> StreamingHttpResponse:
         "README.txt",
         _(
             "This is what Deskround keeps under one student's name. Open student.xlsx, or the same tables as "
-            "CSV files. dictionary.csv explains each column.\n\nVideo and observers' free text are left out, "
-            "because they are about classmates too. Ask the school to see those.\n"
+            "CSV files. dictionary.csv explains each column.\n\nVideo, observers' free text and "
+            "teachers' notes are left out, because they are about classmates too. "
+            "Ask the school to see those.\n"
         ),
     )
     export = Export.objects.create(kind=Export.Kind.FAMILY, made_by=by, people={student.pk: ""})
@@ -167,6 +169,7 @@ def _tables(student: Person, placements: list[Placement]) -> list[tuple[Table, S
                 for each in figures.defer("packed_boxes")
             ],
         ),
+        *participation_of(student, placements),
         (EXPORTS, [(_day(timezone.localdate(each.made_at)), each.kind, each.study_name) for each in exports]),
     ]
 

@@ -10,6 +10,7 @@ class Export(models.Model):
     class Kind(models.TextChoices):
         RESEARCH = "research", _("Research export")
         FAMILY = "family", _("Export for the family")
+        REFLECTION = "reflection", _("Download from a reflection")
 
     kind = models.CharField(max_length=10, choices=Kind)
     study_name = models.CharField(max_length=200, blank=True)

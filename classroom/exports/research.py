@@ -22,9 +22,12 @@ from classroom.consent.models import consenting
 from classroom.exports.archive import Archive, Table
 from classroom.exports.models import Export
 from classroom.lessons.models import Lesson, with_teacher_outside
-from classroom.measures.building import Measures
+from classroom.measures.building import Measures, Row
 from classroom.measures.tables import PEOPLE
 from classroom.measures.tables import TABLES as MEASURES
+from classroom.participation.summary import Participation
+from classroom.participation.tables import TABLES as PARTICIPATION
+from classroom.participation.tables import participation_tables
 from classroom.results.reflection import Reflection, build_reflection
 from classroom.school.models import School, Study
 
@@ -91,6 +94,15 @@ TABLES = [
             **SPAN,
         },
     ),
+    Table(
+        "wrong_visits",
+        "Visits that the teacher says did not happen. The other tables leave them out.",
+        {**LESSON, **STUDENT, "time": "A moment of it, in seconds from the lesson's start"},
+    ),
+]
+LARGE = [
+    *(replace(table, columns={**SPAN_OF_MEASURES, **table.columns}) for table in MEASURES),
+    *(replace(table, columns={**LESSON, **table.columns}) for table in PARTICIPATION),
 ]
 POSITIONS = Table(
     "positions",
@@ -114,7 +126,7 @@ def export_study(study: Study, *, by: User) -> StreamingHttpResponse:
     archive, people, made_with = Archive(), dict[int, str](), {}
     rows: dict[str, list[tuple[object, ...]]] = defaultdict(list)
     # Only one table of a zip can be open, so the others that are large wait in files.
-    measured = {table.name: tempfile.TemporaryFile("w+", encoding="utf-8", newline="") for table in MEASURES}  # noqa: SIM115
+    measured = {table.name: tempfile.TemporaryFile("w+", encoding="utf-8", newline="") for table in LARGE}  # noqa: SIM115
     with archive.table(POSITIONS) as positions:
         for lesson in lessons:
             reflection = build_reflection(audience := Audience(lesson, study))
@@ -124,17 +136,17 @@ def export_study(study: Study, *, by: User) -> StreamingHttpResponse:
             for table, its_rows in zip(TABLES, _rows(reflection, names), strict=True):
                 rows[table.name] += [(lesson.pk, *row) for row in its_rows]
             _write_measures(measured, Measures(audience, reflection), names)
+            participation = Participation(audience, reflection)
+            for name, found in participation_tables(participation).items():
+                _write_rows(measured[name], [lesson.pk], found, names)
             people |= names
             made_with[lesson.pk] = {
                 key: value for key, value in reflection.made_with.items() if key != "teachers"
-            }
+            } | ({"participation": participation.made_with} if participation.has_evidence else {})
     for table in TABLES:
         archive.add_table(table, rows[table.name])
-    for table in MEASURES:
-        with (
-            measured[table.name] as waiting,
-            archive.table(replace(table, columns={**SPAN_OF_MEASURES, **table.columns})) as text,
-        ):
+    for table in LARGE:
+        with measured[table.name] as waiting, archive.table(table) as text:
             waiting.seek(0)
             shutil.copyfileobj(waiting, text)
     parameters = {
@@ -165,14 +177,14 @@ def _write_measures(files: Mapping[str, IO[str]], measures: Measures, names: dic
     reflection = measures.reflection
     for phase in [None, *reflection.phases]:
         for table, rows in measures.tables(phase).items():
-            csv.writer(files[table]).writerows(
-                [
-                    reflection.lesson.pk,
-                    phase and phase.pk,
-                    *(names.get(cell) if column in PEOPLE else cell for column, cell in row.items()),
-                ]
-                for row in rows
-            )
+            _write_rows(files[table], [reflection.lesson.pk, phase and phase.pk], rows, names)
+
+
+def _write_rows(file: IO[str], start: list[int | None], rows: list[Row], names: dict[int, str]) -> None:
+    csv.writer(file).writerows(
+        [*start, *(names.get(cell) if column in PEOPLE else cell for column, cell in row.items())]
+        for row in rows
+    )
 
 
 def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[object, ...]]]:
@@ -212,4 +224,5 @@ def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[obje
             for name in sorted(names[pk] for pk in each.students)
         ],
         [(each.pk, each.kind, each.start, each.end) for each in reflection.phases],
+        [(names[each.student_id], each.time) for each in reflection.wrong_visits],
     ]

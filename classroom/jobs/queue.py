@@ -90,7 +90,7 @@ def send(jobs: Iterable[Job]) -> None:
 def cancel(job: Job) -> None:
     lesson = Lesson.objects.filter(jobs=job)
     is_erasing = lesson.filter(Q(sources__is_purge_due=True) | Q(erasures__in=Erasure.objects.running()))
-    if job.work not in (Work.FIND_PEOPLE, Work.MAKE_PLAYBACK) and is_erasing.exists():
+    if job.work not in (Work.FIND_PEOPLE, Work.MAKE_PLAYBACK, Work.READ_POSTURES) and is_erasing.exists():
         raise ValidationError(_("This job is part of erasing someone's data, and cannot be cancelled."))
     if not Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, seconds_left=None):
         raise ValidationError(_("This job has already ended."))

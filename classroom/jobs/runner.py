@@ -16,6 +16,7 @@ from classroom.jobs.queue import RUN_JOB_TASK
 from classroom.lessons.models import Lesson
 from classroom.observing.taps import purge_taps
 from classroom.photos.reading import read_photo
+from classroom.postures.job import read_postures
 from classroom.results.analysis import find_visits
 from classroom.sources.logs import read_log
 from classroom.sources.models import Source
@@ -66,6 +67,8 @@ def _do(attempt: Attempt) -> None:
         find_people(attempt, source.video)
     elif job.work == Work.MAKE_PLAYBACK:
         make_playback(attempt, source.video)
+    elif job.work == Work.READ_POSTURES:
+        read_postures(attempt, source.video)
     elif job.work == Work.MASK:
         make_masked_copies(attempt, source.video)
     elif source.is_video:

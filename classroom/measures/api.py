@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -8,25 +9,23 @@ from rest_framework.views import APIView
 
 from classroom.access import To, get_allowed
 from classroom.audience import Audience
+from classroom.exports.archive import Table
 from classroom.lessons.models import Lesson
 from classroom.measures.building import Measures
 from classroom.measures.tables import TABLES
 from classroom.results.reflection import build_reflection
 
-SCHEMA = {
-    "type": "object",
-    "properties": {
-        table.name: {
+
+def schema_of(tables: Iterable[Table], **others: Any) -> dict[str, Any]:
+    def of_table(table: Table) -> dict[str, Any]:
+        columns = {column: {"description": meaning} for column, meaning in table.columns.items()}
+        return {
             "type": "array",
             "description": table.meaning,
-            "items": {
-                "type": "object",
-                "properties": {column: {"description": meaning} for column, meaning in table.columns.items()},
-            },
+            "items": {"type": "object", "properties": columns},
         }
-        for table in TABLES
-    },
-}
+
+    return {"type": "object", "properties": {table.name: of_table(table) for table in tables} | others}
 
 
 class WhichPhaseSerializer(serializers.Serializer):
@@ -36,7 +35,7 @@ class WhichPhaseSerializer(serializers.Serializer):
 
 
 class MeasuresView(APIView):
-    @extend_schema(parameters=[WhichPhaseSerializer], responses={200: SCHEMA})
+    @extend_schema(parameters=[WhichPhaseSerializer], responses={200: schema_of(TABLES)})
     def get(self, request: Any, pk: int) -> Response:
         """People go by their ids in the reflection. For whoever may read that."""
         lesson, given = (

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from classroom.audience import Audience
-from classroom.consent.scrubbing import Scrubber
+from classroom.consent.scrubbing import Scrubber, scrubber_for
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
 from classroom.reflecting.models import Guess, Intention, Note, WrongVisit
@@ -21,6 +21,7 @@ MOST_GUESSED = 3
 def save_note(note: Note) -> None:
     if note.pk is None and note.lesson.notes.count() >= MOST_NOTES:
         raise ValidationError(_("A lesson holds at most %d notes.") % MOST_NOTES)
+    note.text = scrubber_for(note.lesson)(note.text)
     save_row(note)
 
 
@@ -60,10 +61,11 @@ def save_intention(intention: Intention, *, students: Iterable[Person]) -> None:
         raise ValidationError(_("Write down what you mean to do."))
     if Intention.objects.filter(lesson=intention.lesson).exclude(pk=intention.pk).exists():
         raise ValidationError(_("This lesson already has an intention. Change that one."))
+    intention.text = scrubber_for(intention.lesson)(intention.text)
     save_row(intention).students.set(chosen)
 
 
-def erase(person: Person, lessons: Iterable[Lesson]) -> None:
+def erase_from_reflections(person: Person, lessons: Iterable[Lesson]) -> None:
     """Takes someone out of all that teachers have added. What a teacher wrote goes with their own consent."""
     person.wrong_visits.all().delete()
     person.guesses.all().delete()

@@ -5,8 +5,10 @@ from importlib.metadata import version
 
 from classroom.jobs.attempt import Attempt
 from classroom.lessons.models import Lesson
+from classroom.participation.weights import learn_weights
+from classroom.results.brief import near_pairs, store_brief
 from classroom.results.evidence import gather_evidence, scene_of
-from classroom.results.models import Analysis, Stop, Visit
+from classroom.results.models import Analysis, NearPair, Stop, Visit
 from classroom.videos.closing import update_closed
 from classroom.videos.models import Video
 from classroom.videos.naming import name_figures
@@ -38,6 +40,8 @@ def find_visits(attempt: Attempt, lesson: Lesson) -> None:
         "teachers": teachers,
         "models": {str(video.pk): video.made_with for video in videos},
     }
+    pairs = near_pairs(lesson, evidence)
+
     with attempt.finish():
         Analysis.objects.filter(lesson=lesson).delete()
         Analysis.objects.create(lesson=lesson, made_with=made_with)
@@ -47,3 +51,7 @@ def find_visits(attempt: Attempt, lesson: Lesson) -> None:
             for stop, students in stops_and_students
             for student, probability in students.items()
         )
+        NearPair.objects.bulk_create(pairs)
+        store_brief(lesson)
+        for teacher in set(lesson.ratings.values_list("teacher", flat=True)):
+            learn_weights(teacher)

@@ -61,3 +61,16 @@ class StudentResult(models.Model):
 
     def __str__(self) -> str:
         return f"student result {self.pk}"
+
+
+class NearPair(models.Model):
+    """Seconds that two students were near each other. It takes too long to work out for every page."""
+
+    analysis = models.ForeignKey(Analysis, on_delete=models.CASCADE, related_name="near_pairs")
+    first = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="+")
+    second = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="+")
+    by_seating = models.FloatField()
+    by_choice = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"near pair {self.pk}"

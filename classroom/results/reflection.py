@@ -8,12 +8,16 @@ from typing import Any
 from analytics import scoring, spans, stops
 from analytics.tracks import Track
 from classroom.audience import Audience
+from classroom.lessons.clock import LessonClock
 from classroom.lessons.models import Lesson, Phase
 from classroom.reflecting.models import WrongVisit
 from classroom.results.evidence import Evidence, gather_evidence, gather_observations
 from classroom.results.models import Analysis, Stop, Visit
 from classroom.school.models import Person
 from classroom.sources.models import Kind
+
+# Below this share of the lesson, the unseen part could hold the visits that seem to be missing.
+WELL_WATCHED = 0.9
 
 
 class Basis(enum.StrEnum):
@@ -35,6 +39,10 @@ class Status(enum.StrEnum):
 class Span:
     start: float
     end: float
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
 
     def holds(self, time: float) -> bool:
         # Pages send rounded times, and an observer's visit can be a moment.
@@ -77,7 +85,9 @@ class Teacher:
 class Reflection:
     lesson: Lesson
     basis: Basis
+    clock: LessonClock
     span: Span
+    share_watched: float  # of the lesson, in which a visit could have been seen
     teachers: list[Teacher]
     students: list[Student]
     students_without_consent: int
@@ -89,6 +99,10 @@ class Reflection:
     phases: list[Phase]
     made_with: dict[str, Any]
     is_updating: bool
+
+    @property
+    def is_well_watched(self) -> bool:
+        return self.share_watched >= WELL_WATCHED
 
     def having(self, status: Status) -> list[Student]:
         return [student for student in self.students if student.status == status]
@@ -124,19 +138,16 @@ def build_reflection(audience: Audience) -> Reflection:
         for student in visit.students:
             received[student].append(Span(visit.start, visit.end))
 
-    max_gap = lesson.room.max_gap
+    span = Span(evidence.clock.recorded_from, evidence.clock.recorded_until)
+    seen = {each.pk: evidence.tracks[each.pk].seconds_covered(lesson.room.max_gap) for each in tracked}
+    teachers = [Teacher(each.pk, audience.name(each), seen.get(each.pk, 0)) for each in evidence.teachers]
     return Reflection(
         lesson=lesson,
         basis=basis,
-        span=Span(evidence.clock.recorded_from, evidence.clock.recorded_until),
-        teachers=[
-            Teacher(
-                each.pk,
-                audience.name(each),
-                evidence.tracks[each.pk].seconds_covered(max_gap) if each in tracked else 0,
-            )
-            for each in evidence.teachers
-        ],
+        clock=evidence.clock,
+        span=span,
+        share_watched=_share_watched(lesson, span, basis, teachers, observations),
+        teachers=teachers,
         students=_students(audience, evidence, basis, received),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
@@ -148,6 +159,21 @@ def build_reflection(audience: Audience) -> Reflection:
         made_with=analysis.made_with if analysis else {},
         is_updating=any(job.is_active and job.affects_results for job in lesson.jobs.all()),
     )
+
+
+def _share_watched(
+    lesson: Lesson,
+    recorded: Span,
+    basis: Basis,
+    teachers: list[Teacher],
+    observations: list[scoring.Observation],
+) -> float:
+    length = 60 * lesson.minutes if lesson.minutes else recorded.end - recorded.start
+    if basis == Basis.POSITIONS:
+        seconds = min(teacher.seconds_seen for teacher in teachers)
+    else:
+        seconds = spans.total(scoring.observed_spans(observations) or [(0, length)])
+    return 0.0 if basis == Basis.NOTHING else min(seconds / length, 1.0) if length else 1.0
 
 
 def _without_wrong(visit: TeacherStop | scoring.Observation, wrong: list[WrongVisit]) -> list[int]:
@@ -210,7 +236,7 @@ def _students(
             )
         )
     # In the order of their names, pseudonyms would give those away.
-    return sorted(students, key=lambda student: student.name) if audience.study else students
+    return sorted(students, key=lambda student: student.name) if audience.hides_names else students
 
 
 def _agreement(teacher_stops: list[TeacherStop], observed: list[scoring.Observation]) -> scoring.Score:

@@ -52,7 +52,7 @@ class RoomSerializer(RowSerializer):
     class Meta:
         model = Room
         fields = [
-            *["id", "name", "width", "depth", "plan_file", "min_x", "min_y", "y_points_up", "seats"],
+            *["id", "name", "width", "depth", "plan_file", "min_x", "min_y", "y_points_up", "front", "seats"],
             *["zones", *services.DETECTOR_FIELDS, "reliability"],
         ]
 

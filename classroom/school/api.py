@@ -13,9 +13,9 @@ from classroom.api.base import AllowedField, EditableViewSet, RowSerializer
 from classroom.audit.recording import Action, note
 from classroom.exports.family import export_student
 from classroom.exports.research import export_study
+from classroom.postures.erasing import save_school
 from classroom.school import services
 from classroom.school.models import Enrolment, Person, School, SchoolClass, Study
-from classroom.writes import save_row
 
 ZIP = {(200, "application/zip"): bytes}
 
@@ -149,11 +149,11 @@ class StudyViewSet(EditableViewSet, mixins.DestroyModelMixin):
 class SchoolSerializer(RowSerializer):
     class Meta:
         model = School
-        fields = ["video_days", "embedding_days"]
+        fields = ["video_days", "embedding_days", "reads_posture"]
 
 
 class SchoolView(RetrieveUpdateAPIView):
-    """The retention times. A shorter one deletes within ten minutes. For admins."""
+    """The retention times. A shorter one deletes within ten minutes, and posture off at once. For admins."""
 
     serializer_class = SchoolSerializer
     http_method_names = ["get", "patch", "head"]
@@ -165,4 +165,4 @@ class SchoolView(RetrieveUpdateAPIView):
 
     def perform_update(self, serializer: Any) -> None:
         vars(serializer.instance).update(serializer.validated_data)
-        save_row(serializer.instance)
+        save_school(serializer.instance)

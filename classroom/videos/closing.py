@@ -9,6 +9,7 @@ from classroom.consent.models import Scope, consenting, holding
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import ACTIVE, Work
 from classroom.lessons.models import Placement
+from classroom.postures.upkeep import update_postures
 from classroom.sources.models import Positions, Source
 from classroom.videos import camera, files
 from classroom.videos.keys import Key, key_of
@@ -67,6 +68,7 @@ def update_closed(attempt: Attempt, video: Video) -> None:
             _keep_only_the_consenting(video)
         video.placed_with, video.seconds_placed = _placed_with(video), camera.seconds_placed(video)
         video.save(update_fields=["placed_with", "seconds_placed"])
+        update_postures(video)
         update_masked_copies(video)
 
 

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from classroom.deletion import delete_files_on_commit
+from classroom.postures.models import PoseBatch
 from classroom.storage import MovableFile
 from classroom.videos.models import MaskedCopy, Stretch, Video
 
@@ -34,6 +35,7 @@ def delete_unused(source_id: int) -> None:
         *Stretch.objects.filter(video=source_id).values_list("file", "crops"),
         *Video.objects.filter(pk=source_id).values_list("trails", "playback"),
         *MaskedCopy.objects.filter(video=source_id).values_list("file"),
+        *PoseBatch.objects.filter(video=source_id).values_list("features"),
     ]
     folder = _folder(source_id)
     if default_storage.exists(folder):

@@ -10,6 +10,7 @@ from analytics.tracks import Track
 from classroom.consent.models import consenting
 from classroom.erasure.retention import deadlines
 from classroom.jobs.attempt import Attempt
+from classroom.postures.upkeep import update_postures
 from classroom.sources.models import FoundPerson, Positions
 from classroom.sources.naming import nameable_people
 from classroom.videos import camera
@@ -21,7 +22,7 @@ from classroom.videos.sequence import carried_marks
 from classroom.videos.suggestions import pack_looks, suggest
 from reid import gallery, review
 from reid import people as found_people
-from reid.figure_boxes import FigureBoxes
+from reid.figure_boxes import FigureBoxes, fingerprints
 from reid.masking import clear_cells
 from reid.people import People
 from reid.trails import Trails
@@ -62,6 +63,7 @@ def name_figures(attempt: Attempt, video: Video) -> None:
         _store(video, results, earlier)
         video.seconds_placed = camera.seconds_placed(video)
         video.save(update_fields=["seconds_placed"])
+        update_postures(video)
         if video.source.is_purge_due:
             close(video)
 
@@ -156,19 +158,14 @@ def _earlier_cards(video: Video, people: People) -> dict[int, int]:
     if not (cards and people.figures):
         return {}
     trails, figures = people.trails, people.identities.figures
-    marks = _fingerprints(trails.times, trails.boxes)
+    marks = fingerprints(trails.times, trails.boxes)
     order, shared = np.argsort(marks), np.zeros((len(people.figures) + 1, len(cards)))
     for index, boxes in enumerate(card.boxes for card in cards):
-        wanted = _fingerprints(boxes.times, boxes.boxes)
+        wanted = fingerprints(boxes.times, boxes.boxes)
         rows = order[np.searchsorted(marks, wanted, sorter=order).clip(max=len(order) - 1)]
         np.add.at(shared[:, index], figures[rows[marks[rows] == wanted]], 1)
     pairs = zip(*linear_sum_assignment(shared[:-1], maximize=True), strict=True)
     return {int(number): cards[index].pk for number, index in pairs if shared[number, index]}
-
-
-def _fingerprints(times: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    left, top = boxes[:, :2].astype(np.int64).T
-    return (np.rint(times * 1000).astype(np.int64) << 28) + (left << 14) + top
 
 
 def _store(video: Video, results: list[_Result], earlier: dict[int, int]) -> None:

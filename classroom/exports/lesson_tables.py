@@ -1,0 +1,66 @@
+"""The data behind a lesson's charts, a table at a time, as its audience may see it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from classroom.audience import Audience
+from classroom.lessons.models import Phase
+from classroom.measures import tables as measures
+from classroom.measures.building import Measures
+from classroom.participation import tables as participation
+from classroom.participation.summary import Participation
+from classroom.results.reflection import Reflection, Status
+from classroom.videos.paths import picture_paths
+
+_OWN = {
+    "students": ["student", "seat", "seat_x", "seat_y", "status", "visits", "seconds"],
+    "stops": ["teacher", "start", "end", "x", "y", "student"],
+    "observations": ["start", "end", "student", "event"],
+    "positions": ["person", "time", "x", "y"],
+    "picture_paths": ["video", "person", "time", "pixel_x", "pixel_y"],
+}
+_MEASURES, _PARTICIPATION = (
+    {table.name: list(table.columns) for table in module.TABLES} for module in (measures, participation)
+)
+COLUMNS = _OWN | _MEASURES | _PARTICIPATION
+
+
+def lesson_table(
+    name: str, audience: Audience, reflection: Reflection, names: Mapping[int, str], phase: Phase | None
+) -> Iterator[Iterable[Any]]:
+    """The header, then the rows. Only measures go by the phase."""
+    rows: Iterable[Iterable[Any]]
+    if name in _OWN:
+        rows = _own_rows(name, reflection)
+    elif name in _MEASURES:
+        rows = map(dict.values, Measures(audience, reflection).tables(phase)[name])
+    else:
+        rows = map(dict.values, participation.participation_tables(Participation(audience, reflection))[name])
+    is_person = [column in (*measures.PEOPLE, "person") for column in COLUMNS[name]]
+    yield COLUMNS[name]
+    for row in rows:
+        yield [names.get(cell) if is_id else cell for cell, is_id in zip(row, is_person, strict=True)]
+
+
+def _own_rows(name: str, reflection: Reflection) -> Iterator[tuple[object, ...]]:
+    if name == "students":
+        for each in reflection.students:
+            is_counted = each.status in (Status.VISITED, Status.MISSED)
+            figures = (len(each.visits), each.seconds) if is_counted else (None, None)
+            yield each.id, each.seat_label, *(each.seat or (None, None)), each.status, *figures
+    elif name == "stops":
+        for stop in reflection.stops:
+            for student in stop.students or [0]:
+                yield stop.teacher, stop.start, stop.end, round(stop.x, 3), round(stop.y, 3), student
+    elif name == "observations":
+        for row in reflection.observations:
+            yield from ((row.start, row.end, student, row.event) for student in row.students or [0])
+    elif name == "positions":
+        for person, track in reflection.tracks.items():
+            for time, (x, y) in zip(track.times.tolist(), track.xy.round(3).tolist(), strict=True):
+                yield person, time, x, y
+    else:
+        for video, paths in picture_paths(reflection):
+            for person, times, feet in paths:
+                for time, (x, y) in zip(times.tolist(), feet.astype(int).tolist(), strict=True):
+                    yield video.pk, person, time, x, y

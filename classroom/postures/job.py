@@ -1,0 +1,122 @@
+"""The job that reads poses from a video, some minutes at a time, once its people have names."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from django.utils import timezone
+
+from classroom.erasure.retention import deadlines
+from classroom.jobs.attempt import Attempt
+from classroom.jobs.models import Step
+from classroom.jobs.queue import update_results
+from classroom.postures import batches
+from classroom.postures.batches import Boxes, Poses
+from classroom.postures.models import PoseBatch, PoseCrop, RoomPoses
+from classroom.postures.upkeep import digest, outdated_batches
+from classroom.storage import local_path
+from classroom.videos.models import Video
+from classroom.videos.pictures import CROP_SIDE, jpeg
+from reid.figure_boxes import fingerprints
+from reid.posture.classifier import PoseClassifier
+from reid.posture.learning import most_useful
+from reid.posture.model import PostureModel, load_posture_model
+from reid.posture.reading import read_video
+
+BATCH_SECONDS = 300
+CROPS_A_BATCH = 60
+
+
+def read_postures(attempt: Attempt, video: Video) -> None:
+    attempt.begin(Step.LOADING_MODELS, 0)
+    model = load_posture_model()
+    with attempt.checkpoint():
+        _start_room(video, model)
+    attempt.begin(Step.READING_POSTURES, 0)
+    # Names can be corrected, and the room can learn, while this runs.
+    while True:
+        if unread := batches.unread_boxes(video):
+            with local_path(video.source.file) as path:
+                while unread:
+                    _read_next(attempt, video, path, model, unread)
+                    unread = batches.unread_boxes(video)
+        _classify_again(attempt, video)
+        with attempt.checkpoint():
+            if not (batches.unread_boxes(video) or outdated_batches(video).exists()):
+                with attempt.finish():
+                    update_results(video.source.lesson)
+                return
+
+
+def _start_room(video: Video, model: PostureModel) -> None:
+    room = video.source.lesson.room_id
+    # What one model's features taught means nothing for another's.
+    RoomPoses.objects.filter(room=room).exclude(model=model.name).delete()
+    RoomPoses.objects.get_or_create(
+        room_id=room, defaults={"model": model.name, "base": model.classifier.to_bytes()}
+    )
+
+
+def _room_classifier(video: Video) -> tuple[PoseClassifier, str]:
+    room = RoomPoses.objects.get(room=video.source.lesson.room_id)
+    return PoseClassifier.from_bytes(bytes(room.adapted or room.base)), digest(room.adapted)
+
+
+def _read_next(
+    attempt: Attempt, video: Video, path: Path, model: PostureModel, unread: dict[int, Boxes]
+) -> None:
+    students = np.concatenate([np.full(len(times), pk) for pk, (times, _boxes) in unread.items()])
+    times, boxes = map(np.concatenate, zip(*unread.values(), strict=True))
+    rows = np.argsort(times, kind="stable")[: (times < times.min() + BATCH_SECONDS).sum()]
+    students, times, boxes, pictures = students[rows], times[rows], boxes[rows], dict[int, bytes]()
+
+    def keep_picture(row: int, crop: np.ndarray) -> None:
+        pictures[row] = jpeg(crop, CROP_SIDE)
+
+    features = read_video(
+        path,
+        times,
+        boxes,
+        model,
+        name=video.source.name,
+        on_progress=lambda time: attempt.report(time / video.duration),
+        on_crop=keep_picture,
+    )
+    classifier, its_digest = _room_classifier(video)
+    poses, pictured = Poses(times, boxes, classifier.probabilities(features)), np.array([*pictures], int)
+    offered = (
+        pictured[most_useful(classifier, features[pictured], features[:0], CROPS_A_BATCH)] if pictures else []
+    )
+    marks = fingerprints(times, boxes)
+
+    with attempt.checkpoint():
+        keeps_looks = timezone.now() < deadlines(video.source).embeddings and batches.has_original(video)
+        for student in np.unique(students).tolist():
+            batch = PoseBatch(video=video, student_id=student, model=model.name, classifier=its_digest)
+            own = students == student
+            batches.save_batch(batch, poses.only(own), features[own] if keeps_looks else None)
+        PoseCrop.objects.bulk_create(
+            PoseCrop(
+                video=video,
+                student_id=int(students[row]),
+                time=float(times[row]),
+                fingerprint=int(marks[row]),
+                picture=pictures[row],
+                features=features[row].astype("<f2").tobytes(),
+                model=model.name,
+            )
+            for row in (offered if keeps_looks else [])
+        )
+        trimmed = batches.trim(video)
+        batches.store_postures(video, {*trimmed, *students.tolist()})
+
+
+def _classify_again(attempt: Attempt, video: Video) -> None:
+    for student in set(outdated_batches(video).values_list("student", flat=True)):
+        with attempt.checkpoint():
+            classifier, its_digest = _room_classifier(video)
+            for batch in outdated_batches(video).filter(student=student):
+                probabilities = classifier.probabilities(batches.load_features(batch))
+                batch.classifier = its_digest
+                batches.save_batch(batch, replace(Poses.of(batch), probabilities=probabilities), None)
+            batches.store_postures(video, [student])

@@ -1,0 +1,129 @@
+"""A class's lessons side by side, from their stored briefs. Consent is applied again here."""
+
+import datetime
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.db.models import QuerySet
+
+from analytics.measures.visits import evenness
+from analytics.participation import fusion
+from classroom.consent.models import consenting, with_platform_records, with_posture
+from classroom.lessons.models import Lesson, with_teacher_outside
+from classroom.participation.models import LearnedWeights, Rating
+from classroom.participation.stored import features_allowed
+from classroom.participation.weights import choose_weights
+from classroom.results.models import StudentResult
+from classroom.results.reflection import WELL_WATCHED, Status
+
+MOST_LESSONS = 200
+LESSONS_RUNNING = 3
+NOT_ENROLLED = ""
+
+
+@dataclass(frozen=True)
+class TermLesson:
+    id: int
+    title: str
+    date: datetime.date
+    share_watched: float
+
+    @property
+    def is_well_watched(self) -> bool:
+        return self.share_watched >= WELL_WATCHED
+
+
+class Term:
+    """Arrays are (student, lesson): students in the order of their names, and lessons in that of time.
+
+    In a lesson that was not well watched, a student without a visit is "unknown", and never missed.
+    """
+
+    def __init__(self, lessons: QuerySet[Lesson]) -> None:
+        analysed = lessons.filter(analysis__isnull=False).exclude(pk__in=with_teacher_outside(consenting()))
+        latest = analysed.order_by("-date", "-start_time", "-pk")[:MOST_LESSONS]
+        rows = latest.values_list("pk", "title", "date", "analysis__share_watched")
+        self.lessons = [TermLesson(*row) for row in rows][::-1]
+        self._columns = {each.id: column for column, each in enumerate(self.lessons)}
+
+        results = StudentResult.objects.filter(analysis__in=self._columns)
+        people = consenting().filter(pk__in=results.values("student"))
+        self.students: dict[int, str] = dict(people.values_list("pk", "name"))
+        self._rows = {student: row for row, student in enumerate(self.students)}
+        found = results.filter(student__in=self.students).values_list(
+            "student", "analysis", "status", "visits", "seconds", "features"
+        )
+        students, lesson_ids, statuses, visits, seconds, packed = list(zip(*found, strict=True)) or [()] * 6
+        cells = [self._rows[each] for each in students], [self._columns[each] for each in lesson_ids]
+
+        shape = len(self.students), len(self.lessons)
+        self.statuses = np.full(shape, NOT_ENROLLED, "U7")
+        self.visits, self.seconds, self.levels = np.zeros(shape, int), np.zeros(shape), np.zeros(shape, int)
+        self.statuses[cells], self.visits[cells], self.seconds[cells] = statuses, visits, seconds
+        self._is_well_watched = np.array([each.is_well_watched for each in self.lessons], bool)
+        self.statuses[(self.statuses == Status.MISSED) & ~self._is_well_watched] = Status.UNKNOWN
+        self.levels[cells] = self._levels(features_allowed(students, packed), np.array(lesson_ids))
+        self._overrule()
+
+    def row_of(self, student: int) -> int:
+        return self._rows[student]
+
+    def column_of(self, lesson: int) -> int:
+        return self._columns[lesson]
+
+    @cached_property
+    def is_counted(self) -> np.ndarray:
+        return np.isin(self.statuses, [Status.VISITED.value, Status.MISSED.value])
+
+    @cached_property
+    def missed_running(self) -> dict[int, int]:
+        """Those still in the class who had no visit in their latest lessons. Absence breaks no run."""
+        runs = {}
+        for student, statuses, is_counted in zip(self.students, self.statuses, self.is_counted, strict=True):
+            counted = statuses[is_counted][::-1]
+            run = int(np.cumprod(counted == Status.MISSED).sum())
+            if run >= LESSONS_RUNNING and statuses[-1] != NOT_ENROLLED:
+                runs[student] = run
+        return runs
+
+    @cached_property
+    def evenness(self) -> list[float | None]:
+        return [
+            evenness(self.seconds[is_counted, column].tolist(), self.visits[is_counted, column].tolist())
+            for column, is_counted in enumerate((self.is_counted & self._is_well_watched).T)
+        ]
+
+    @cached_property
+    def mean_levels(self) -> list[float | None]:
+        sums, counts = self.levels.sum(axis=0).tolist(), (self.levels > 0).sum(axis=0).tolist()
+        return [round(total / count, 2) if count else None for total, count in zip(sums, counts, strict=True)]
+
+    def reached(self, column: int) -> tuple[int, int]:
+        """How many had a visit, of how many who were there."""
+        statuses = self.statuses[:, column]
+        is_there = ~np.isin(statuses, [NOT_ENROLLED, Status.ABSENT.value])
+        return int((statuses == Status.VISITED).sum()), int(is_there.sum())
+
+    def _levels(self, features: np.ndarray, lessons: np.ndarray) -> np.ndarray:
+        teachers = defaultdict(list)
+        taught = Lesson.teachers.through.objects.filter(lesson__in=self._columns).order_by("person")
+        for lesson, teacher in taught.values_list("lesson", "person"):
+            teachers[lesson].append(teacher)
+        learned = LearnedWeights.objects.in_bulk({each for own in teachers.values() for each in own})
+        levels = np.zeros(len(lessons), int)
+        for team in set(map(tuple, teachers.values())):
+            rows = np.isin(lessons, [lesson for lesson, own in teachers.items() if tuple(own) == team])
+            weights = choose_weights(learned[each] for each in team if each in learned).weights
+            levels[rows] = fusion.levels(features[rows], weights)
+        return levels
+
+    def _overrule(self) -> None:
+        ratings = Rating.objects.filter(
+            lesson__in=self._columns, student__in=with_posture() | with_platform_records()
+        )
+        for student, lesson, level in ratings.values_list("student", "lesson", "level"):
+            cell = self._rows.get(student), self._columns[lesson]
+            if student in self._rows and self.statuses[cell] not in (Status.ABSENT, NOT_ENROLLED):
+                self.levels[cell] = level
