@@ -45,9 +45,11 @@ def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
         raise too_many_rows(name)
 
     # Tables are mostly digits and punctuation, which the default threshold takes for garbled text.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", code_page], threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    # A code page decodes anything, and can score better than the Chinese names in a valid UTF-8 file.
+    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:
         raise not_a_table(name)
     encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding

@@ -115,7 +115,7 @@ class Table:
 
 
 def outline_table(path: FilePath, layout: Layout, *, name: str, code_page: str) -> Outline:
-    header = _find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, {})
+    header = find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, {})
     shown = [at for at, cell in enumerate(header.cells) if 0 < len(cell.strip()) <= 100][:_MOST_COLUMNS_SHOWN]
     below = (row for number, row in header.sheet.rows() if number > header.number and "".join(row).strip())
     return Outline(
@@ -137,7 +137,7 @@ def read_table(
     name, columns = name or str(path), columns or {}
     if unknown := [role for role in columns if role not in layout.headings]:
         raise InputError(f"{layout.kind} has no column for “{shortened(unknown[0])}”.")
-    header = _find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, columns)
+    header = find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, columns)
     if header.missing:
         found = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
         missing = [shortened(columns.get(role) or role) for role in header.missing]
@@ -165,7 +165,7 @@ def read_table(
         array("i"),
         is_converted=bool(header.sheet.columns),
     )
-    rows = _data_rows(header, name)
+    rows = data_rows(header, name)
     while block := list(islice(rows, _BLOCK_ROWS)):
         table.row_numbers.extend([number for number, _ in block])
         if len(table) > sheets.MAX_ROWS:
@@ -200,7 +200,7 @@ class _Header:
     missing: list[str]
 
 
-def _find_header(candidates: list[Sheet], layout: Layout, name: str, columns: Mapping[str, str]) -> _Header:
+def find_header(candidates: list[Sheet], layout: Layout, name: str, columns: Mapping[str, str]) -> _Header:
     """The row, under any delimiter or on any sheet, that names the most of the layout's columns."""
     converted = _converted(candidates, layout.conversions, name)
     headers = _headers(converted or candidates, layout, columns)
@@ -254,7 +254,7 @@ def _as_header(
     return _Header(sheet, number, cells, roles, [role for role in needed if role not in roles])
 
 
-def _data_rows(header: _Header, name: str) -> Rows:
+def data_rows(header: _Header, name: str) -> Rows:
     """Rows as wide as the header, less blank ones, repeats of the header and a last row of totals."""
     width = len(header.cells)
     previous = None

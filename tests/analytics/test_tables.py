@@ -39,6 +39,13 @@ def test_a_table_as_users_save_it_reads_like_a_clean_one(write, content):
     assert read_seats(write(content), METRES) == SEATS
 
 
+def test_valid_utf_8_is_never_taken_for_a_code_page(write):
+    rows = (
+        "student,x,y,note\n借豪缆蹦借豪缆蹦借豪,1,2,The submission has been graded.\nMuñoz,3,4,Post created\n"
+    )
+    assert [seat.student for seat in read_seats(write(rows), METRES)] == ["借豪缆蹦借豪缆蹦借豪", "Muñoz"]
+
+
 def test_another_code_page(write):
     path = write("student;x;y\nŁukasz;1;2".encode("cp1250"))
     assert read_seats(path, ReadOptions(1, code_page="cp1250")) == [Seat("", "Łukasz", 1, 2)]

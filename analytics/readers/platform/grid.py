@@ -88,7 +88,7 @@ class Grid:
 
 
 def read_grid(path: Path, name: str, code_page: str) -> Grid:
-    header = tables._find_header(sheets.open_sheets(path, name, code_page), _LAYOUT, name, {})
+    header = tables.find_header(sheets.open_sheets(path, name, code_page), _LAYOUT, name, {})
     if header.missing:
         raise InputError(
             f"{name} has no column that names a student, such as name or student id. "
@@ -114,7 +114,7 @@ def read_grid(path: Path, name: str, code_page: str) -> Grid:
     named = {role: columns[at] for role, at in roles.items()}
     table = Table(name, named, [], header.sheet.delimiter, array("i"), is_converted=False)
     wanted = {at: columns[at] for at in (*roles.values(), *others)}
-    _fill(table, wanted, tables._data_rows(header, name), cells_per_row=max(len(others), 1))
+    _fill(table, wanted, tables.data_rows(header, name), cells_per_row=max(len(others), 1))
     table.require_rows()
     return Grid(table, [columns[at] for at in others])
 
