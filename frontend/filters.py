@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -44,19 +45,39 @@ def duration(seconds: float | None) -> str:
     return _("%(minutes)d min %(seconds)d s") % {"minutes": minutes, "seconds": rest}
 
 
-@register.filter
-def describe_visits(student: Student) -> str:
-    if student.status != Status.VISITED:
+@register.simple_tag(takes_context=True)
+def moment(context: Any, when: Any, person: int | None = None) -> str:
+    """A time, or anything with a start and an end, as a step to it in the replay where there is one."""
+    start, text = (when.start, span(when)) if hasattr(when, "start") else (when, clock(when))
+    if not context["replay"]:
+        return text
+    return format_html(
+        '<a href="{}?t={}{}">{}</a>',
+        context["replay"],
+        int(start),
+        f"&people={person}" if person else "",
+        text,
+    )
+
+
+def describe_visits(student: Student, is_well_watched: bool) -> str:
+    if student.status == Status.MISSED and not is_well_watched:
+        return _("no visit seen")
+    return describe_result(student.status, len(student.visits), student.seconds)
+
+
+def describe_result(status: Status, count: int, seconds: float) -> str:
+    if status != Status.VISITED:
         return {Status.MISSED: _("no visit"), Status.ABSENT: _("absent"), Status.UNKNOWN: _("not seen")}[
-            student.status
+            status
         ]
-    visits = ngettext("%d visit", "%d visits", len(student.visits)) % len(student.visits)
-    return f"{visits}, {duration(student.seconds)}" if student.seconds else visits
+    visits = ngettext("%d visit", "%d visits", count) % count
+    return f"{visits}, {duration(seconds)}" if seconds else visits
 
 
 @register.filter
-def percent(share: float) -> str:
-    return f"{share:.0%}"
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.0%}"
 
 
 @register.filter

@@ -9,8 +9,8 @@ from frontend.charts import style
 from frontend.filters import describe_visits
 
 
-def distribution_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure:
-    students = reflection.students
+def distribution_chart(reflection: Reflection, names: Mapping[int, str], replay: str) -> style.Figure:
+    students, is_sure = reflection.students, reflection.is_well_watched
     rows = list(range(len(students)))
     counts = [len(student.visits) for student in students]
     bars = {
@@ -22,18 +22,21 @@ def distribution_chart(reflection: Reflection, names: Mapping[int, str]) -> styl
             for each, count in zip(students, counts, strict=True)
         ],
         "marker": {"color": [style.student_colour(student.id) for student in students]},
-        "hoverinfo": "skip",
+        "hoverinfo": "none",
+        "customdata": [replay and f"{replay}?people={student.id}" for student in students],
     }
     words = {
         "type": "scatter",
         "mode": "text",
         "y": rows,
         "x": counts,
-        "text": [f" {describe_visits(student)}" for student in students],
+        "text": [f" {describe_visits(student, is_sure)}" for student in students],
         "textposition": "middle right",
         "textfont": {
             "size": 11,
-            "color": [style.MISSED if each.status == Status.MISSED else style.MUTED for each in students],
+            "color": [
+                style.MISSED if each.status == Status.MISSED and is_sure else style.MUTED for each in students
+            ],
         },
         "cliponaxis": False,
         "hoverinfo": "skip",

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.utils.translation import gettext as _
-
 from analytics.measures.movement import HEAT_CELL_METRES
 from analytics.measures.nearness import SHORTEST_MEETING_SECONDS
 from classroom.audience import Audience
@@ -17,7 +15,6 @@ from frontend.charts.timeline import Bar, bars_trace
 from frontend.filters import duration
 
 BY_SEATING, BY_CHOICE = "#B9C2C9", "#D55E00"
-_HEAT = [[0, "#E3F1F2"], [0.5, "#4DA3AD"], [1, "#12343F"]]
 
 
 def heat_chart(cells: Sequence[Row], audience: Audience) -> style.Figure:
@@ -35,7 +32,7 @@ def heat_chart(cells: Sequence[Row], audience: Audience) -> style.Figure:
         # Minutes at the board would otherwise leave every visit pale.
         "z": [[time and round(time**0.5, 2) for time in row] for row in grid],
         "text": [[duration(time) if time else "" for time in row] for row in grid],
-        **{"zmin": 0, "colorscale": _HEAT, "showscale": False, "opacity": 0.85},
+        **{"zmin": 0, "colorscale": style.SHADES, "showscale": False, "opacity": 0.85},
         **{"hoverinfo": "text", "hoverongaps": False},
     }
     layout, zones = plan_layout(room), list(room.zones.all())
@@ -65,7 +62,7 @@ def network_chart(pairs: Sequence[Row], reflection: Reflection) -> style.Figure:
     for cause, colour in (("by_seating", BY_SEATING), ("by_choice", BY_CHOICE)):
         by_width: dict[int, list[Any]] = defaultdict(list)
         for pair in pairs:
-            if pair[cause] >= SHORTEST_MEETING_SECONDS:
+            if pair[cause] >= SHORTEST_MEETING_SECONDS and {pair["first"], pair["second"]} <= places.keys():
                 width = 1 + 2 * (pair[cause] >= 60) + 2 * (pair[cause] >= 300)
                 by_width[width] += [places[pair["first"]], places[pair["second"]], (None, None)]
         for width, points in by_width.items():
@@ -102,7 +99,7 @@ def gatherings_chart(
         height=50 + style.ROW_PIXELS * len(students),
         margin={"l": 4, "r": 12, "t": 4, "b": 40},
         barmode="overlay",
-        xaxis={"title": {"text": _("Minutes into the lesson")}, "gridcolor": style.GRID, "fixedrange": True},
+        xaxis=style.minutes_axis(),
         yaxis=style.row_axis([names[student] for student in students]),
     )
     return {"data": [bars_trace(bars)], "layout": layout}

@@ -16,6 +16,8 @@ from frontend.filters import describe_visits, span
 MARGIN_METRES = 0.15
 SMALLEST_STEP_METRES = 0.3
 
+Seated = list[tuple[Student, tuple[float, float]]]
+
 
 def plan_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure:
     room, traces = reflection.lesson.room, []
@@ -30,8 +32,7 @@ def plan_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure
                 _path(reflection.tracks[teacher.id], room, teacher.id, names, {"color": colour, "width": 1})
             )
             traces.append(_stops(reflection, teacher.id, names, colour))
-    seated = [(student, place) for student in reflection.students if (place := place_of(reflection, student))]
-    traces.append(_seats(seated, names))
+    traces.append(_seats(reflection, names))
     return {"data": traces, "layout": plan_layout(room)}
 
 
@@ -69,41 +70,54 @@ def place_of(reflection: Reflection, student: Student) -> tuple[float, float] | 
     return student.seat
 
 
-def _seats(seated: list[tuple[Student, tuple[float, float]]], names: Mapping[int, str]) -> dict[str, Any]:
+def seated_students(reflection: Reflection) -> Seated:
+    seated = [(student, place) for student in reflection.students if (place := place_of(reflection, student))]
     # An absent student's seat may have been taken by someone else.
     taken = {place for student, place in seated if student.status != Status.ABSENT}
-    seated = [
+    return [
         (student, place) for student, place in seated if student.status != Status.ABSENT or place not in taken
     ]
-    students = [student for student, _place in seated]
-    looks = {
-        Status.MISSED: ("x", style.MISSED),
-        Status.ABSENT: ("square-open", style.MUTED),
-        Status.UNKNOWN: ("circle-open", style.MUTED),
-    }
-    marks = [looks.get(each.status, ("square", style.student_colour(each.id))) for each in students]
+
+
+def seat_labels(seated: Seated) -> dict[str, Any]:
+    """A trace with a name under each seat, which lacks only its markers."""
     return {
         "type": "scatter",
         "mode": "markers+text",
         "x": [place[0] for _student, place in seated],
         "y": [place[1] for _student, place in seated],
+        "text": [style.plain(each.name.split()[0][:10]) for each, _place in seated],
+        "textposition": "bottom center",
+        "textfont": {"shadow": "auto"},
+        "hoverinfo": "text",
+        "cliponaxis": False,
+        "meta": {"initials": [style.plain(_initials(each.name)) for each, _place in seated]},
+    }
+
+
+def _seats(reflection: Reflection, names: Mapping[int, str]) -> dict[str, Any]:
+    seated, is_sure, unseen = (
+        seated_students(reflection),
+        reflection.is_well_watched,
+        ("circle-open", style.MUTED),
+    )
+    looks = {
+        Status.MISSED: ("x", style.MISSED) if is_sure else unseen,
+        Status.ABSENT: ("square-open", style.MUTED),
+        Status.UNKNOWN: unseen,
+    }
+    marks = [looks.get(each.status, ("square", style.student_colour(each.id))) for each, _place in seated]
+    return {
+        **seat_labels(seated),
         "marker": {
             "symbol": [symbol for symbol, _colour in marks],
             "color": [colour for _symbol, colour in marks],
             "size": 14,
             "line": {"color": "white", "width": 1.5},
         },
-        "text": [style.plain(each.name.split()[0][:10]) for each in students],
-        "textposition": "bottom center",
-        "textfont": {
-            "size": 12,
-            "shadow": "auto",
-            "color": [style.MISSED if each.status == Status.MISSED else style.INK for each in students],
-        },
-        "hovertext": [f"{style.plain(names[each.id])}<br>{describe_visits(each)}" for each in students],
-        "hoverinfo": "text",
-        "cliponaxis": False,
-        "meta": {"initials": [style.plain(_initials(each.name)) for each in students]},
+        "hovertext": [
+            f"{style.plain(names[each.id])}<br>{describe_visits(each, is_sure)}" for each, _place in seated
+        ],
     }
 
 

@@ -2,6 +2,8 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 Figure = dict[str, Any]
 
 # Paul Tol's "muted" scheme, which readers with any common colour blindness can tell apart.
@@ -17,6 +19,8 @@ STUDENT_COLOURS = [
     "#AA4499",
 ]
 TEACHER_COLOURS = ["#1F3A4D", "#8A5A00", "#555555"]
+BRAND = "#1F6F78"
+SHADES = [[0, "#E3F1F2"], [0.5, "#4DA3AD"], [1, "#12343F"]]
 INK = "#212529"
 MISSED = "#B8440A"
 MUTED = "#5F676E"
@@ -65,6 +69,11 @@ def labelled_points(
         "hoverinfo": "skip",
         "cliponaxis": False,
     }
+
+
+def minutes_axis(end: float | None = None) -> dict[str, Any]:
+    title = {"text": _("Minutes into the lesson")}
+    return {"title": title, "range": end and [0, end], "gridcolor": GRID, "fixedrange": True}
 
 
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:

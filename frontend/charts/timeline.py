@@ -19,7 +19,7 @@ class Bar(NamedTuple):
     text: str
 
 
-def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure:
+def timeline_chart(reflection: Reflection, names: Mapping[int, str], replay: str) -> style.Figure:
     rows: list[str] = []
 
     def add_row(label: str) -> int:
@@ -66,19 +66,15 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Fi
         "textfont": {"size": 11, "color": style.INK},
     }
     end = max([reflection.span.end, 1, *(phase.end for phase in reflection.phases)])
+    steps = [replay and f"{replay}?t={bar.start:.0f}" for bar in bars]
     return {
-        "data": [labelled, bars_trace(bars), _moments(moments)],
+        "data": [labelled, {**bars_trace(bars), "customdata": steps}, _moments(moments)],
         "layout": style.layout(
             height=50 + style.ROW_PIXELS * len(rows),
             margin={"l": 4, "r": 12, "t": 4, "b": 40},
             barmode="overlay",
             uniformtext={"minsize": 9, "mode": "hide"},
-            xaxis={
-                "title": {"text": _("Minutes into the lesson")},
-                "range": [0, end / 60],
-                "gridcolor": style.GRID,
-                "fixedrange": True,
-            },
+            xaxis=style.minutes_axis(end / 60),
             yaxis={**style.row_axis(rows), "showgrid": True, "gridcolor": "#F1F3F5"},
         ),
     }

@@ -4,25 +4,21 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from classroom.access import To, get_allowed
-from classroom.audience import Audience
-from classroom.lessons.models import Lesson
+from classroom.lessons.models import Phase
 from classroom.measures.building import Measures, Row
 from classroom.measures.tables import PEOPLE
-from classroom.results.reflection import build_reflection
-from frontend import sentences
+from classroom.results.reflection import Reflection, build_reflection
 from frontend.charts.measures import gatherings_chart, heat_chart, network_chart
 from frontend.names import names_in_reflection
+from frontend.views.reflection import audience_of
+from frontend.words import trust
 
 
 def measures_page(request: HttpRequest, pk: int) -> HttpResponse:
-    lesson = get_allowed(request.user, Lesson, pk, To.REFLECT)
-    audience = Audience.of(request.user, lesson)
-    reflection = build_reflection(audience)
-    phases = {"": None, **{str(phase.pk): phase for phase in reflection.phases}}
-    if (asked := request.GET.get("phase", "")) not in phases:
-        raise Http404
-    tables, names = Measures(audience, reflection).tables(phases[asked]), names_in_reflection(reflection)
+    audience = audience_of(request, pk)
+    lesson, reflection = audience.lesson, build_reflection(audience)
+    phase = phase_asked(request, reflection)
+    tables, names = Measures(audience, reflection).tables(phase), names_in_reflection(reflection)
 
     def named(rows: list[Row]) -> list[Row]:
         return [
@@ -40,15 +36,23 @@ def measures_page(request: HttpRequest, pk: int) -> HttpResponse:
     if tables["gatherings"]:
         charts["gatherings"] = gatherings_chart(tables["gatherings"], tracked, names)
     context = {
-        **{table: named(rows) for table, rows in tables.items() if table not in ("heat", "gatherings")},
+        **{table: named(rows) for table, rows in tables.items() if table != "heat"},
         "lesson": lesson,
         "reflection": reflection,
-        "phase": phases[asked],
+        "phase": phase,
+        "audience": audience,
         "teachers": [(names[teacher], f"heat-{teacher}", dict(rows)) for teacher, rows in teachers.items()],
         "seen": [row for row in tables["student_visits"] if row["visits"] is not None],
         "visited": [row for row in tables["student_visits"] if row["visits"]],
         "chosen_pairs": named([row for row in tables["student_pairs"] if row["by_choice"]]),
-        "caveats": sentences.caveats(reflection),
+        "caveats": trust.caveats(reflection),
         "charts": charts,
     }
     return render(request, "measures/page.html", context)
+
+
+def phase_asked(request: HttpRequest, reflection: Reflection) -> Phase | None:
+    phases = {"": None, **{str(phase.pk): phase for phase in reflection.phases}}
+    if (asked := request.GET.get("phase", "")) not in phases:
+        raise Http404
+    return phases[asked]

@@ -18,6 +18,8 @@ from classroom.audit.models import AuditEntry
 from classroom.erasure.models import Erasure
 from classroom.erasure.retention import Overdue
 from classroom.lessons.models import Lesson
+from classroom.postures.erasing import save_school
+from classroom.postures.models import Postures
 from classroom.rooms.models import Room
 from classroom.school.models import Enrolment, Person, School, SchoolClass, Study
 from classroom.sources.models import Source
@@ -55,7 +57,7 @@ SUBJECTS: dict[str, tuple[Any, QuerySet[Any], Callable[[Any], str]]] = {
 class RetentionForm(forms.ModelForm):
     class Meta:
         model = School
-        fields = ["video_days", "embedding_days"]
+        fields = ["video_days", "embedding_days", "reads_posture"]
 
 
 class AuditFilter(forms.Form):
@@ -85,9 +87,10 @@ def retention(request: HttpRequest) -> HttpResponse:
     def write() -> HttpResponse:
         overdue = Overdue.under(form.instance)
         counts = {name: rows.count() for name, rows in vars(overdue).items()}
+        counts["postures"] = 0 if form.instance.reads_posture else Postures.objects.count()
         if any(counts.values()) and (page := ask_first(request, "privacy/shorter.html", **counts)):
             return page
-        form.save()
+        save_school(form.instance)
         messages.success(request, _("Saved."))
         return redirect("retention")
 

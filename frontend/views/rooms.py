@@ -27,7 +27,7 @@ class RoomForm(forms.ModelForm):
     class Meta:
         model = Room
         fields = [
-            *["name", "width", "depth", "min_x", "min_y", "y_points_up"],
+            *["name", "width", "depth", "front", "min_x", "min_y", "y_points_up"],
             *services.DETECTOR_FIELDS,
         ]
 

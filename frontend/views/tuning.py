@@ -18,8 +18,8 @@ from classroom.rooms.models import Room
 from classroom.school.models import School
 from classroom.tuning import services
 from classroom.tuning.models import Tuning
-from frontend import sentences
 from frontend.forms import act, bind, form_page, signed_in
+from frontend.words import trust
 
 PLOT = '<div data-chart="precision-recall" role="img" aria-label="Precision against recall"></div>'
 
@@ -68,8 +68,8 @@ def tuning_page(request: HttpRequest, pk: int) -> HttpResponse:
         "tuning": tuning,
         "has_lessons": lessons.exists(),
         "questions": questions,
-        "in_use": sentences.method(room.detector.to_json()),
-        "reliability": sentences.reliability(room.reliability),
+        "in_use": trust.method(room.detector.to_json()),
+        "reliability": trust.reliability(room.reliability),
     }
     if tuning and tuning.result and not form.is_valid():
         report = services.report_of(tuning, **questions.answers())

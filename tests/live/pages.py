@@ -2,11 +2,27 @@
 
 import re
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.live.server import PASSWORD, PATIENCE_SECONDS
 
 PATIENTLY = {"timeout": PATIENCE_SECONDS * 1000}
+
+
+def check(page):
+    """No serious fault of access, and nothing that runs off a phone's or a tablet's screen."""
+    page.wait_for_load_state()
+    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    serious = [
+        (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+    ]
+    assert serious == [], page.url
+    size = page.viewport_size
+    for width in (390, 820):
+        page.set_viewport_size({**size, "width": width})
+        page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth", timeout=10_000)
+    page.set_viewport_size(size)
 
 
 def press(page, name):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from deskround import simulation
 from tests.live import pages
 from tests.live.pages import PATIENTLY, fill, follow, press
+from tests.live.replaying import use_replay_of_video
 from tests.live.server import PASSWORD, lone_teacher, make_lesson
 
 pytestmark = pytest.mark.live
@@ -40,6 +41,7 @@ def make_room(admin, room):
     press(admin, "Save")
     for seat in room.seats:
         pages.click_on(admin, "plan", seat.x / room.width, seat.y / room.depth)
+    pages.check(admin)
     press(admin, "Save the seats")
     expect(admin.get_by_role("status")).to_contain_text("saved")
 
@@ -57,8 +59,10 @@ def make_class(admin, students):
     press(admin, "Save codes and seats")
     admin.get_by_label("Teacher to add").select_option(label="Tess Teacher")
     press(admin, "Add the teacher")
+    pages.check(admin)
     follow(admin, "Record consent")
-    for scope in ("Recording", "Identification"):
+    pages.check(admin)
+    for scope in ("Recording", "Identification", "Posture"):
         press(admin, f"Tick all for {scope}")
     admin.get_by_label(f"Identification: {NAMES[-1]}").uncheck()
     press(admin, "Save consent")
@@ -98,6 +102,19 @@ def observe_the_video(page):
     expect(page.locator("#files")).to_contain_text("Taps against the video")
 
 
+def label_postures(page):
+    follow(page, "Taking part")
+    expect(page.locator("#levels")).to_contain_text("seen for 1 min")
+    follow(page, "Teach it this room")
+    expect(page.locator(".poses img").first).not_to_have_js_property("naturalWidth", 0)
+    page.get_by_label("Head down").first.check()
+    press(page, "Save and learn")
+    expect(page.get_by_role("row", name="Head down")).to_contain_text("1")
+    pages.check(page)
+    pages.go_back(page)
+    page.get_by_role("link", name="Reflection", exact=True).first.click()
+
+
 def play_and_seek(page):
     page.get_by_text("Play the video").click(**PATIENTLY)
     seekable = page.locator("video").evaluate(
@@ -125,6 +142,8 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     for box in admin.locator("[type=password]").all():
         box.fill(PASSWORD)
     press(admin, "Make my account")
+    expect(admin.locator("#checklist li", has_text="Next")).to_contain_text("Make a room")
+    pages.check(admin)
     invite(admin, teacher, "Tess Teacher", "Teacher")
     invite(admin, researcher, "Rhea Researcher", "Researcher")
     make_room(admin, room)
@@ -139,9 +158,11 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     expect(time_left).to_be_visible(**PATIENTLY)
     press(researcher, "Cancel")
     expect(researcher.get_by_role("alert")).to_contain_text("Finding people: cancelled")
+    pages.check(researcher)
     press(researcher, "Try again")
     pages.mark_floor_points(researcher, film.rendered.floor_points, (960, 540), (room.width, room.depth))
     pages.accept_suggested_names(researcher)
+    pages.check(researcher)
     correct_by_keyboard(researcher)
     play_and_seek(researcher)
     pages.go_back(researcher)
@@ -165,11 +186,14 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     teacher.reload()
     expect(teacher.locator("#caveats")).to_contain_text("visits that the observer logged")
     expect(teacher.locator("#caveats")).to_contain_text("1 student has not consented")
-    expect(teacher.locator("[data-chart] .main-svg:first-child")).to_have_count(3)
+    expect(teacher.locator("[data-chart] .main-svg:first-child")).to_have_count(6)
     expect(teacher.locator("[data-chart=distribution]")).to_contain_text("<img src=x")
     assert teacher.locator("main img").count() == 0
     assert "Finn" not in teacher.content()
     observe_the_video(researcher)
+    label_postures(teacher)
+    follow(teacher, "Replay")
+    use_replay_of_video(teacher)
     assert researcher.goto(teacher.url).status == admin.goto(teacher.url).status == 404
 
 

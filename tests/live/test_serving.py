@@ -9,9 +9,11 @@ from pathlib import Path
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.live import pages, reflecting
 from tests.live.server import PASSWORD, Api, lone_teacher, make_lesson, submit_form
 
 pytestmark = pytest.mark.live
@@ -36,7 +38,9 @@ def wheel(tmp_path):
     return tmp_path / "installed"
 
 
-def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(start_server, wheel, tmp_path):
+def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(
+    start_server, wheel, tmp_path, browser, new_page
+):
     no_models = {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
     demo = start_server("demo", environment=no_models, installed_in=wheel)
     passwords = dict(re.findall(r"(\w+) +password: (\w+)", demo.output))
@@ -49,13 +53,13 @@ def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(s
 
     lessons = api.list("lessons/")
     assert len(lessons) == 12
-    with httpx.Client(base_url=demo.url, timeout=60) as http:
-        submit_form(http, "/sign-in/", {"username": "teacher", "password": passwords["teacher"]})
-        page = http.get(f"/lessons/{lessons[-1]['id']}/reflection/").text
-        assert "Simulated school" in page
-        assert "You stopped near" in page
-        for file in re.findall(r'"(/static/[^"]+)"', page):
-            assert http.get(file).is_success, file
+    page = new_page()
+    pages.sign_in(page, demo, "teacher", passwords["teacher"])
+    expect(page.get_by_text("Simulated school")).to_be_visible()
+    reflecting.read_a_reflection(page)
+    reflecting.open_the_download(page, browser.new_page(offline=True))
+    reflecting.check_a_level(page)
+    reflecting.look_over_the_term(page)
     assert demo.stop(signal.SIGINT) == 0
 
 

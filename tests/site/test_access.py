@@ -16,16 +16,20 @@ from classroom.access import To, allowed
 from classroom.accounts.models import User
 from classroom.accounts.tokens import create_token
 from classroom.audit.models import AuditEntry
-from classroom.consent.models import SignedForm
+from classroom.consent.models import Consent, SignedForm
 from classroom.erasure.models import Erasure
 from classroom.lessons.models import Lesson, Phase, Share
 from classroom.photos.models import Photo
+from classroom.platform.models import PlatformRecord
+from classroom.postures.models import PoseCrop, RoomPoses
+from classroom.reflecting.models import Intention, Note, WrongVisit
 from classroom.rooms.services import save_room
 from classroom.sources.models import Upload
 from classroom.tuning.services import start_tuning
 from classroom.videos.camera import set_camera
 from classroom.videos.models import MaskedCopy
 from frontend import sockets
+from reid.posture.classifier import PoseClassifier
 from tests.reid.scenes import FLOOR_POINTS
 from tests.site.filming import add_video
 from tests.site.school import HEADER, NAMES, ROUND, make_user, picture, run_jobs, stays
@@ -36,6 +40,7 @@ PUBLIC = {"health", "sign-in", "first-admin", "forgotten-password", "set-passwor
 PUBLIC |= {"school-sign-in", "school-signed-in"}
 ADMIN, TEACHER, RESEARCHER = {"admin"}, {"teacher"}, {"researcher"}
 IN_LESSON = {"teacher", "researcher"}
+TEACHERS = {"teacher", "colleague"}
 IN_CLASS = IN_LESSON | {"colleague"}
 EVERYONE = IN_CLASS | {"admin", "outsider"}
 
@@ -59,7 +64,8 @@ ROUTES = {
             "api:user-list api:study-list api:class-list api:person-list api:enrolment-list api:room-list",
         ),
         (EVERYONE, EVERYONE, "api:share-list api:erasure-list api:erasure-preview"),
-        (EVERYONE, set(), "api:audit-list"),
+        (EVERYONE, EVERYONE, "api:note-list api:wrong-visit-list api:intention-list"),
+        (EVERYONE, set(), "api:audit-list api:pose-crop-list"),
         (ADMIN, ADMIN, "audit retention erasures import-roster import-consent"),
         (ADMIN, ADMIN, "api:school api:import-roster api:import-consent"),
         (set(), {"teacher", "colleague", "outsider"}, "own-consent"),
@@ -75,13 +81,15 @@ ROUTES = {
     "room": [
         (ADMIN, ADMIN, "room edit-room delete-room api:room-seats api:room-seats-file"),
         (ADMIN, ADMIN, "api:room-zones api:room-scale"),
-        (IN_LESSON, IN_LESSON, "tuning api:room-tuning"),
+        (IN_LESSON, IN_LESSON, "tuning api:room-tuning label-room"),
         (TEACHER, TEACHER, "apply-tuning tuning-files api:room-apply-tuning"),
         (IN_CLASS | ADMIN, ADMIN, "api:room-detail api:room-plan"),
     ],
     "class": [
         (ADMIN, ADMIN, "class edit-class delete-class seat-in-order consent api:class-students"),
-        (IN_CLASS, IN_CLASS, "class-lessons new-lesson"),
+        (IN_CLASS, IN_CLASS, "class-lessons new-lesson import-platform api:class-platform"),
+        (TEACHERS, TEACHERS, "term compare term-table"),
+        (TEACHER, TEACHER, "term-student"),
         (IN_CLASS | ADMIN, IN_CLASS | ADMIN, "photos"),
         (IN_CLASS | ADMIN, ADMIN, "api:class-detail"),
     ],
@@ -103,7 +111,13 @@ ROUTES = {
         (IN_LESSON, IN_LESSON, "observe observers api:lesson-taps api:lesson-observers"),
         (TEACHER, TEACHER, "measures api:lesson-measures"),
         (TEACHER, TEACHER, "sharing reflection api:lesson-reflection api:lesson-tracks"),
+        (TEACHER, TEACHER, "replay offline-reflection lesson-table guess intention wrong-visit"),
+        (TEACHER, TEACHER, "participation api:lesson-participation lesson-platform api:lesson-platform"),
     ],
+    "note": [(TEACHER, TEACHER, "api:note-detail")],
+    "wrong visit": [(TEACHER, TEACHER, "api:wrong-visit-detail")],
+    "intention": [(TEACHER, TEACHER, "answer-intention api:intention-detail")],
+    "pose crop": [(TEACHER, TEACHER, "api:pose-crop-detail api:pose-crop-picture")],
     "placement": [(IN_LESSON, IN_LESSON, "api:placement-detail")],
     "phase": [(IN_LESSON, IN_LESSON, "delete-phase api:phase-detail")],
     "job": [(IN_LESSON, IN_LESSON, "cancel-job retry-job api:job-detail api:job-cancel api:job-retry")],
@@ -148,6 +162,12 @@ def urls(school):
     set_camera(video, floor_points=FLOOR_POINTS)
     start_tuning(school.room, by=school.teacher, lessons=[school.lesson], fold_by="lesson")
     run_jobs()
+    Consent.objects.bulk_create(
+        Consent(person=ada, scope=scope, recorded_by=school.admin) for scope in ("posture", "platform")
+    )
+    PlatformRecord.objects.create(
+        lesson=school.lesson, student=ada, activity="test", item="Dana's", took_part=1
+    )
     MaskedCopy.objects.create(video=video, file=video.source.file.name)
     form = SignedForm.objects.create(person=ada, file=video.source.file.name)
     ada.consents.update(form=form)
@@ -177,9 +197,18 @@ def urls(school):
         "figure": video.source.found_people.get(person=ada),
         "log": school.lesson.sources.first(),
         "photo": Photo.objects.create(person=ada, portrait=b"made up"),
+        "note": Note.objects.create(lesson=school.lesson, time=1, text="Ada sat by Dana"),
+        "wrong visit": WrongVisit.objects.create(lesson=school.lesson, student=ada, time=59),
+        "intention": Intention.objects.create(lesson=school.lesson, aim="students", text="Ada and Dana"),
+        "pose crop": PoseCrop.objects.create(video=video, student=ada, time=0, fingerprint=0),
     }
+    rows["intention"].students.add(ada, school.student("Dana"))
+    RoomPoses.objects.create(room=school.room, model="another", base=PoseClassifier.identity().to_bytes())
     arguments = {name: [rows[row].pk] if row else [] for name, (row, *_) in RULES.items()}
     arguments["api:video-crop"].append(0)
+    arguments["term-student"].append(ada.pk)
+    for name in ("lesson-table", "term-table"):
+        arguments[name].append("students")
     return {name: reverse(name, args=each) for name, each in arguments.items()}
 
 

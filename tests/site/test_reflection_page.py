@@ -41,6 +41,7 @@ def test_the_page_opens_with_who_was_reached_and_who_was_not(school, page):
     assert [finding.text for finding in context["findings"]] == [
         "You stopped near 1 of 3 students, and did not stop near 2.",
         "You made 3 stops, 1 of them near students, where you spent 20 s.",
+        "The longest time with no visit to any of these students was 40 s.",
     ]
     assert context["missed"] == ["Ben Muñoz", "Cleo Park"]
     assert "1 student has not consented, and is left out of everything here." in context["caveats"]
@@ -51,18 +52,33 @@ def test_missed_is_not_claimed_for_a_lesson_that_was_half_seen(school, page):
     school.add("positions", HEADER + stays((0, 20, 2.5, 2), (100, 120, 4, 0.5)))
     context = page().context
     assert "may have reached the other 2" in context["findings"][0].text
+    assert context["withheld"] == [
+        "You were out of view for 67% of the lesson. So this does not say whom you missed, or how your "
+        "time was shared."
+    ]
+    assert context["missed"] == context["charts"]["seating"]["data"][1]["x"] == []
     assert context["caveats"][0] == "Tess Smith was tracked for 33% of the 2 min recorded."
     assert None in context["charts"]["plan"]["data"][0]["x"]
     assert context["charts"]["timeline"]["data"][0]["text"] == ["not seen"]
 
 
-@pytest.mark.parametrize(("y_points_up", "corner"), [(False, "bottom left"), (True, "top left")])
-def test_a_neglected_corner_is_named_as_the_plan_shows_it(school, page, y_points_up, corner):
-    school.room.y_points_up = y_points_up
+@pytest.mark.parametrize(
+    ("y_points_up", "front", "corner"),
+    [
+        (False, "", "in the bottom left of the plan"),
+        (True, "", "in the top left of the plan"),
+        (False, "top", "at the back right, as you face the class"),
+        (False, "bottom", "at the front left, as you face the class"),
+        (False, "left", "at the front right, as you face the class"),
+        (True, "right", "at the back right, as you face the class"),
+    ],
+)
+def test_a_neglected_corner_is_named(school, page, y_points_up, front, corner):
+    school.room.y_points_up, school.room.front = y_points_up, front
     save_room(school.room)
     add_seated(school, [(1, 6), (3, 6)])
     school.add("positions", HEADER + stays(*ROUND))
-    assert page().context["findings"][1].text == f"Of those 4, 3 sit in the {corner} of the plan."
+    assert page().context["findings"][1].text == f"Of those 4, 3 sit {corner}."
 
 
 def test_two_students_of_one_name_are_told_apart(school, page):

@@ -15,7 +15,7 @@ from classroom.reflecting.models import Note
 from classroom.school.models import Person
 from classroom.school.services import add_students
 from classroom.videos.models import MaskedCopy, Video
-from frontend.replay_data import packed
+from frontend.replay.data import packed
 from tests.site.school import HEADER, NAMES, ROUND, stays
 
 WALK = HEADER + stays(*ROUND) + "".join(stays((0, 60, 2, 2), person=code) for code in NAMES)

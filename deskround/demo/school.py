@@ -1,4 +1,4 @@
-"""The simulated school. Its files go through the same importers and jobs as anyone's."""
+"""Builds the simulated school. Its files go through the same importers and jobs as anyone's."""
 
 import datetime
 import tempfile
@@ -20,7 +20,7 @@ from classroom.jobs.runner import run_job
 from classroom.lessons.models import Lesson, Phase
 from classroom.lessons.seating import set_seating
 from classroom.lessons.services import save_lesson
-from classroom.rooms.models import Room, Seat, Zone
+from classroom.rooms.models import Room, Seat, Side, Zone
 from classroom.rooms.services import save_room, set_seats, set_zones
 from classroom.school.models import Enrolment, School, SchoolClass, Study
 from classroom.school.services import add_students, save_class, save_enrolments
@@ -29,6 +29,7 @@ from classroom.sources.services import add_source
 from classroom.videos.camera import set_camera
 from classroom.videos.models import Video
 from deskround import simulation
+from deskround.demo import participation
 
 LESSON_MINUTES = 45
 VIDEO_SECONDS = 60
@@ -53,6 +54,13 @@ class DemoClass:
     titles: list[str]
     students_wear_tags: bool
     seat_without_consent: str
+
+
+@dataclass(frozen=True)
+class Staff:
+    teacher: User
+    researcher: User
+    admin: User
 
 
 CLASSES = [
@@ -92,31 +100,50 @@ def open_demo() -> dict[str, str]:
 
 @transaction.atomic
 def _build() -> None:
-    School.objects.create(is_simulated=True)
-    teacher, researcher, admin = (
-        save_user(User(username=username, name=name, **{role: True}))
-        for username, (name, role) in ACCOUNTS.items()
-    )
+    staff, first_name = add_staff(), 0
     study = Study.objects.create(name="Teacher movement (simulated)")
-    study.researchers.add(researcher)
-    give_consent([Consent(person=teacher.person, scope=scope, recorded_by=teacher) for scope in Scope])
-    names = (
+    study.researchers.add(staff.researcher)
+    for demo in CLASSES:
+        study.classes.add(school_class := add_class(demo, staff, first_name))
+        first_name += len(demo.room.seats)
+    filmed = _make_lesson(
+        school_class, "Density (one minute on video)", 0, staff.teacher, VIDEO_SECONDS // 60
+    )
+    _add_video(filmed, demo, staff.researcher)
+
+
+def add_staff() -> Staff:
+    School.objects.create(is_simulated=True)
+    staff = Staff(
+        *(
+            save_user(User(username=username, name=name, **{role: True}))
+            for username, (name, role) in ACCOUNTS.items()
+        )
+    )
+    give_consent(
+        [Consent(person=staff.teacher.person, scope=scope, recorded_by=staff.teacher) for scope in Scope]
+    )
+    return staff
+
+
+def add_class(demo: DemoClass, staff: Staff, first_name: int) -> SchoolClass:
+    """With a lesson a week. Its students' names start at that place in the list."""
+    names = [
         f"{name} {LAST_INITIALS[index % len(LAST_INITIALS)]}."
         for index, name in enumerate(FIRST_NAMES.split())
-    )
-    for number, demo in enumerate(CLASSES):
-        school_class = _make_class(demo, [next(names) for _seat in demo.room.seats], teacher, admin)
-        study.classes.add(school_class)
-        for week, title in enumerate(demo.titles):
-            days_ago = 7 * (len(demo.titles) - week) - number
-            lesson = _make_lesson(school_class, title, days_ago, teacher)
-            _add_logs(lesson, demo, week, researcher)
-    _add_video(_make_lesson(school_class, "Density (one minute on video)", 0, teacher), demo, researcher)
+    ]
+    school_class = _make_class(demo, names[first_name:][: len(demo.room.seats)], staff.teacher, staff.admin)
+    for week, title in enumerate(demo.titles):
+        days_ago = 7 * (len(demo.titles) - week) - bool(first_name)
+        lesson = _make_lesson(school_class, title, days_ago, staff.teacher, LESSON_MINUTES)
+        _add_data(lesson, demo, week, staff.teacher, staff.researcher)
+    return school_class
 
 
 def _make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -> SchoolClass:
     room = save_room(
-        Room(name=demo.room_name, width=demo.room.width), plan=BytesIO(simulation.plan_image(demo.room))
+        Room(name=demo.room_name, width=demo.room.width, front=Side.TOP),
+        plan=BytesIO(simulation.plan_image(demo.room)),
     )
     set_seats(
         room, [Seat(label=seat.label, x=seat.x, y=seat.y, group=seat.group) for seat in demo.room.seats]
@@ -140,19 +167,17 @@ def _make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -
     return school_class
 
 
-def _make_lesson(school_class: SchoolClass, title: str, days_ago: int, teacher: User) -> Lesson:
+def _make_lesson(school_class: SchoolClass, title: str, days_ago: int, teacher: User, minutes: int) -> Lesson:
     date = timezone.localdate() - datetime.timedelta(days=days_ago)
-    lesson = Lesson(
-        school_class=school_class, title=title, date=date, start_time=START_TIME, minutes=LESSON_MINUTES
-    )
+    lesson = Lesson(school_class=school_class, title=title, date=date, start_time=START_TIME, minutes=minutes)
     return save_lesson(lesson, teachers=[teacher.person], by=teacher)
 
 
-def _add_logs(lesson: Lesson, demo: DemoClass, week: int, researcher: User) -> None:
+def _add_data(lesson: Lesson, demo: DemoClass, week: int, teacher: User, researcher: User) -> None:
     seed = lesson.pk
     absent = {demo.room.seats[(5 * week + 2) % len(demo.room.seats)].label} if week % 2 else set()
-    # The back left corner is out of mind at first, and less so week by week.
-    habits = simulation.Habits(neglect=1 - 0.03 * week**2 / 2)
+    # The back left corner is out of mind at first, and less so in the last weeks.
+    habits = simulation.Habits(neglect=1 - 0.03 * max(week - 3, 0))
     truth = simulation.simulate_lesson(
         demo.room, seconds=LESSON_MINUTES * 60, seed=seed, habits=habits, absent=absent
     )
@@ -165,13 +190,22 @@ def _add_logs(lesson: Lesson, demo: DemoClass, week: int, researcher: User) -> N
     else:
         starts_at, unit = datetime.datetime.combine(lesson.date, START_TIME), Unit.MILLIMETRES
         positions = simulation.position_log(truth, seed=seed, starts_at=starts_at, unit="mm", with_yaw=True)
-    _add_file(lesson, Kind.POSITIONS, "simulated-positions.csv", positions, researcher, unit=unit)
+    source = _add_file(lesson, Kind.POSITIONS, "simulated-positions.csv", positions, researcher, unit=unit)
     if week % 3 != 1:
         observations = simulation.observation_log(truth, seed=seed, starts_at=starts_at)
         _add_file(lesson, Kind.OBSERVATIONS, "simulated-observations.csv", observations, researcher)
     if week == 0:
         second = simulation.observation_log(truth, seed=seed + 1000, starts_at=starts_at)
         _add_file(lesson, Kind.OBSERVATIONS, "simulated-second-observer.csv", second, researcher)
+    participation.add_platform_records(
+        lesson, truth, datetime.datetime.combine(lesson.date, START_TIME), teacher
+    )
+    if demo.students_wear_tags:
+        participation.add_postures(source, truth)
+        if week < 3:
+            participation.add_ratings(lesson, truth, teacher)
+    if week < len(demo.titles) - 1:
+        participation.add_own_words(lesson, truth)
 
 
 def _add_video(lesson: Lesson, demo: DemoClass, researcher: User) -> None:

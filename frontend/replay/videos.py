@@ -7,7 +7,7 @@ from classroom.access import To, allowed
 from classroom.audience import Audience
 from classroom.sources.models import FoundPerson
 from classroom.videos.models import Figure, MaskedCopy, Video
-from frontend.replay_data import Data, steps
+from frontend.replay.data import Data, steps
 from frontend.views.observing import playable_videos
 
 

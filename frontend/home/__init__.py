@@ -1,0 +1,1 @@
+"""What a user finds when they sign in."""

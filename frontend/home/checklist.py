@@ -1,0 +1,67 @@
+"""The way from an empty site to a first reflection."""
+
+from typing import NamedTuple
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from classroom.access import To, allowed, manages_school
+from classroom.accounts.models import User
+from classroom.audit.models import AuditEntry
+from classroom.consent.models import consenting
+from classroom.lessons.models import Lesson
+from classroom.results.models import Analysis
+from classroom.rooms.models import Seat
+from classroom.school.models import Enrolment, SchoolClass
+
+
+class Step(NamedTuple):
+    text: str
+    url: str  # empty where it is someone else's to do, or not possible yet
+    is_done: bool
+
+
+def checklist(user: User) -> list[Step]:
+    """Empty once every step is done."""
+    steps = _set_up() if manages_school(user) else []
+    if user.is_teacher or user.is_researcher:
+        steps += _first_lesson(user) if steps or allowed(user, SchoolClass, To.ADD_LESSONS).exists() else []
+    else:
+        steps += [Step(_("A teacher or a researcher adds the first lesson"), "", Analysis.objects.exists())]
+    return [] if all(step.is_done for step in steps) else steps
+
+
+def _set_up() -> list[Step]:
+    first, students = SchoolClass.objects.order_by("pk").first(), Enrolment.objects.students()
+    class_page, consent_page = (_url(name, first) for name in ("class", "consent"))
+    return [
+        Step(_("Make a room, and place its seats"), reverse("rooms"), Seat.objects.exists()),
+        Step(
+            _("Make a class in that room"),
+            reverse("classes"),
+            SchoolClass.objects.exclude(room=None).exists(),
+        ),
+        Step(_("Add its students, and seat them"), class_page, students.exclude(seat=None).exists()),
+        Step(_("Invite its teacher"), reverse("accounts"), User.objects.filter(is_teacher=True).exists()),
+        Step(_("Add the teacher to the class"), class_page, Enrolment.objects.teachers().exists()),
+        Step(_("Record who has consented"), consent_page, students.filter(person__in=consenting()).exists()),
+    ]
+
+
+def _first_lesson(user: User) -> list[Step]:
+    lessons = allowed(user, Lesson)
+    latest, ready = lessons.first(), lessons.filter(analysis__isnull=False)
+    school_class = allowed(user, SchoolClass, To.ADD_LESSONS).first()
+    steps = [
+        Step(_("Make a lesson"), _url("new-lesson", school_class), bool(latest)),
+        Step(_("Add its video, position log or observer's log"), _url("lesson", latest), ready.exists()),
+    ]
+    if user.is_teacher:
+        has_read = AuditEntry.objects.filter(user=user, subject="lessons", part="reflection").exists()
+        own = None if has_read else allowed(user, Lesson, To.TEACH).filter(analysis__isnull=False).first()
+        steps.append(Step(_("Read your first reflection"), _url("reflection", own), has_read))
+    return steps
+
+
+def _url(name: str, row: Lesson | SchoolClass | None) -> str:
+    return reverse(name, args=[row.pk]) if row else ""

@@ -1,0 +1,1 @@
+"""What the replay page sends to the browser."""

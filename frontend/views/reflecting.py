@@ -1,0 +1,114 @@
+"""A teacher's guess before they look, and their intention for next time."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from classroom.access import To, get_allowed
+from classroom.audience import Audience
+from classroom.lessons.models import Lesson
+from classroom.reflecting import services
+from classroom.reflecting.models import Intention, WrongVisit
+from classroom.results.reflection import Status, build_reflection
+from classroom.school.models import Person
+from frontend.forms import act, bind, form_page, next_page
+from frontend.names import distinct_names
+from frontend.views.reflection import audience_of
+
+
+class StudentsForm(forms.Form):
+    students = forms.TypedMultipleChoiceField(
+        label=gettext_lazy("Students"), coerce=int, required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, *, choices: dict[int, str], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.fields["students"].choices = list(choices.items())  # type: ignore[attr-defined]
+
+    def chosen(self) -> list[Person]:
+        return list(Person.objects.filter(pk__in=self.cleaned_data["students"]))
+
+
+class IntentionForm(StudentsForm):
+    aim = forms.ChoiceField(
+        label=gettext_lazy("Next time I will"), choices=Intention.Aim.choices, widget=forms.RadioSelect
+    )
+    text = forms.CharField(label=gettext_lazy("In my own words"), max_length=300, required=False)
+
+
+def guess(request: HttpRequest, pk: int) -> HttpResponse:
+    audience = audience_of(request, pk, To.TEACH)
+    lesson = audience.lesson
+    initial = {"students": list(lesson.guesses.values_list("student", flat=True))}
+    form = bind(request, StudentsForm, choices=_students(audience, is_absent=False), initial=initial)
+
+    def write() -> HttpResponse:
+        services.save_guess(lesson, form.chosen())
+        return redirect("reflection", pk)
+
+    return form_page(request, form, write, "reflection/guess.html", lesson=lesson, most=services.MOST_GUESSED)
+
+
+def intention(request: HttpRequest, pk: int) -> HttpResponse:
+    audience = audience_of(request, pk, To.TEACH)
+    row = Intention.objects.filter(lesson=pk).first() or Intention(lesson=audience.lesson)
+    back = reverse("reflection", args=[pk]) + "#next-time"
+    if "remove" in request.POST:
+        return act(request, Intention.objects.filter(lesson=pk).delete, back=back)
+    if row.pk:
+        chosen = list(row.students.values_list("pk", flat=True))
+    else:
+        reflection = build_reflection(audience)
+        chosen = [each.id for each in reflection.having(Status.MISSED) if reflection.is_well_watched]
+    initial = {"aim": row.aim or Intention.Aim.STUDENTS, "text": audience.text(row.text), "students": chosen}
+    form = bind(request, IntentionForm, choices=_students(audience), initial=initial)
+
+    def write() -> HttpResponse:
+        row.aim, row.text, row.was_kept = form.cleaned_data["aim"], form.cleaned_data["text"], None
+        services.save_intention(row, students=form.chosen())
+        return redirect(back)
+
+    title = _("One thing for next time")
+    return form_page(request, form, write, "reflection/intention.html", title=title, back=back, is_set=row.pk)
+
+
+@require_POST
+def answer_intention(request: HttpRequest, pk: int) -> HttpResponse:
+    row = get_allowed(request.user, Intention, pk, To.CHANGE)
+    row.was_kept = {"yes": True, "no": False}.get(request.POST.get("was_kept", ""))
+    row.save(update_fields=["was_kept"])
+    return redirect(next_page(request.POST.get("next", ""), "home"))
+
+
+@require_POST
+def wrong_visit(request: HttpRequest, pk: int) -> HttpResponse:
+    """Its button names a visit as a student and a moment, or else a mark to take back."""
+    lesson = get_allowed(request.user, Lesson, pk, To.TEACH)
+    back = reverse("reflection", args=[pk]) + "?open=visits#visits"
+    if (mark := request.POST.get("undo", "")).isdecimal():
+        return act(
+            request,
+            lambda: services.unmark_wrong(get_allowed(request.user, WrongVisit, mark[:18], To.CHANGE)),
+            back=back,
+        )
+
+    def write() -> None:
+        student, _at, time = request.POST.get("visit", "").partition("@")
+        student_id, moment = (
+            forms.IntegerField(max_value=10**18).clean(student),
+            forms.FloatField().clean(time),
+        )
+        services.mark_wrong(WrongVisit(lesson=lesson, student_id=student_id, time=moment))
+
+    return act(request, write, back=back)
+
+
+def _students(audience: Audience, **only: Any) -> dict[int, str]:
+    placements = audience.lesson.placements.filter(student__in=audience.students, **only)
+    return distinct_names(placements.values_list("student", "student__name", "seat_label"))

@@ -1,0 +1,151 @@
+"""What a reflection opens with, and what it holds back because the data cannot carry it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from analytics.measures.visits import received
+from classroom.results.reflection import Basis, Reflection, Status, Student
+from classroom.rooms.models import Room, Side
+from frontend.filters import duration
+
+MOST_FINDINGS = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    evidence: str  # the id of the part of the page that shows it
+
+
+def findings(reflection: Reflection, participation: str) -> list[Finding]:
+    texts = []
+    if reflection.basis != Basis.NOTHING:
+        visited, missed = reflection.having(Status.VISITED), reflection.having(Status.MISSED)
+        is_sure = reflection.is_well_watched
+        texts = [
+            (_reach(reflection, len(visited), len(missed)), "visits"),
+            (is_sure and _where_missed(reflection.lesson.room, missed), "seating"),
+            (is_sure and _concentration(visited), "visits"),
+            (participation, "participation"),
+            (_stops(reflection), "time-line"),
+            (is_sure and _longest_wait(reflection), "time-line"),
+        ]
+    found = [
+        Finding(text, evidence) for text, evidence in texts or [(participation, "participation")] if text
+    ]
+    return found[:MOST_FINDINGS]
+
+
+def withheld(reflection: Reflection) -> list[str]:
+    if reflection.basis == Basis.NOTHING or reflection.is_well_watched:
+        return []
+    unseen = {"share": round(100 * (1 - reflection.share_watched))}
+    if reflection.basis == Basis.OBSERVATIONS:
+        reason = _("The observer was not watching for %(share)d%% of the lesson.") % unseen
+    elif len(reflection.teachers) > 1:
+        reason = _("One of you was out of view for %(share)d%% of the lesson.") % unseen
+    else:
+        reason = _("You were out of view for %(share)d%% of the lesson.") % unseen
+    return [f"{reason} {_('So this does not say whom you missed, or how your time was shared.')}"]
+
+
+def _reach(reflection: Reflection, visited: int, missed: int) -> str:
+    counts = {"visited": visited, "missed": missed, "all": visited + missed}
+    if not counts["all"]:
+        return ""
+    if reflection.basis == Basis.OBSERVATIONS:
+        if missed and reflection.is_well_watched:
+            text = _("The observer logged visits to %(visited)d of %(all)d students, and none to %(missed)d.")
+        else:
+            text = ngettext(
+                "The observer logged visits to %(visited)d student.",
+                "The observer logged visits to %(visited)d students.",
+                visited,
+            )
+    elif not missed:
+        text = ngettext(
+            "You stopped near %(all)d student, and missed nobody.",
+            "You stopped near all %(all)d students.",
+            visited,
+        )
+    elif reflection.is_well_watched:
+        text = _("You stopped near %(visited)d of %(all)d students, and did not stop near %(missed)d.")
+    else:
+        text = _(
+            "You were seen to stop near %(visited)d of %(all)d students. Part of the lesson was not "
+            "tracked, so you may have reached the other %(missed)d then."
+        )
+    return text % counts
+
+
+def _where_missed(room: Room, missed: list[Student]) -> str:
+    corners = Counter(_corner(room, student.seat) for student in missed if student.seat)
+    corner, count = corners.most_common(1)[0] if corners else ("", 0)
+    if count < 2 or count <= len(missed) / 2:
+        return ""
+    return _("Of those %(missed)d, %(count)d sit %(corner)s.") % {
+        "missed": len(missed),
+        "count": count,
+        "corner": corner,
+    }
+
+
+def _corner(room: Room, seat: tuple[float, float]) -> str:
+    edges = room.edges
+    is_right = (seat[0] - edges["left"]) / room.width >= 0.5
+    is_low = (seat[1] - edges["top"]) / (edges["bottom"] - edges["top"]) >= 0.5
+    if not room.front:
+        return [
+            [_("in the top left of the plan"), _("in the top right of the plan")],
+            [_("in the bottom left of the plan"), _("in the bottom right of the plan")],
+        ][is_low][is_right]
+    is_back, is_on_right = {
+        Side.TOP: (is_low, not is_right),
+        Side.BOTTOM: (not is_low, is_right),
+        Side.LEFT: (is_right, is_low),
+        Side.RIGHT: (not is_right, not is_low),
+    }[Side(room.front)]
+    return [
+        [_("at the front left, as you face the class"), _("at the front right, as you face the class")],
+        [_("at the back left, as you face the class"), _("at the back right, as you face the class")],
+    ][is_back][is_on_right]
+
+
+def _concentration(visited: list[Student]) -> str:
+    if len(visited) < 4:
+        return ""
+    has_lengths = all(student.seconds for student in visited)
+    amounts = sorted((each.seconds if has_lengths else len(each.visits) for each in visited), reverse=True)
+    count = next(count for count in range(1, len(amounts) + 1) if sum(amounts[:count]) >= sum(amounts) / 2)
+    if has_lengths:
+        return _("Half of your time near students went to %d of them.") % count
+    return _("Half of your visits went to %d of them.") % count
+
+
+def _stops(reflection: Reflection) -> str:
+    if reflection.basis == Basis.OBSERVATIONS:
+        count = sum(bool(each.students) for each in reflection.observations)
+        return ngettext("The log holds %d visit.", "The log holds %d visits.", count) % count
+    if not reflection.stops:
+        return _("No stop was found: you were never seen to stay in one place for long enough.")
+    near = [stop for stop in reflection.stops if stop.students]
+    return ngettext(
+        "You made %(stops)d stop, %(near)d of them near students, where you spent %(time)s.",
+        "You made %(stops)d stops, %(near)d of them near students, where you spent %(time)s.",
+        len(reflection.stops),
+    ) % {
+        "stops": len(reflection.stops),
+        "near": len(near),
+        "time": duration(sum(stop.end - stop.start for stop in near)),
+    }
+
+
+def _longest_wait(reflection: Reflection) -> str:
+    visits = [(visit.start, visit.end) for student in reflection.students for visit in student.visits]
+    span = reflection.span
+    if not visits or not (wait := received(visits, span.start, span.end + 1e-6).longest_wait) >= 1:
+        return ""
+    return _("The longest time with no visit to any of these students was %s.") % duration(wait)

@@ -1,0 +1,77 @@
+"""A term in a few sentences."""
+
+from collections.abc import Sequence
+from statistics import mean
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from classroom.results.reflection import Status
+from classroom.results.term import LESSONS_RUNNING, Term
+from frontend.filters import percent
+from frontend.words.findings import Finding
+
+FEWEST_FOR_A_TREND = 4
+
+
+def findings(term: Term) -> list[Finding]:
+    watched, count = sum(each.is_well_watched for each in term.lessons), len(term.missed_running)
+    numbers = {"count": count, "lessons": LESSONS_RUNNING}
+    if count:
+        runs = ngettext(
+            "%(count)d student has had no visit for %(lessons)d or more lessons running.",
+            "%(count)d students have had no visit for %(lessons)d or more lessons running.",
+            count,
+        )
+    elif watched >= LESSONS_RUNNING:
+        runs = _("Nobody has gone without a visit for the last %(lessons)d lessons.")
+    else:
+        runs = _("It takes %(lessons)d lessons that were seen whole to say whom you keep missing.")
+    found = [Finding(runs % numbers, "grid")]
+    if halves := _halves(term.evenness):
+        text = _("Your visits were %(early)s even in the earlier lessons, and %(late)s in the later ones.")
+        found.append(Finding(text % {half: percent(value) for half, value in halves.items()}, "evenness"))
+    if halves := _halves(term.mean_levels):
+        text = _(
+            "The mean level for taking part was %(early).1f at first, and %(late).1f in the later lessons."
+        )
+        found.append(Finding(text % halves, "levels"))
+    if count := len(term.lessons) - watched:
+        text = ngettext(
+            "In %d lesson, too little was seen to count anyone as missed.",
+            "In %d lessons, too little was seen to count anyone as missed.",
+            count,
+        )
+        found.append(Finding(text % count, "lessons"))
+    return found
+
+
+def of_student(term: Term, student: int) -> list[str]:
+    row = term.row_of(student)
+    counts = {
+        "visited": int((term.statuses[row] == Status.VISITED).sum()),
+        "all": int(term.is_counted[row].sum()),
+    }
+    texts = [
+        ngettext(
+            "You stopped near them in %(visited)d of %(all)d lesson in which that could be told.",
+            "You stopped near them in %(visited)d of %(all)d lessons in which that could be told.",
+            counts["all"],
+        )
+        % counts
+    ]
+    if run := term.missed_running.get(student):
+        texts.append(_("They have had no visit for the last %d of those.") % run)
+    if away := int((term.statuses[row] == Status.ABSENT).sum()):
+        texts.append(
+            ngettext("They were absent from %d lesson.", "They were absent from %d lessons.", away) % away
+        )
+    return texts
+
+
+def _halves(values: Sequence[float | None]) -> dict[str, float]:
+    known = [each for each in values if each is not None]
+    half = len(known) // 2
+    return (
+        {"early": mean(known[:half]), "late": mean(known[-half:])} if len(known) >= FEWEST_FOR_A_TREND else {}
+    )

@@ -1,0 +1,177 @@
+"""What a teacher adds to a reflection, and takes away from it."""
+
+import csv
+import io
+import re
+
+import pytest
+
+from classroom.exports.lesson_tables import COLUMNS
+from classroom.lessons.models import Share
+from classroom.reflecting.models import Guess, Intention, Note, WrongVisit
+from classroom.rooms.services import save_room
+from classroom.school.models import Person
+from tests.site.school import picture, run_jobs
+from tests.site.storage import every_byte, settle
+from tests.site.taking_part import next_lesson, walk
+
+
+@pytest.fixture
+def client(school, as_user):
+    return as_user(school.teacher)
+
+
+@pytest.fixture
+def url(school):
+    return lambda page: f"/lessons/{school.lesson.pk}/{page}"
+
+
+def ids(school, *names):
+    return [school.student(name).pk for name in names]
+
+
+@pytest.mark.parametrize("source", ["positions", "observations"])
+def test_a_wrong_visit_counts_nowhere_until_it_is_taken_back(school, client, url, source):
+    if source == "positions":
+        walk(school, "Ada", "Ben", "Ada")
+    else:
+        school.add("observations", "time,students\n30.125,1\n90,2\n150,1\n")
+    before = school.visits()
+    [visit] = re.findall(rf'value="({school.student("Ben").pk}@[\d.]+)"', client.get(url("reflection/")).text)
+    client.post(url("wrong-visit/"), {"visit": visit})
+    assert (school.statuses()["Ben"], school.visits()) == ("missed", {"Ada": before["Ada"]})
+    school.change_lesson()
+    assert client.get(f"/classes/{school.school_class.pk}/term/").context["term"].visits.tolist() == [
+        [2],
+        [0],
+        [0],
+    ]
+    for bad in (visit, "1@nan", "x"):
+        assert "alert-danger" in client.post(url("wrong-visit/"), {"visit": bad}, follow=True).text
+    client.post(url("wrong-visit/"), {"undo": WrongVisit.objects.get().pk})
+    assert school.visits() == before
+
+
+def test_a_guess_is_compared_with_those_visited_most(school, client, url):
+    walk(school, "Ada", "nobody", "Ada", "Ben")
+    assert "Guess first" in client.get("/").text
+    page = client.post(url("guess/"), {"students": ids(school, "Ada", "Cleo")}, follow=True)
+    assert page.context["guess"] == {
+        "guessed": [("Ada Okafor", "2 visits, 1 min 58 s"), ("Cleo Park", "no visit")],
+        "most": [("Ada Okafor", "2 visits, 1 min 58 s"), ("Ben Muñoz", "1 visit, 59 s")],
+        "right": 1,
+    }
+    assert "Guess first" not in client.get("/").text
+    assert client.post(url("guess/"), {"students": ids(school, "Dana")}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("aim", "minutes", "outcome"),
+    [
+        ("students", None, "You were seen to stop near 1 of the 2 who were there."),
+        ("more", None, "You stopped near 2 of 3 students, and last time near 1 of 3."),
+        ("evenly", None, "Your visits were 67% even, and last time 33%. At 100%, everyone has the same."),
+        ("more", 45, "Too little of one of the two lessons was seen to compare them."),
+    ],
+)
+def test_the_next_lesson_with_data_reports_on_the_intention(school, client, url, aim, minutes, outcome):
+    walk(school, "Ada")
+    offered = client.get(url("intention/")).context["form"].initial["students"]
+    assert offered == ids(school, "Ben", "Cleo")
+    client.post(url("intention/"), {"aim": aim, "students": offered})
+    next_lesson(school)
+    next_lesson(school, minutes=minutes)
+    walk(school, "Ada", "Ben")
+    assert client.get(url("reflection/")).context["report"].outcome == outcome
+    next_lesson(school)
+    assert client.get(url("reflection/")).context["report"] is None
+
+
+def test_an_intention_in_the_teachers_own_words_is_theirs_to_answer(school, client, url):
+    assert "Write down" in client.post(url("intention/"), {"aim": "own"}).text
+    client.post(url("intention/"), {"aim": "own", "text": "Start at the <b>back</b>"})
+    next_lesson(school)
+    assert "Start at the &lt;b&gt;back" in client.get(url("reflection/")).text
+    answer = {"was_kept": "yes", "next": url("reflection/")}
+    assert (
+        "You said that you did"
+        in client.post(f"/intentions/{Intention.objects.get().pk}/answer/", answer, follow=True).text
+    )
+
+
+def add_own_words(school, client, url):
+    walk(school, "Ada", "Ben")
+    note = {"lesson": school.lesson.pk, "time": 5, "text": "Ada Okafor helped Ben, then Dana"}
+    assert client.post("/api/notes/", note).json()["text"] == "Ada Okafor helped Ben, then …"
+    client.post(url("intention/"), {"aim": "students", "students": ids(school, "Ada"), "text": "Ask Okafor"})
+    client.post(url("guess/"), {"students": ids(school, "Ada")})
+    client.post(
+        "/api/wrong-visits/", {"lesson": school.lesson.pk, "student": school.student("Ada").pk, "time": 30}
+    )
+    run_jobs()
+
+
+@pytest.mark.privacy
+def test_own_words_reach_a_colleague_but_no_researcher(school, client, url, as_user):
+    school.consent(*Person.objects.all()[:3], scopes=["research"])
+    add_own_words(school, client, url)
+    for user, reads in ((school.colleague, True), (school.researcher, False)):
+        Share.objects.create(lesson=school.lesson, user=user)
+        for page in (
+            url("reflection/"),
+            url("reflection/download/?names=yes"),
+            url("replay/"),
+            "/api/notes/",
+        ):
+            assert ("helped Ben" in (text := as_user(user).get(page).text)) == reads, page
+            assert reads or not re.search(r"Okafor| helped ", text), page
+        assert as_user(user).delete(f"/api/notes/{Note.objects.get().pk}/").status_code == 404
+
+
+@pytest.mark.privacy
+@pytest.mark.django_db(transaction=True)
+def test_erasure_reaches_what_the_teacher_added_and_lists_downloads(school, client, url):
+    add_own_words(school, client, url)
+    client.get(url("reflection/download/"))
+    erasure = school.withdraw(school.student("Ada"), removes_person=True)
+    settle()
+    assert b"Okafor" not in every_byte()
+    assert Note.objects.get().text == "… helped Ben, then …"
+    assert [each.pseudonym for each in erasure.earlier_exports.all()] == ["S01"]
+    assert not (
+        Guess.objects.exists() or WrongVisit.objects.exists() or Intention.objects.get().students.exists()
+    )
+    school.withdraw(school.teacher.person, "identification")
+    assert not (Note.objects.exists() or Intention.objects.exists())
+
+
+@pytest.mark.privacy
+def test_the_download_stands_alone_and_can_leave_out_every_name(school, client, url):
+    save_room(school.room, plan=picture(80, 70))
+    add_own_words(school, client, url)
+    school.add("observations", "time,students,event\n70,2,Cleo Park asks\n")
+    school.change_lesson(title="Ben presents")
+    named, nameless = (client.get(url(f"reflection/download/{query}")).text for query in ("?names=yes", ""))
+    named, nameless = (re.sub(r"(?s)<(style|script)>.*?</\1>", "", text) for text in (named, nameless))
+    assert "Ada Okafor helped Ben" in named
+    assert "<h1>S02 presents</h1>" in nameless
+    assert not re.search(r"Ada|Okafor|Ben|Mu(ñ|\\u00f1)oz|Cleo|Dana|Tess|\b7A\b|helped", nameless)
+    assert "data:image/png" in nameless
+    assert not re.search(r"""["'](/api|/lessons|/static|/classes)/|csrf""", named + nameless)
+
+
+def test_every_table_downloads_and_text_stays_text(school, client, url):
+    Person.objects.filter(name="Cleo Park").update(name="=1+1")
+    walk(school, "Ada")
+    tables = {
+        name: list(csv.reader(io.StringIO(client.get(url(f"tables/{name}.csv")).content.decode("utf-8-sig"))))
+        for name in COLUMNS
+    }
+    assert all({len(row) for row in tables[name]} == {len(columns)} for name, columns in COLUMNS.items())
+    assert [row[:1] + row[4:] for row in tables["students"][1:3]] == [
+        ["'=1+1", "missed", "0", "0.0"],
+        ["Ada Okafor", "visited", "1", "59.0"],
+    ]
+    assert tables["stops"][1] == ["Tess Smith", "0.0", "59.0", "2.5", "2.0", "Ada Okafor"]
+    assert len(tables["positions"]) == 61
+    assert client.get(url("tables/users.csv")).status_code == 404
