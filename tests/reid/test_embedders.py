@@ -1,13 +1,16 @@
+import importlib.util
 import json
+import shutil
 
 import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from reid.appearance import unit
+from reid.appearance import LENGTH, PROJECTED, describe, unit
 from reid.errors import ModelError
 from reid.models.onnx_embedder import OnnxEmbedder
+from reid.scan import load_detector, load_embedder
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 COLOURS = np.random.default_rng(0).integers(256, size=(11, 3), dtype=np.uint8)
@@ -104,3 +107,36 @@ def test_weights_in_another_file_must_be_in_the_folder(tmp_path):
         path.write_bytes(model.SerializeToString())
         with pytest.raises(ModelError, match="outside its folder"):
             OnnxEmbedder(path.parent)
+
+
+@pytest.mark.parametrize("length", [7, 2048])
+def test_descriptions_keep_their_length_and_the_models_distances(tmp_path, length):
+    weights = np.random.default_rng(2).normal(size=(length, 3)).astype(np.float32)
+    embedder = OnnxEmbedder(save_model(tmp_path, weights=weights))
+    picture = np.tile(np.repeat(COLOURS, 20, axis=0), (40, 1, 1))
+    boxes = np.array([(20 * index, 0, 20, 40) for index in range(len(COLOURS))], float)
+    described, own = describe(picture, boxes, embedder), embedder(CROPS)
+    assert described.shape == (len(COLOURS), LENGTH)
+    assert described[:, :PROJECTED] @ described[:, :PROJECTED].T == pytest.approx(own @ own.T, abs=0.1)
+
+
+def test_a_folder_is_loaded_once_until_it_changes(tmp_path, monkeypatch):
+    site, study = save_model(tmp_path / "site"), save_model(tmp_path / "study")
+    monkeypatch.setenv("DESKROUND_EMBEDDER", str(site))
+    embedder, name = load_embedder(study)
+    assert name.startswith("study@") and load_embedder()[1].startswith("site@")
+    assert load_embedder(study)[0] is embedder
+    assert load_embedder(save_model(study, channels="BGR"))[1] != name
+    shutil.rmtree(study)
+    with pytest.raises(ModelError, match="study could not be loaded"):
+        load_embedder(study)
+
+
+@pytest.mark.skipif(bool(importlib.util.find_spec("detectron2")), reason="Detectron2 is installed")
+@pytest.mark.parametrize(
+    ("setting", "message"), [("Detectron2:Mask", "not installed"), ("detectron2", "one of")]
+)
+def test_asking_for_detectron2_says_what_is_needed(monkeypatch, setting, message):
+    monkeypatch.setenv("DESKROUND_DETECTOR", setting)
+    with pytest.raises(ModelError, match=message):
+        load_detector.__wrapped__()
