@@ -49,9 +49,9 @@ def load_baselines() -> list[Baseline]:
         Baseline(
             PAPER, preprocess, lambda rows, poses: FittedPaper(rows, poses, training.train(rows, poses))
         ),
-        Baseline("HOG", describe_hog, _linear(1e-3)),
-        Baseline("LBP", describe_lbp, _linear(1e-3)),
-        Baseline("ResNet-50", load_resnet(), _linear(1e-3)),
+        Baseline("HOG", describe_hog, fit_linear(3e-4)),
+        Baseline("LBP", describe_lbp, fit_linear(1e-3)),
+        Baseline("ResNet-50", load_resnet(), fit_linear(3e-4)),
     ]
 
 
@@ -101,7 +101,7 @@ class FittedLinear:
         return replace(self, model=_logistic(self.model[-1].C, *_joined(self, rows, poses)))
 
 
-def _linear(freedom: float) -> Callable[[np.ndarray, np.ndarray], Fitted]:
+def fit_linear(freedom: float) -> Callable[[np.ndarray, np.ndarray], Fitted]:
     return lambda rows, poses: FittedLinear(rows, poses, _logistic(freedom, rows, poses, _balanced(poses)))
 
 

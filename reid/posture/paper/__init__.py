@@ -1,4 +1,4 @@
-"""The posture model of Liu (2020). Equation numbers are the paper's; docs/posture-paper.md has the choices."""
+"""The posture model of Liu (2020), with its equation numbers. docs/posture-paper.md has our choices."""
 
 DEFAULT_SUBSPACES = 10
 MOST_SUBSPACES = 200

@@ -1,4 +1,4 @@
-"""Trains the paper's model from nothing, with every pose drawn equally often. The same input gives the same model."""
+"""Trains the paper's model, drawing every pose equally often. Training is seeded."""
 
 import copy
 import math
@@ -12,11 +12,13 @@ from torch import nn
 from reid.posture.paper import DEFAULT_SUBSPACES
 from reid.posture.paper.model import Model
 
-EPOCHS = 20
-BATCH = 64
+EPOCHS = 30
+PICTURES_A_STEP, FEATURES_A_STEP = 64, 256
+# In an epoch, so that a small set is learnt too.
+FEWEST_STEPS = 10
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.05
-ADAPTING_STEPS = 200
+ADAPTING_DRAWS = 12_800
 
 
 def train(
@@ -24,13 +26,14 @@ def train(
     poses: np.ndarray,
     subspaces: int = DEFAULT_SUBSPACES,
     after_epoch: Callable[[Model], object] = lambda model: None,
+    epochs: int | None = None,
 ) -> Model:
     """Pictures from `preprocess` train the network and the fusion together; features, the fusion alone."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         model = Model(np.unique(poses).tolist(), subspaces, rows.shape[1] if rows.ndim == 2 else None)
-        steps = math.ceil(len(rows) / BATCH)
-        _descend(model, rows, poses, compute_sample_weight("balanced", poses), EPOCHS, steps, after_epoch)
+        weights = compute_sample_weight("balanced", poses)
+        _descend(model, rows, poses, weights, epochs or EPOCHS, len(rows), after_epoch)
     return model
 
 
@@ -39,7 +42,7 @@ def train_further(model: Model, rows: np.ndarray, poses: np.ndarray, weights: np
     model, known = copy.deepcopy(model), np.isin(poses, model.poses)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        _descend(model, rows[known], poses[known], weights[known], 1, ADAPTING_STEPS, lambda model: None)
+        _descend(model, rows[known], poses[known], weights[known], 1, ADAPTING_DRAWS, lambda model: None)
     return model
 
 
@@ -49,15 +52,17 @@ def _descend(
     poses: np.ndarray,
     weights: np.ndarray,
     epochs: int,
-    steps: int,
+    draws: int,
     after_epoch: Callable[[Model], object],
 ) -> None:
     inputs, truth = torch.tensor(rows), torch.tensor(np.searchsorted(model.poses, poses))
+    size = PICTURES_A_STEP if rows.ndim == 3 else FEATURES_A_STEP
+    steps = max(math.ceil(draws / size), FEWEST_STEPS)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, epochs * steps, pct_start=0.15)
     for _ in range(epochs):
         model.train()
-        for drawn in torch.multinomial(torch.tensor(weights), steps * BATCH, replacement=True).split(BATCH):
+        for drawn in torch.multinomial(torch.tensor(weights), steps * size, replacement=True).split(size):
             batch = inputs[drawn].float()
             verdict = model(_varied(batch) if batch.ndim == 3 else batch)
             optimiser.zero_grad()
