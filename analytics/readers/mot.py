@@ -25,13 +25,21 @@ _CLASSES = {1: "pedestrian", 2: "person on vehicle", 7: "static person"}
 _NUMBER = re.compile(r"\s*-?\d+([.,]\d*)?([eE][-+]?\d+)?\s*")
 
 
+def _has_numbers(row: list[str]) -> bool:
+    return len(row) >= 6 and sum(bool(_NUMBER.fullmatch(cell)) for cell in row[:6]) >= 4
+
+
 def _headed(sheet: Sheet, name: str) -> Sheet | None:
     def body() -> Rows:
         split = ((number, row[0].split() if len(row) == 1 else row) for number, row in sheet.rows())
-        return dropwhile(lambda row: not any(map(_NUMBER.fullmatch, row[1][:2])) or len(row[1]) < 6, split)
+        return dropwhile(lambda row: not _has_numbers(row[1]), split)
 
-    first = next((row for _, row in islice(body(), HEADER_SEARCH_ROWS)), [])
-    if not first or not all(map(_NUMBER.fullmatch, first[:6])):
+    wide = (row for _, row in islice(sheet.rows(), HEADER_SEARCH_ROWS) if sum(map(bool, row)) >= 6)
+    header = next(wide, [])
+    # Under a header, the columns may be in any order.
+    if header and not _has_numbers(header):
+        return None
+    if not (first := next(body(), (0, []))[1]):
         return None
     # With ten columns, the last three are a place in the world.
     known = _COLUMNS[: 7 if len("\t".join(first).split()) > len(_COLUMNS) else len(first)]
@@ -50,7 +58,7 @@ _LAYOUT = Layout(
         "person": (*HEADINGS["person"], "student", "trackid", "track"),
         "time": TIME_HEADINGS,
         "frame": ("frame", "frameid"),
-        **{side: (side, f"bb{side}") for side in _COLUMNS[2:6]},
+        **{side: (side, f"bb{side}", short) for side, short in zip(_COLUMNS[2:6], "xywh", strict=True)},
         "flag": ("notignored", "conf"),
         "class": ("class", "classid"),
     },

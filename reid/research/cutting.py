@@ -69,9 +69,12 @@ def add_video(
     school_class = _spelt_as_before(school_class, set_folder)
     check_new(set_folder, school_class=school_class, video=video_name)
     video = read_frames(video_path, name=video_name)
-    labels = _sampled(labels.fitted(video), every_seconds)
+    labels = labels.fitted(video).only(labels.people != "")
+    if not len(labels):
+        raise LabelError(f"{labels.name}: no box says who it is of. Label tracks, and not single shapes.")
     reach = reach or reach_of(set(labels.people))
     keys = _keys(labels, school_class, video_name, reach)
+    labels = _sampled(labels, every_seconds)
     times, starts = np.unique(labels.times, return_index=True)
     frames = zip(
         np.split(np.arange(len(labels)), starts[1:]),
@@ -85,7 +88,10 @@ def add_video(
                 found = _found(detector, picture)
                 pairs = match(labelled, found.boxes, iou)
             else:
-                found, pairs = Details(labelled, np.ones(len(rows))), np.diag_indices(len(rows))
+                found, pairs = (
+                    Details(labelled, np.ones(len(rows))),
+                    (np.arange(len(rows)), np.arange(len(rows))),
+                )
             for row, index in zip(rows[pairs[0]], pairs[1], strict=True):
                 box = _within(found.boxes[index], video.size)
                 if box[2:].min() < MIN_SIDE:
@@ -145,9 +151,6 @@ def _spelt_as_before(school_class: str, folder: Path) -> str:
 
 
 def _sampled(labels: Labels, every_seconds: float) -> Labels:
-    labels = labels.only(labels.people != "")
-    if not len(labels):
-        raise LabelError(f"{labels.name}: no box says who it is of. Label tracks, and not single shapes.")
     firsts = np.unique((labels.times + TICK) // every_seconds, return_index=True)[1]
     return labels.only(np.isin(labels.frames, labels.frames[firsts]))
 

@@ -35,7 +35,7 @@ def split_samples(samples: Sequence[Sample], seed: int = 0) -> Split:
     sizes = np.bincount(units[np.unique(people, return_index=True)[1]])
     parts = _parts(sizes, seed)[units]
     test, validation, training = (
-        [samples[row] for row in np.flatnonzero(parts == part)] for part in range(PARTS)
+        [samples[row] for row in np.flatnonzero(parts == part).tolist()] for part in range(PARTS)
     )
     return Split(training, validation, test, "class" if by_class else "person")
 
