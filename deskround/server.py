@@ -4,10 +4,12 @@ import ipaddress
 import os
 import signal
 import socket
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import django
@@ -55,8 +57,12 @@ def use_folder(folder: Path) -> None:
     django.setup()
 
 
-def serve(folder: Path, address: Address, prepare: Callable[[str], None]) -> None:
+def serve(
+    folder: Path, address: Address, prepare: Callable[[str], None], video_python: str | None = sys.executable
+) -> None:
     """`prepare` gets the site's URL once the workers run, just before the first request is answered."""
+    if video_python not in (None, sys.executable):
+        _check_python(str(video_python))
     hosts = [*address.names, os.environ.get("DESKROUND_ALLOWED_HOSTS", "")]
     os.environ["DESKROUND_ALLOWED_HOSTS"] = ",".join(filter(None, hosts))
     if address.certificate:
@@ -81,9 +87,22 @@ def serve(folder: Path, address: Address, prepare: Callable[[str], None]) -> Non
             raise InputError(f"{address.certificate} is no PEM certificate with its key: {error}") from None
         with _sole_use(Path(os.environ["DESKROUND_DATA"])):
             call_command("migrate", verbosity=0)
-            with workers_running():
+            with workers_running(video_python):
                 prepare(address.url(listener.getsockname()[1]))
                 uvicorn.Server(config).run(sockets=[listener])
+
+
+def _check_python(python: str) -> None:
+    question = "import deskround.worker, importlib.metadata as m; print(m.version('deskround'))"
+    try:
+        answer = subprocess.run([python, "-P", "-c", question], capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise InputError(f"{python} cannot be run: {error.strerror}. Give --video-python a Python.") from None
+    if answer.stdout.split()[-1:] != [version("deskround").encode()]:
+        raise InputError(
+            f"{python} does not have Deskround {version('deskround')}. Install that in its environment, or "
+            "give another --video-python."
+        )
 
 
 def _listen(address: Address) -> socket.socket:

@@ -6,7 +6,8 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from django.core.management import call_command
 from django.db import connection
@@ -14,6 +15,7 @@ from django.db import connection
 from classroom.erasure.purging import retry_stopped_purges
 from classroom.erasure.retention import enforce_retention
 from classroom.erasure.services import empty_database_log, finish_erasures
+from classroom.jobs.models import QUICK_QUEUE
 from classroom.jobs.sweeper import release, sweep
 from classroom.sources.uploads import discard_abandoned
 from classroom.videos.files import discard_abandoned_drafts
@@ -26,9 +28,14 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def workers_running() -> Iterator[None]:
+def workers_running(video_python: str | None = sys.executable) -> Iterator[None]:
+    """`video_python` runs the queues that use models. With None, they are left to `deskround worker`."""
     create_broker()
-    workers = {queue: _start_worker(queue) for queue in QUEUES}
+    pythons = {queue: sys.executable if queue == QUICK_QUEUE else video_python for queue in QUEUES}
+    commands = {
+        queue: [python, "-P", "-m", "deskround.worker", queue] for queue, python in pythons.items() if python
+    }
+    workers = {queue: _start_worker(command) for queue, command in commands.items()}
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep_house, args=(workers, stopping), daemon=True)
     keeper.start()
@@ -44,9 +51,8 @@ def workers_running() -> Iterator[None]:
             release(worker.pid)
 
 
-def _start_worker(queue: str) -> "subprocess.Popen[bytes]":
+def _start_worker(command: Any) -> "subprocess.Popen[bytes]":
     # In a session of its own, so that Ctrl-C reaches this process alone.
-    command = [sys.executable, "-P", "-m", "deskround.worker", queue]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
@@ -59,7 +65,9 @@ def _keep_house(workers: dict[str, "subprocess.Popen[bytes]"], stopping: threadi
                     logger.warning(
                         "The %s worker stopped with status %s; starting another", queue, worker.returncode
                     )
-                    workers[queue] = _start_worker(queue)
+                    # Its Python may be gone for a while, and erasures must not wait for it.
+                    with suppress(OSError):
+                        workers[queue] = _start_worker(worker.args)
             sweep()
             finish_erasures()
             if time.monotonic() >= next_tidy:

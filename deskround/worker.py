@@ -1,12 +1,21 @@
-"""A Celery worker for one queue, as `serve` starts it: `python -m deskround.worker QUEUE`."""
+"""A Celery worker for one queue. `serve` starts it as `python -m deskround.worker QUEUE`."""
 
 import os
+import signal
 import sys
 import threading
+import time
 import warnings
 
 import django
+from celery import signals
 from celery.exceptions import SecurityWarning
+
+from analytics.errors import InputError
+
+NICENESS = 10
+IDLE_SECONDS = 120
+HEAVY_LIBRARIES = {"torch", "openvino"}
 
 
 def exit_with_parent() -> None:
@@ -15,15 +24,44 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
-def main(queue: str) -> None:
-    threading.Thread(target=exit_with_parent, daemon=True).start()
-    django.setup()
-    from classroom.jobs.models import VIDEO_QUEUE
+def work_alone(queue: str) -> None:
+    """With no `serve` as its parent."""
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    from classroom.jobs.sweeper import release
+    from deskround.celery import QUEUES
+
+    if queue not in QUEUES:
+        raise InputError(f"There is no queue {queue}. The queues are: {', '.join(QUEUES)}.")
+    migrations = MigrationExecutor(connection).loader
+    if migrations.applied_migrations.keys() != migrations.graph.nodes.keys():
+        raise InputError("This site was last served by another version. Start this version's `serve` first.")
+
+    def hand_back() -> None:
+        try:
+            release(os.getpid())
+        finally:
+            os._exit(0)
+
+    @signals.worker_ready.connect(weak=False)
+    def stop_at_once(**_: object) -> None:
+        # Celery would wait for the video to finish. In a thread, since the job may be in a transaction.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: threading.Thread(target=hand_back).start())
+        print(f"Working on the {queue} queue. Ctrl-C stops it.", flush=True)
+
+    work(queue)
+
+
+def work(queue: str) -> None:
+    from classroom.jobs.models import QUICK_QUEUE
     from deskround.celery import app
 
-    if queue == VIDEO_QUEUE and hasattr(os, "nice"):
-        # A video takes every core that it can get, and pages must still answer.
-        os.nice(10)
+    if queue != QUICK_QUEUE and os.name == "posix":
+        # Models take every core that they can get, and pages must still answer.
+        os.nice(max(NICENESS - os.nice(0), 0))
+        _shed_models_when_idle()
     # As root, Celery advises a flag that `serve` does not have.
     warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
@@ -37,5 +75,35 @@ def main(queue: str) -> None:
     ).start()
 
 
+def _shed_models_when_idle() -> None:
+    """Their libraries never give memory back, so the worker starts afresh, as the same process."""
+    busy, ended_at = threading.Lock(), time.monotonic()
+
+    @signals.task_prerun.connect(weak=False)
+    def begin(**_: object) -> None:
+        busy.acquire()
+
+    @signals.task_postrun.connect(weak=False)
+    def end(**_: object) -> None:
+        nonlocal ended_at
+        ended_at = time.monotonic()
+        busy.release()
+
+    def watch() -> None:
+        # Were a library there from the start, a fresh worker would be no lighter.
+        heavy = HEAVY_LIBRARIES - sys.modules.keys()
+        while True:
+            time.sleep(IDLE_SECONDS / 4)
+            with busy:
+                if time.monotonic() - ended_at > IDLE_SECONDS and any(name in sys.modules for name in heavy):
+                    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+    @signals.worker_ready.connect(weak=False)
+    def start_watching(**_: object) -> None:
+        threading.Thread(target=watch, daemon=True).start()
+
+
 if __name__ == "__main__":
-    main(sys.argv[1])
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    django.setup()
+    work(sys.argv[1])

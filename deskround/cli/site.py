@@ -1,5 +1,6 @@
 """The commands that work on a site's data folder."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -27,7 +28,22 @@ data_option = click.option(
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens the site to the network.")
 @click.option("--certificate", type=FILE, help="A PEM certificate, to serve HTTPS.")
 @click.option("--private-key", type=FILE, help="The certificate's key, if it is in another file.")
-def serve(port: int, data: Path, host: str, certificate: Path | None, private_key: Path | None) -> None:
+@click.option(
+    "--video-python",
+    type=FILE,
+    envvar="DESKROUND_VIDEO_PYTHON",
+    help="Another environment's Python, for the video and research workers.",
+)
+@click.option("--no-video-workers", is_flag=True, help="Leave those two queues to `deskround worker`.")
+def serve(
+    port: int,
+    data: Path,
+    host: str,
+    certificate: Path | None,
+    private_key: Path | None,
+    video_python: Path | None,
+    no_video_workers: bool,
+) -> None:
     """Run the site: the web server and its workers."""
     from deskround import server
 
@@ -43,7 +59,21 @@ def serve(port: int, data: Path, host: str, certificate: Path | None, private_ke
         if not (settings.IS_LOOPBACK_ONLY or settings.SESSION_COOKIE_SECURE):
             click.echo("Without --certificate, what crosses the network is not encrypted.")
 
-    server.serve(data, server.Address(host, port, certificate, private_key), announce)
+    # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
+    python = str(video_python.absolute()) if video_python else sys.executable
+    address = server.Address(host, port, certificate, private_key)
+    server.serve(data, address, announce, None if no_video_workers else python)
+
+
+@click.command()
+@click.argument("queue")
+@data_option
+def worker(queue: str, data: Path) -> None:
+    """Do the jobs of one queue, beside `serve --no-video-workers` on the same machine."""
+    _open_site(data)
+    from deskround.worker import work_alone
+
+    work_alone(queue)
 
 
 @click.command()
@@ -70,11 +100,7 @@ def demo(port: int, data: Path) -> None:
 @data_option
 def reset_link(username: str, data: Path) -> None:
     """Print a one-time link that sets a user's password, for when no admin can sign in."""
-    from deskround import server
-
-    if not (data.expanduser() / "deskround.sqlite3").exists():
-        raise InputError(f"{data} holds no site. Give the folder that `serve` uses with --data.")
-    server.use_folder(data)
+    _open_site(data)
     from classroom.accounts.links import issue_link
     from classroom.accounts.models import User
 
@@ -84,4 +110,12 @@ def reset_link(username: str, data: Path) -> None:
     click.echo(f"Open this path on the site: {issue_link(user)}")
 
 
-COMMANDS = [demo, serve, reset_link]
+def _open_site(data: Path) -> None:
+    from deskround import server
+
+    if not (data.expanduser() / "deskround.sqlite3").exists():
+        raise InputError(f"{data} holds no site. Give the folder that `serve` uses with --data.")
+    server.use_folder(data)
+
+
+COMMANDS = [demo, serve, worker, reset_link]
