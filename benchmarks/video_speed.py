@@ -19,8 +19,11 @@ from reid.identity import prepare
 from reid.models.pytorch import TorchDetector, TorchEmbedder
 from reid.people import find_people
 from reid.playback import write_playback
+from reid.posture.model import load_posture_model
+from reid.posture.reading import read_video
 from reid.scan import find_sources, load_models, scan_video
 from reid.sightings import STEP_SECONDS
+from reid.table import tabulate
 from reid.video import pictures, probe
 from reid.views import find_views
 
@@ -74,13 +77,32 @@ class Stopwatch:
 
 
 def compare(report: Report, video: Path, target: float) -> float:
-    duration, models = probe(video).duration, load_models()
+    """The plain recipe reads no posture, so the speed-up leaves it out. The seconds returned include it."""
+    duration = probe(video).duration
+    decoding, finding, posture = time_stages(report, video)
+    plain = decoding + plain_seconds_per_frame(video, duration) * duration / STEP_SECONDS
+    report.figure(f"Plain recipe, scaled up from {PLAIN_FRAMES} frames, s", plain)
+    report.at_least("Speed-up", plain / finding, target)
+    return finding + posture
+
+
+def time_stages(report: Report, video: Path) -> tuple[float, float, float]:
+    """The seconds of decoding, of all but posture, and of posture."""
+    duration, models, posture_model = probe(video).duration, load_models(), load_posture_model()
     detector, embedder = Stopwatch(models.detector), Stopwatch(models.embedder)
     started = time.perf_counter()
     sightings = scan_video(video, duration, replace(models, detector=detector, embedder=embedder))
     scanning = time.perf_counter() - started
     views = find_views(sightings.shots, duration)
-    naming = timed(lambda: find_people(prepare(sightings, views), views))
+    started = time.perf_counter()
+    table = tabulate(find_people(prepare(sightings, views), views), is_enrolled=False)
+    naming = time.perf_counter() - started
+    started, rows, fresh = time.perf_counter(), table.posture_rows(), []
+    features = read_video(
+        video, table.times[rows], table.boxes[rows], posture_model, on_crop=lambda row, _: fresh.append(row)
+    )
+    table.postures(posture_model.classifier.probabilities(features))
+    posture = time.perf_counter() - started
     decoding = timed(lambda: sum(1 for _ in pictures(video, 0, duration, STEP_SECONDS)))
     for label, seconds in (
         ("Decoding", decoding),
@@ -88,13 +110,12 @@ def compare(report: Report, video: Path, target: float) -> float:
         (f"Embedding {len(sightings.features):,} of {len(sightings):,} boxes", embedder.seconds),
         ("Changes, landmarks and colour", scanning - decoding - detector.seconds - embedder.seconds),
         ("Linking and naming", naming),
-        ("Deskround in all", scanning + naming),
+        ("Deskround without posture", scanning + naming),
+        (f"Posture, describing {len(fresh):,} of {len(rows):,} crops", posture),
     ):
         report.figure(f"{label}, s", seconds)
-    plain = decoding + plain_seconds_per_frame(video, duration) * duration / STEP_SECONDS
-    report.figure(f"Plain recipe, scaled up from {PLAIN_FRAMES} frames, s", plain)
-    report.at_least("Speed-up", plain / (scanning + naming), target)
-    return scanning + naming
+    report.at_most("Share of the time that posture adds", posture / (scanning + naming), 0.25)
+    return decoding, scanning + naming, posture
 
 
 def plain_seconds_per_frame(video: Path, duration: float) -> float:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reid.people import Basis, People
+from reid.posture.kinds import Posture
+from reid.posture.sampling import moments, sample_rows
+from reid.posture.sequence import postures_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,22 @@ class Table:
     def rows_by_person(self) -> dict[str, np.ndarray]:
         """By first appearance."""
         return {name: np.flatnonzero(self.people == name) for name in dict.fromkeys(self.people) if name}
+
+    def posture_rows(self) -> np.ndarray:
+        """The rows at which named people's posture is read, in order of time."""
+        sampled = [rows[sample_rows(self.times[rows])] for rows in self.rows_by_person().values()]
+        return np.sort(np.concatenate([np.empty(0, int), *sampled]))
+
+    def postures(self, probabilities: np.ndarray) -> np.ndarray:
+        """From the poses at `posture_rows`, each row's posture in its step. "" for nobody we know."""
+        read, steps = self.posture_rows(), moments(self.times)
+        names = np.full(len(self.times), "", object)
+        for rows in self.rows_by_person().values():
+            own = rows[sample_rows(self.times[rows])]
+            found = postures_of(self.times[own], self.boxes[own], probabilities[np.searchsorted(read, own)])
+            by_step = dict(zip(steps[own], map(Posture, found), strict=True))
+            names[rows] = [by_step.get(step, Posture.CANNOT_TELL).name.lower() for step in steps[rows]]
+        return names
 
 
 def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:

@@ -1,8 +1,9 @@
 """Upright pictures on the video's true clock. Times are seconds from the first frame."""
 
+import bisect
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ MAX_LONG_SIDE, MAX_SHORT_SIDE = 8192, 4320
 STRETCH_SECONDS = 30
 # Timestamps are rounded to the container's tick, which is often a millisecond.
 TICK = 1e-4
+WORTH_A_JUMP_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,26 @@ def pictures(
             yield time, layout.picture(frame, size)
 
 
+def pictures_at(
+    path: str | Path, times: Sequence[float], step: float, *, name: str = "The video"
+) -> Iterator[np.ndarray]:
+    """The pictures that `pictures` gave at these rising times, each decoded from the key frame before it."""
+    if not times:
+        return
+    layout, keys = _key_frames(Path(path), name, times[0], times[-1])
+    frames: Iterator[tuple[_Layout, float, av.VideoFrame]] = iter(())
+    shown, shown_at = None, -math.inf
+    for time in times:
+        key = keys[bisect.bisect(keys, time + TICK) - 1]
+        if shown is None or key - shown_at > WORTH_A_JUMP_SECONDS:
+            frames = _frames(Path(path), name, time, step, layout)
+        while shown_at < time - TICK and (following := next(frames, None)):
+            _, shown_at, shown = following
+        if shown is None:
+            raise damaged(name)
+        yield layout.picture(shown)
+
+
 def first_frame_time(path: Path, name: str) -> float:
     """On the file's own clock, which its sound shares."""
     with open_video(path, name) as (container, stream):
@@ -150,11 +172,12 @@ def _seconds(stream: av.stream.Stream, stamp: int) -> float:
 
 
 def _frames(
-    path: Path, name: str, start: float, step: float | None = None
+    path: Path, name: str, start: float, step: float | None = None, layout: _Layout | None = None
 ) -> Iterator[tuple[_Layout, float, av.VideoFrame]]:
     """Frames from some time at or before `start`. With a `step`, unwanted ones may be left out."""
-    with open_video(path, name) as (container, stream):
-        layout = _Layout.of(container, stream, name)
+    if layout is None:
+        with open_video(path, name) as (container, stream):
+            layout = _Layout.of(container, stream, name)
     # A format without an index can land after the place asked for, so ask again further back.
     for margin in (0, 2, 15, 120, math.inf):
         with open_video(path, name) as (container, stream):
@@ -172,6 +195,22 @@ def _frames(
             for time, frame in itertools.chain(first, frames):
                 yield layout, round(time - layout.origin, 6), frame
             return
+
+
+def _key_frames(path: Path, name: str, start: float, end: float) -> tuple[_Layout, list[float]]:
+    """The times between two others from which decoding can begin, after minus infinity."""
+    keys = [-math.inf]
+    with open_video(path, name) as (container, stream):
+        layout = _Layout.of(container, stream, name)
+        _seek(container, stream, layout.origin + start)
+        for packet in container.demux(stream):
+            if packet.pts is not None:
+                time = _seconds(stream, packet.pts) - layout.origin
+                if packet.is_keyframe:
+                    keys.append(time)
+                if time > end:
+                    break
+    return layout, sorted(keys)
 
 
 def _seek(container: av.container.InputContainer, stream: av.VideoStream, time: float) -> bool:

@@ -22,11 +22,18 @@ _FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 )
 @click.option("--ignore", type=_FILE, metavar="CSV", help="Areas such as a mirror: left,top,width,height.")
 @click.option("--preview", is_flag=True, help="Also write preview.mp4, with the names drawn in.")
-def track(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
+@click.option(
+    "--posture/--no-posture",
+    default=True,
+    envvar="DESKROUND_POSTURE",
+    show_envvar=True,
+    help="Whether to read named people's posture. On by default.",
+)
+def track(video: Path, out: Path, preview: bool, posture: bool, **tables: Path | None) -> None:
     """Find who is where when in a video."""
     from deskround.cli.track_run import run
 
-    run(video, out, preview, **tables)
+    run(video, out, preview, posture, **tables)
 
 
 COMMANDS: list[click.Command] = [track]

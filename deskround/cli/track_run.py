@@ -1,7 +1,7 @@
-"""What `deskround track` does: check the inputs, scan, name, place, write."""
+"""What `deskround track` does: check the inputs, scan, name, place, read posture, write."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from deskround.cli.track_preview import write_preview
 from deskround.cli.track_report import write_report
 from reid.identity import prepare
 from reid.people import find_people
+from reid.posture.model import PostureModel, load_posture_model
+from reid.posture.reading import read_video
 from reid.scan import load_models, scan_video
-from reid.sightings import Sightings
 from reid.table import Table, tabulate
 from reid.video import VideoInfo, frame_at, probe
 from reid.views import find_views, spans_outside
@@ -26,7 +27,7 @@ COLUMNS = ["time", "tracklet", "person", "confidence", "left", "top", "width", "
 TEACHER = "teacher"
 
 
-def run(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
+def run(video: Path, out: Path, preview: bool, posture: bool, **tables: Path | None) -> None:
     info = probe(video)
     inputs = read_inputs(video, info, **tables)
     if preview and (out / "preview.mp4").resolve() == video.resolve():
@@ -35,7 +36,11 @@ def run(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
 
-    sightings = _scan(video, info)
+    click.echo("Loading the models. The first run downloads and converts them.", err=True)
+    posture_model = load_posture_model() if posture else None
+    models = load_models()
+    with _progress("Finding people", info) as advance:
+        sightings = scan_video(video, info.duration, models, advance)
     views = find_views(sightings.shots, info.duration)
     setups = inputs.setups(views)
     people = find_people(
@@ -45,6 +50,7 @@ def run(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
     # Whoever has a mark and no seat is the teacher already.
     needs_teacher = inputs.seats and expected.keys() == inputs.seats.keys() and TEACHER not in expected
     table = tabulate(people, is_enrolled=bool(expected), walker=TEACHER if needs_teacher else "")
+    postures = _postures(video, info, table, posture_model) if posture_model else [""] * len(table.times)
 
     found, warnings = table.rows_by_person(), []
     if missing := [name for name in expected if name not in found]:
@@ -58,7 +64,7 @@ def run(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
     # Results replace an earlier run's only once all of them are complete.
     with _writing(out), tempfile.TemporaryDirectory(dir=out) as scratch:
         folder = Path(scratch)
-        _write_tracks(folder / "tracks.csv", table)
+        _write_tracks(folder / "tracks.csv", table, postures)
         write_report(
             folder / "report.html",
             table,
@@ -67,7 +73,7 @@ def run(video: Path, out: Path, preview: bool, **tables: Path | None) -> None:
             picture=None if inputs.cameras else frame_at(video, 0, name=video.name),
             floor_error=max((camera.error for _, camera in inputs.cameras), default=None),
             warnings=warnings,
-            models=sightings.models,
+            models=sightings.models | ({"posture": posture_model.name} if posture_model else {}),
         )
         if preview:
             click.echo("Drawing the preview.", err=True)
@@ -93,20 +99,29 @@ def _writing(out: Path) -> Iterator[None]:
         raise InputError(f"{out}: the results cannot be written there ({error.strerror}).") from error
 
 
-def _scan(video: Path, info: VideoInfo) -> Sightings:
-    click.echo("Loading the models. The first run downloads and converts them.", err=True)
-    models = load_models()
-    layout = "Finding people: {percentage:3.0f}%|{bar}| {n:.0f} of {total:.0f} s of video, {remaining} left"
+@contextmanager
+def _progress(work: str, info: VideoInfo) -> Iterator[Callable[[float], None]]:
+    layout = work + ": {percentage:3.0f}%|{bar}| {n:.0f} of {total:.0f} s of video, {remaining} left"
     with tqdm(total=info.duration, bar_format=layout, mininterval=1, smoothing=0.05) as bar:
 
         def advance(seconds: float) -> None:
             bar.n = seconds
             bar.update(0)
 
-        return scan_video(video, info.duration, models, advance)
+        yield advance
+        advance(info.duration)
 
 
-def _write_tracks(path: Path, table: Table) -> None:
+def _postures(video: Path, info: VideoInfo, table: Table, model: PostureModel) -> list[str]:
+    rows = table.posture_rows()
+    with _progress("Reading posture", info) as advance:
+        features = read_video(
+            video, table.times[rows], table.boxes[rows], model, name=video.name, on_progress=advance
+        )
+    return table.postures(model.classifier.probabilities(features)).tolist()
+
+
+def _write_tracks(path: Path, table: Table, postures: list[str]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
@@ -119,6 +134,6 @@ def _write_tracks(path: Path, table: Table) -> None:
                     round(float(table.confidences[row]), 3) if person else "",
                     *(round(side, 1) for side in table.boxes[row].tolist()),
                     *(("", "") if np.isnan(table.places[row, 0]) else table.places[row].round(3).tolist()),
-                    "",
+                    postures[row],
                 ]
             )

@@ -1,14 +1,17 @@
 """Which crops to ask a teacher about, and what their labels were worth."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.model_selection import GroupKFold
 
 from reid.posture.classifier import PoseClassifier
 from reid.posture.kinds import Pose
 
+TURNS = 3 * [Pose.HAND_RAISED, Pose.TURNED, Pose.DOWN, Pose.FORWARD] + [Pose.CANNOT_TELL]
 FEWEST_LABELS = 20
 FEWEST_OF_A_POSE = 3
 FOLDS = 5
@@ -26,9 +29,30 @@ class HeldOut:
 def most_useful(
     classifier: PoseClassifier, features: np.ndarray, labelled_features: np.ndarray, count: int
 ) -> np.ndarray:
-    """Rows of `features`, the most useful first."""
-    ranked = np.sort(classifier.probabilities(features), axis=1)
-    return np.argsort(ranked[:, -1] - ranked[:, -2])[:count]
+    """Rows of `features`, the most useful first.
+
+    The poses take turns. Each offers the crop that it is least sure of, and that is unlike any
+    labelled or offered already.
+    """
+    count = min(count, len(features))
+    if count <= 0:
+        return np.empty(0, int)
+    features = np.asarray(features, np.float32)
+    probabilities = classifier.probabilities(features)
+    ranked, answers = np.sort(probabilities, axis=1), probabilities.argmax(axis=1)
+    doubts = 1 - (ranked[:, -1] - ranked[:, -2])
+    # Squared distances, capped so that an odd crop is worth no more than one that is merely new.
+    novelties = np.full(len(features), features.var(axis=0).sum())
+    if len(labelled_features):
+        nearest = pairwise_distances_argmin_min(features, np.asarray(labelled_features, np.float32))[1]
+        novelties = np.minimum(novelties, nearest**2)
+    chosen: list[int] = []
+    for pose in itertools.islice(itertools.cycle(TURNS), count):
+        worth = doubts * novelties * np.where(answers == pose, 1, 0.1 * probabilities[:, pose])
+        worth[chosen] = -1
+        chosen.append(int(worth.argmax()))
+        novelties = np.minimum(novelties, ((features - features[chosen[-1]]) ** 2).sum(axis=1))
+    return np.array(chosen)
 
 
 def held_out(

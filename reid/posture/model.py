@@ -9,14 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from reid.appearance import Embedder, unit
-from reid.models import has_cuda, store
+from reid.errors import ModelError
+from reid.models import store
+from reid.posture.backbone import BATCH, Backbone
 from reid.posture.classifier import PoseClassifier
-from reid.posture.crops import resized
+from reid.posture.head import COEFFICIENTS, Head
 from reid.scan import DEFAULT_EMBEDDER
 
-COEFFICIENTS = Path(__file__).with_name("coefficients.npz")
-SIDE, LAYERS, BATCH = 112, (12,), 32
+EMBEDDER_SETTING = "DESKROUND_EMBEDDER"
+# Raise this when crops or tokens change their meaning. New coefficients change the name by themselves.
+METHOD = 1
 
 
 @dataclass(frozen=True)
@@ -40,24 +42,25 @@ def load_posture_model() -> PostureModel:
 
         paper = load_paper_model(Path(path).expanduser())
         return PostureModel(paper.name, PoseClassifier.identity(), paper.log_probabilities)
-    backbone = load_backbone(store.named(DEFAULT_EMBEDDER, "DESKROUND_EMBEDDER"))
-    data = COEFFICIENTS.read_bytes()
-    name = f"deskround-{hashlib.sha256(data).hexdigest()[:12]}"
-    return PostureModel(name, PoseClassifier.from_bytes(data), lambda crops: pooled(backbone, crops))
-
-
-def pooled(backbone: Embedder, crops: Sequence[np.ndarray]) -> np.ndarray:
-    tokens = unit(backbone(np.stack([resized(crop, SIDE) for crop in crops])))
-    return 10 * tokens.reshape(len(crops), 2, 4, 8, -1)[:, :, :, 1:-1].mean(axis=(2, 3)).reshape(
-        len(crops), -1
+    head = Head.from_bytes(COEFFICIENTS.read_bytes())
+    backbone = Backbone(_fitted_on(head))
+    digest = hashlib.sha256(f"{METHOD} {backbone.digest}".encode() + head.pooling.weights.tobytes())
+    return PostureModel(
+        f"deskround-{digest.hexdigest()[:12]}",
+        head.classifier,
+        lambda crops: head.pooling(backbone.tokens(crops)),
     )
 
 
-def load_backbone(source: store.Source) -> Embedder:
-    if has_cuda():
-        from reid.models.pytorch import TorchEmbedder
-
-        return TorchEmbedder(source, "cuda", LAYERS)
-    from reid.models.cpu import OpenVinoEmbedder
-
-    return OpenVinoEmbedder(source, SIDE, SIDE, LAYERS)
+def _fitted_on(head: Head) -> store.Source:
+    """The site's embedder if it is the backbone that the coefficients need, and otherwise that one."""
+    source = store.find(EMBEDDER_SETTING, DEFAULT_EMBEDDER)
+    if source.digest == head.backbone_digest or source.name == DEFAULT_EMBEDDER:
+        return source
+    try:
+        return store.named(DEFAULT_EMBEDDER, EMBEDDER_SETTING)
+    except ModelError as error:
+        raise ModelError(
+            f"Posture needs {DEFAULT_EMBEDDER}, and {EMBEDDER_SETTING} names another model. {error} "
+            "To go without posture, set DESKROUND_POSTURE to false."
+        ) from error

@@ -1,13 +1,34 @@
-"""Describes boxes in a video, decoding only what it must."""
+"""Describes boxes in a video, decoding only what it must, and skipping people who have not moved."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from reid.posture.crops import is_readable, square_crop
+from reid import sightings
+from reid.boxes import iou
+from reid.changes import CHANGED_LEVELS
+from reid.posture.crops import is_readable, resized, square_crop
 from reid.posture.model import PostureModel
-from reid.video import frame_at
+from reid.video import pictures_at
+
+SAME_BOX = 0.8
+# A nod changes little of a crop, so almost nothing may differ.
+THUMBNAIL_SIDE, UNCHANGED_SHARE = 32, 0.005
+
+
+@dataclass(frozen=True)
+class _Described:
+    row: int
+    box: np.ndarray
+    thumbnail: np.ndarray
+
+    def is_unchanged_in(self, picture: np.ndarray) -> bool:
+        difference = cv2.absdiff(self.thumbnail, resized(square_crop(picture, self.box), THUMBNAIL_SIDE))
+        return bool((difference.max(axis=2) > CHANGED_LEVELS).mean() <= UNCHANGED_SHARE)
 
 
 def read_video(
@@ -20,14 +41,31 @@ def read_video(
     on_progress: Callable[[float], None] = lambda time: None,
     on_crop: Callable[[int, np.ndarray], None] = lambda row, crop: None,
 ) -> np.ndarray:
-    """A row of features for each box. An exception from `on_progress` ends the reading."""
+    """A row of features for each box, in order of time. A box too small to read gets zeros.
+
+    `on_crop` gets each row that was described afresh. An exception from `on_progress` ends the reading.
+    """
     features = np.zeros((len(times), len(model.classifier.weights)), np.float16)
-    for time in np.unique(times).tolist():
-        picture = frame_at(path, time, name=name)
-        rows = np.flatnonzero((times == time) & is_readable(boxes))
-        crops = [square_crop(picture, box) for box in boxes[rows]]
-        features[rows] = model.describe(crops)
-        for row, crop in zip(rows.tolist(), crops, strict=True):
-            on_crop(row, crop)
-        on_progress(time)
+    readable = np.flatnonzero(is_readable(boxes))
+    frame_times, firsts = np.unique(times[readable], return_index=True)
+    pictures = pictures_at(path, frame_times.tolist(), sightings.STEP_SECONDS, name=name)
+    previous: list[_Described] = []
+    # NumPy's idle threads spin, and would take the cores from the model.
+    with threadpool_limits(1, "blas"):
+        for picture, rows in zip(pictures, np.split(readable, firsts)[1:], strict=True):
+            overlaps = iou(boxes[rows], np.array([each.box for each in previous]).reshape(-1, 4))
+            current, crops = [], {}
+            for row, overlap in zip(rows.tolist(), overlaps, strict=True):
+                same = previous[overlap.argmax()] if overlap.max(initial=0) > SAME_BOX else None
+                if same and same.is_unchanged_in(picture):
+                    features[row] = features[same.row]
+                else:
+                    crops[row] = square_crop(picture, boxes[row])
+                    same = _Described(row, boxes[row], resized(crops[row], THUMBNAIL_SIDE))
+                current.append(same)
+            features[list(crops)] = model.describe(list(crops.values()))
+            for row, crop in crops.items():
+                on_crop(row, crop)
+            previous = current
+            on_progress(float(times[rows[0]]))
     return features

@@ -2,11 +2,21 @@
 
 import numpy as np
 
+from reid.boxes import centres
 from reid.posture.crops import is_readable
-from reid.posture.kinds import Pose, Posture
+from reid.posture.kinds import STEP_SECONDS, Pose, Posture
+from reid.posture.sampling import moments
 
-LEAST_CONFIDENCE = 0.4
-_PLAIN = np.array(
+LEAST_CONFIDENCE = 0.45
+# A back in an unfamiliar room is easily taken for a turned head, so a modest chance of one is enough.
+BACK_CHANCE = 0.2
+SUSTAINED_SECONDS = 15
+# In widths of the person's box, which, unlike its height, does not depend on what a desk hides.
+SAME_PLACE, BENT_DROP, STANDING_RISE, STANDING_HEIGHT = 0.5, 0.3, 0.5, 2.6
+# A usual height is the median of up to so many upright moments, on one side in time.
+USUAL_MOMENTS, FEWEST_USUAL_MOMENTS = 48, 2
+
+_BY_POSE = np.array(
     [
         Posture.CANNOT_TELL,
         Posture.LOOKING_FORWARD,
@@ -18,6 +28,76 @@ _PLAIN = np.array(
 )
 
 
+def sure_poses(probabilities: np.ndarray) -> np.ndarray:
+    is_sure = (probabilities.max(axis=1) >= LEAST_CONFIDENCE) & (
+        probabilities[:, Pose.CANNOT_TELL] < BACK_CHANCE
+    )
+    return np.where(is_sure, probabilities.argmax(axis=1), Pose.CANNOT_TELL)
+
+
 def postures_of(times: np.ndarray, boxes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    is_clear = is_readable(boxes) & (probabilities.max(axis=1) >= LEAST_CONFIDENCE)
-    return _PLAIN[np.where(is_clear, probabilities.argmax(axis=1), Pose.CANNOT_TELL)]
+    """A Posture for each of one person's sampled rows, which are in order of time."""
+    if not len(times):
+        return np.empty(0, np.uint8)
+    boxes = np.asarray(boxes, float)
+    is_next = np.diff(moments(times)) == 1
+    poses = np.where(
+        is_readable(boxes) & ~_is_walking(boxes, is_next), sure_poses(probabilities), Pose.CANNOT_TELL
+    )
+    drops = _drops(boxes, np.isin(poses, [Pose.FORWARD, Pose.TURNED]))
+    # A raised hand makes a box as tall as standing does.
+    is_standing = (boxes[:, 3] > STANDING_HEIGHT * boxes[:, 2]) | (drops < -STANDING_RISE)
+    poses[is_standing & (poses != Pose.HAND_RAISED)] = Pose.CANNOT_TELL
+
+    postures, is_down = _BY_POSE[poses], poses == Pose.DOWN
+    follows_down = np.append(False, is_next & is_down[:-1])
+    runs = np.cumsum(~(is_down & follows_down))
+    postures[is_down & (np.bincount(runs)[runs] * STEP_SECONDS >= SUSTAINED_SECONDS)] = Posture.HEAD_DOWN
+    postures[is_down & (drops > BENT_DROP)] = Posture.BENT_OVER
+    postures[follows_down & (poses == Pose.FORWARD)] = Posture.RAISING_HEAD
+    return postures
+
+
+def _is_walking(boxes: np.ndarray, is_next: np.ndarray) -> np.ndarray:
+    """Seen elsewhere a step before or after, and at neither step in this place."""
+    before, after = boxes[:-1], boxes[1:]
+    # Bending moves only a box's top, and legs that come into view only its bottom.
+    down = np.minimum(*np.abs([after[:, 1] - before[:, 1], _bottoms(after) - _bottoms(before)]))
+    across = centres(after)[:, 0] - centres(before)[:, 0]
+    is_near = np.hypot(across, down) < SAME_PLACE * np.maximum(before[:, 2], after[:, 2])
+    moved, stayed = np.pad(is_next & ~is_near, 1), np.pad(is_next & is_near, 1)
+    return (moved[:-1] | moved[1:]) & ~(stayed[:-1] | stayed[1:])
+
+
+def _drops(boxes: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
+    """How far each box's top lies below its usual height in that place, in widths. Zero if unknown.
+
+    The moments before and the moments after must agree, so a new seat or a moved camera is no drop.
+    """
+    upright = np.flatnonzero(is_upright)
+    if not len(upright):
+        return np.zeros(len(boxes))
+    rows, steps = np.arange(len(boxes))[:, None], np.arange(USUAL_MOMENTS)
+    sides = np.searchsorted(upright, rows) - 1 - steps, np.searchsorted(upright, rows, "right") + steps
+    earlier, later = (
+        _drops_from(boxes, boxes[upright.take(side, mode="clip")], (side >= 0) & (side < len(upright)))
+        for side in sides
+    )
+    return np.nan_to_num(np.fmin(earlier, later).clip(0) + np.fmax(earlier, later).clip(max=0))
+
+
+def _drops_from(boxes: np.ndarray, others: np.ndarray, exists: np.ndarray) -> np.ndarray:
+    """Each box against the median of its row of `others`. NaN where too few of them are in its place."""
+    across = np.abs(centres(others)[..., 0] - centres(boxes)[:, None, 0])
+    counts = exists & (across < SAME_PLACE * others[..., 2])
+    known = counts.sum(axis=1) >= FEWEST_USUAL_MOMENTS
+    usual = np.full_like(boxes, np.nan)
+    usual[known] = np.ma.median(np.ma.array(others, mask=np.dstack([~counts] * 4)), axis=1)[known]
+    drops = boxes[:, 1] - usual[:, 1]
+    # A box that shifted whole was moved by the camera or its owner's chair.
+    is_shifted = np.abs(boxes[:, 3] - usual[:, 3]) < np.abs(drops) / 3
+    return np.where(is_shifted, 0, drops / usual[:, 2])
+
+
+def _bottoms(boxes: np.ndarray) -> np.ndarray:
+    return boxes[:, 1] + boxes[:, 3]

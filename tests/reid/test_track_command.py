@@ -11,6 +11,7 @@ from benchmarks.identity import read_truth
 from deskround import simulation
 from deskround.cli import main
 from reid.playback import write_video
+from reid.posture.kinds import Posture
 from reid.video import pictures, probe
 from tests.reid.scenes import SIZE, room_picture
 
@@ -28,7 +29,13 @@ def track(video, out, *options, status=0):
 def test_the_pets_video_ends_as_named_paths(shared_data, tmp_path):
     pets = shared_data / "pets"
     rows, _ = track(
-        pets / "video.avi", tmp_path, "--enrol", pets / "enrol-1.csv", "--floor", pets / "floor.csv"
+        pets / "video.avi",
+        tmp_path,
+        "--enrol",
+        pets / "enrol-1.csv",
+        "--floor",
+        pets / "floor.csv",
+        "--no-posture",
     )
     matching = Matching(
         read_truth(pets), rows.time.to_numpy(), rows[["left", "top", "width", "height"]].to_numpy()
@@ -38,16 +45,19 @@ def test_the_pets_video_ends_as_named_paths(shared_data, tmp_path):
     assert matching.named_correctly(rows.person.to_numpy(str)) > 0.9
     assert np.median(matching.floor_errors(rows[["x", "y"]].to_numpy())) < 0.3
     assert not rows[rows.person != ""].duplicated(["time", "person"]).any()
+    assert rows.posture.isna().all()
     assert "10 people were found" in (tmp_path / "report.html").read_text()
     stops = CliRunner().invoke(main, ["stops", str(tmp_path / "tracks.csv"), "--duration", "3"])
     assert (stops.exit_code, stops.stdout.count("\n") > 5) == (0, True)
 
 
-def test_people_who_take_turns_to_stand_in_one_place_are_told_apart(shared_data, tmp_path):
+def test_people_who_take_turns_to_stand_in_one_place_are_told_apart(shared_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("DESKROUND_POSTURE", "false")
     rows, _ = track(shared_data / "video" / "one-by-one-person-detection.mp4", tmp_path)
     # A moment of each of five who are plainly dressed differently.
     people = [rows[rows.time == time].person.item() for time in (12, 32, 60, 104, 130)]
     assert len(set(people) - {""}) == 5
+    assert rows.posture.isna().all()
 
 
 def test_seats_name_a_class_in_uniform_and_a_knock_ends_the_floor_positions(tmp_path):
@@ -70,6 +80,9 @@ def test_seats_name_a_class_in_uniform_and_a_knock_ends_the_floor_positions(tmp_
     assert (rows.x.isna() == (rows.time >= 22)).all()
     assert set(rows.person[rows.time > 24]) - {""} == {"'=1+1", *names[1:], "teacher"}
     assert rows[rows.person == "Æøå"][["x", "y"]].median().tolist() == list(seats[2][1:])
+    assert (rows.posture.isna() == (rows.person == "")).all()
+    assert (rows.groupby(["person", rows.time // 5]).posture.nunique() <= 1).all()
+    assert {"cannot_tell"} < set(rows.posture.dropna()) <= {posture.name.lower() for posture in Posture}
     assert "<b>" not in (tmp_path / "out" / "report.html").read_text()
     assert probe(tmp_path / "out" / "preview.mp4").duration == pytest.approx(30, abs=0.6)
 
