@@ -30,6 +30,7 @@ from classroom.photos.models import Photo
 from classroom.platform.models import PlatformRecord
 from classroom.postures.models import PoseCrop
 from classroom.reflecting.models import Intention, Note, WrongVisit
+from classroom.research.models import Embedder, Experiment
 from classroom.rooms.models import Room, Seat
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Kind, Source, Upload
@@ -192,6 +193,10 @@ def _researches(user: User) -> Q:
     return Q(pk__in=user.studies.all()) if user.is_researcher else _NOTHING
 
 
+def _in_own_study(user: User) -> Q:
+    return Q(study__in=allowed(user, Study, To.EXPORT))
+
+
 def _about_own_consent(user: User) -> Q:
     return _admin(user) | Q(person__user=user)
 
@@ -231,6 +236,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             PoseCrop: lambda user: Q(
                 video__in=allowed(user, Video, To.WATCH_ORIGINAL), student__in=with_posture()
             ),
+            Experiment: _in_own_study,
             Lesson: _works_on_lesson,
             Phase: _in_own_lesson,
             Job: _in_own_lesson,
@@ -268,6 +274,10 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     (MaskedCopy, To.VIEW): _watches_masked_copy,
     (Study, To.VIEW): lambda user: _admin(user) | _researches(user),
     (Study, To.CHANGE): _admin,
+    (Embedder, To.VIEW): lambda user: (
+        _admin(user) | _in_own_study(user) | (Q(study=None) if user.is_researcher else _NOTHING)
+    ),
+    (Embedder, To.CHANGE): lambda user: _admin(user) | _in_own_study(user),
     (Study, To.EXPORT): _researches,
     (Person, To.EXPORT): lambda user: _admin(user) & Q(user=None),
     (SignedForm, To.VIEW): _about_own_consent,

@@ -13,6 +13,7 @@ import classroom.photos.models
 import classroom.platform.models
 import classroom.postures.models
 import classroom.reflecting.models
+import classroom.research.models
 import classroom.results.models
 import classroom.rooms.models
 import classroom.school.models

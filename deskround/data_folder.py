@@ -13,7 +13,7 @@ DEMO_FOLDER = SITE_FOLDER.with_name("demo")
 def prepare(folder: Path) -> Path:
     folder = folder.expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for name in ("files", "partial-uploads", "drafts"):
+    for name in ("files", "partial-uploads", "drafts", "models"):
         (folder / name).mkdir(mode=0o700, exist_ok=True)
     return folder
 

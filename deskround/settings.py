@@ -89,6 +89,7 @@ DATABASES = {
 MEDIA_ROOT = DATA_FOLDER / "files"
 PARTIAL_UPLOADS = DATA_FOLDER / "partial-uploads"
 DRAFTS = DATA_FOLDER / "drafts"
+MODELS = DATA_FOLDER / "models"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
@@ -170,6 +171,7 @@ SPECTACULAR_SETTINGS = {
         "CorrectionAction": "classroom.videos.models.Correction.Action",
         "SourceKind": "classroom.sources.models.Kind",
         "Activity": "classroom.platform.models.ActivityKind",
+        "ExperimentKind": "classroom.research.models.Experiment.Kind",
         "PhaseKind": "classroom.lessons.models.Phase.Kind",
     },
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -14,6 +14,7 @@ from classroom.photos.api import PhotoViewSet
 from classroom.platform.api import ImportRecordsView, LessonRecordsView
 from classroom.postures.api import PoseCropViewSet
 from classroom.reflecting.api import IntentionViewSet, NoteViewSet, WrongVisitViewSet
+from classroom.research.api import EmbedderViewSet, ExperimentViewSet
 from classroom.results.api import ReflectionView, TracksView
 from classroom.rooms.api import RoomViewSet
 from classroom.rosters.api import ImportViewSet
@@ -48,6 +49,8 @@ router.register("videos", VideoViewSet, "video")
 router.register("found-people", FoundPersonViewSet, "found-person")
 router.register("pose-crops", PoseCropViewSet, "pose-crop")
 router.register("photos", PhotoViewSet, "photo")
+router.register("experiments", ExperimentViewSet, "experiment")
+router.register("models", EmbedderViewSet, "embedder")
 router.register("jobs", JobViewSet, "job")
 
 app_name = "api"

@@ -29,6 +29,9 @@ LABELS = {
     "postures": _("Videos in which their posture was read"),
     "pose_crops": _("Pictures kept for labelling posture"),
     "platform_records": _("Platform records"),
+    "label_tracks": _("Tracks in researchers' labels"),
+    "experiments": _("Experiments whose results are erased"),
+    "embedders": _("Models trained on them, which are retired"),
     "forms": _("Signed forms"),
     "unnamed": _("Labels in those logs that nobody has named, and that stay"),
 }
@@ -65,6 +68,10 @@ class Reach:
         return self.covers_logs or Scope.PLATFORM in self.scopes
 
     @property
+    def covers_research(self) -> bool:
+        return self.covers_names_in_video or Scope.RESEARCH in self.scopes
+
+    @property
     def found(self) -> QuerySet[FoundPerson]:
         return FoundPerson.objects.filter(person=self.person)
 
@@ -75,9 +82,12 @@ class Reach:
         )
 
     @property
+    def videos_attended(self) -> QuerySet[Source]:
+        return Source.objects.filter(kind=Kind.VIDEO, lesson__in=self._attended)
+
+    @property
     def videos(self) -> QuerySet[Source]:
-        videos = Source.objects.filter(kind=Kind.VIDEO, lesson__in=self._attended)
-        return videos if self.covers_names_in_video else videos.none()
+        return self.videos_attended if self.covers_names_in_video else Source.objects.none()
 
     @cached_property
     def logs(self) -> QuerySet[Source]:
@@ -123,6 +133,9 @@ class Reach:
             reached.setdefault("logs", self.logs)
         if self.covers_platform:
             reached["platform_records"] = self.person.platform_records.all()
+        if self.covers_research:
+            reached |= {kind: getattr(self.person, kind).all() for kind in ("label_tracks", "experiments")}
+            reached["embedders"] = self.person.embedders.filter(retired_at=None)
         return {kind: count for kind, rows in reached.items() if (count := rows.count())}
 
     def _in_files(self) -> dict[str, QuerySet[Any]]:

@@ -17,6 +17,8 @@ from classroom.photos.models import Photo
 from classroom.photos.services import delete_photos
 from classroom.postures.erasing import drop_features
 from classroom.postures.models import PoseBatch, PoseCrop
+from classroom.research.folders import discard_unused_folders
+from classroom.research.models import LabelTrack
 from classroom.school.models import School
 from classroom.sources.models import Kind, Source
 from classroom.videos import files
@@ -52,6 +54,7 @@ class Overdue:
     photos: QuerySet[Photo]
     pose_crops: QuerySet[PoseCrop]
     pose_features: QuerySet[PoseBatch]
+    unnamed_tracks: QuerySet[LabelTrack]
 
     @classmethod
     def under(cls, school: School) -> "Overdue":
@@ -66,6 +69,7 @@ class Overdue:
             logs=waiting.exclude(kind=Kind.VIDEO).filter(uploaded_at__lte=uploads, purged_at=None),
             looks=Figure.objects.filter(found_person__source__uploaded_at__lte=embeddings).exclude(look=b""),
             photos=Photo.objects.filter(added_at__lte=embeddings),
+            unnamed_tracks=LabelTrack.objects.filter(file__source__uploaded_at__lte=embeddings, person=None),
             pose_crops=PoseCrop.objects.filter(video__source__uploaded_at__lte=embeddings),
             pose_features=PoseBatch.objects.filter(
                 video__source__uploaded_at__lte=embeddings, features__gt=""
@@ -80,12 +84,14 @@ def enforce_retention() -> None:
         overdue.looks.update(look=b"")
         delete_photos(overdue.photos)
         overdue.pose_crops.delete()
+        overdue.unnamed_tracks.delete()
         drop_features(overdue.pose_features)
         # An open review is closed first, since the names that it has make the results.
         for video in overdue.videos.filter(is_closed=True):
             _delete_pictures(video)
         _erase_where_consent_ran_out()
     delete_doomed_files()
+    discard_unused_folders()
 
 
 def _delete_pictures(video: Video) -> None:

@@ -14,13 +14,15 @@ from classroom.deletion import delete_doomed_files
 from classroom.erasure.models import EarlierExport, Erasure
 from classroom.erasure.purging import purge, purge_stranded_videos
 from classroom.erasure.reach import Reach
-from classroom.jobs.models import Job, State, Work
+from classroom.jobs.models import NO_PART_OF_ERASURE, Job, State, Work
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
 from classroom.participation.services import unlearn
 from classroom.photos.services import delete_photos
 from classroom.postures.erasing import erase_postures
 from classroom.reflecting.services import erase_from_reflections
+from classroom.research.experiments import erase_from_research
+from classroom.research.folders import discard_unused_folders
 from classroom.school.models import Person
 from classroom.school.services import delete_student
 from classroom.sources.models import Source
@@ -57,6 +59,8 @@ def withdraw(
         person.platform_accounts.all().delete()
     if reach.covers_logs:
         erase_from_reflections(person, reach.lessons)
+    if reach.covers_research:
+        erase_from_research(person, reach.videos_attended)
     unlearn(person)
     for upload in reach.uploads:
         discard(upload)
@@ -72,9 +76,7 @@ def withdraw(
 
 
 def jobs_left(erasure: Erasure) -> list[Job]:
-    needed = Q(source__is_purge_due=True) & ~Q(work__in=[Work.MAKE_PLAYBACK, Work.READ_POSTURES]) | Q(
-        work=Work.FIND_VISITS
-    )
+    needed = Q(source__is_purge_due=True) & ~Q(work__in=NO_PART_OF_ERASURE) | Q(work=Work.FIND_VISITS)
     return list(Job.objects.filter(needed, lesson__in=erasure.lessons.all()).exclude(state=State.DONE))
 
 
@@ -94,6 +96,7 @@ def finish_erasures() -> None:
             delete_student(person)
     delete_doomed_files()
     discard_strays()
+    discard_unused_folders()
     if _wipe_free_space():
         Erasure.objects.filter(pk__in=[erasure.pk for erasure in ready]).update(finished_at=timezone.now())
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
 from classroom.exports.archive import Archive, Table
-from classroom.exports.family_participation import participation_of
+from classroom.exports.family_tables import participation_of, research_of
 from classroom.exports.models import Export
 from classroom.exports.research import LESSON, PLACE, SPAN
 from classroom.lessons.clock import lesson_clock
@@ -170,6 +170,7 @@ def _tables(student: Person, placements: list[Placement]) -> list[tuple[Table, S
             ],
         ),
         *participation_of(student, placements),
+        *research_of(student),
         (EXPORTS, [(_day(timezone.localdate(each.made_at)), each.kind, each.study_name) for each in exports]),
     ]
 

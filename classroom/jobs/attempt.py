@@ -119,6 +119,9 @@ class Attempt:
         people = people_of_class(job.lesson) if job.lesson else Person.objects.filter(photos=job.photo_id)
         if job.tuning:
             people = Person.objects.filter(enrolments__school_class__lessons__in=job.tuning.lessons.all())
+        if job.experiment:
+            classes = job.experiment.study.classes.all()
+            people = Person.objects.filter(enrolments__school_class__in=classes)
         return set(Consent.objects.in_force().filter(person__in=people).values_list("person", "scope"))
 
     def _row(self) -> QuerySet[Job]:

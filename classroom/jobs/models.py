@@ -4,11 +4,13 @@ from django.utils.translation import gettext_lazy as _
 
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
+from classroom.research.models import Experiment
 from classroom.sources.models import Source
 from classroom.tuning.models import Tuning
 
 QUICK_QUEUE = "quick"
 VIDEO_QUEUE = "video"
+RESEARCH_QUEUE = "research"
 
 
 class Work(models.TextChoices):
@@ -20,6 +22,8 @@ class Work(models.TextChoices):
     READ_PHOTO = "read_photo", _("Checking the photo")
     TUNE = "tune", _("Tuning")
     READ_POSTURES = "read_postures", _("Reading posture")
+    READ_LABELS = "read_labels", _("Counting the frames, for a study's labels")
+    EXPERIMENT = "experiment", _("Running the experiment")
 
 
 class State(models.TextChoices):
@@ -37,20 +41,25 @@ class Step(models.TextChoices):
     COPYING = "copying", _("Making a copy to play in the browser")
     MASKING = "masking", _("Making the masked copy")
     READING_POSTURES = "reading_postures", _("Reading posture")
+    CUTTING = "cutting", _("Cutting the labelled people out of the videos")
+    TRAINING = "training", _("Training")
+    SCORING = "scoring", _("Scoring each model and method")
 
 
 ACTIVE = [State.QUEUED, State.RUNNING]
 STOPPED = [State.FAILED, State.CANCELLED]
-COPIES = [Work.MAKE_PLAYBACK, Work.MASK]
+NO_PART_OF_ERASURE = [Work.MAKE_PLAYBACK, Work.READ_POSTURES, Work.READ_LABELS]
+BESIDE_RESULTS = [Work.MAKE_PLAYBACK, Work.MASK, Work.READ_LABELS]
 
 
 class Job(models.Model):
-    """One piece of work on a lesson, a source, a photo or a tuning. Doing it again reuses the row."""
+    """One piece of work on a lesson, a source, a photo, a tuning or an experiment. The row is reused."""
 
     lesson = models.ForeignKey(Lesson, null=True, on_delete=models.CASCADE, related_name="jobs")
     source = models.ForeignKey(Source, null=True, on_delete=models.CASCADE, related_name="jobs")
     photo = models.OneToOneField(Photo, null=True, on_delete=models.CASCADE, related_name="job")
     tuning = models.OneToOneField(Tuning, null=True, on_delete=models.CASCADE, related_name="job")
+    experiment = models.OneToOneField(Experiment, null=True, on_delete=models.CASCADE, related_name="job")
     work = models.CharField(max_length=20, choices=Work)
     queue = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -82,4 +91,4 @@ class Job(models.Model):
 
     @property
     def affects_results(self) -> bool:
-        return self.work not in COPIES
+        return self.work not in BESIDE_RESULTS

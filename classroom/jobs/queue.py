@@ -11,14 +11,29 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classroom.erasure.models import Erasure
-from classroom.jobs.models import ACTIVE, QUICK_QUEUE, STOPPED, VIDEO_QUEUE, Job, State, Work
+from classroom.jobs.models import (
+    ACTIVE,
+    NO_PART_OF_ERASURE,
+    QUICK_QUEUE,
+    RESEARCH_QUEUE,
+    STOPPED,
+    VIDEO_QUEUE,
+    Job,
+    State,
+    Work,
+)
 from classroom.lessons.models import Lesson
 from classroom.photos.models import Photo
+from classroom.research.models import Experiment
 from classroom.results.models import Analysis
 from classroom.sources.models import Kind, Source
 from classroom.tuning.models import Tuning
 
 RUN_JOB_TASK = "classroom.run_job"
+_QUEUES = {
+    **dict.fromkeys([Work.READ, Work.FIND_VISITS, Work.TUNE], QUICK_QUEUE),
+    Work.EXPERIMENT: RESEARCH_QUEUE,
+}
 
 logger = logging.getLogger(__name__)
 
@@ -30,11 +45,12 @@ def enqueue(
     source: Source | None = None,
     photo: Photo | None = None,
     tuning: Tuning | None = None,
+    experiment: Experiment | None = None,
 ) -> Job:
     """Queue the work. An attempt that is still running is superseded, and can commit nothing."""
-    queue = QUICK_QUEUE if work in (Work.READ, Work.FIND_VISITS, Work.TUNE) else VIDEO_QUEUE
+    subject = {"lesson": lesson, "source": source, "photo": photo, "tuning": tuning, "experiment": experiment}
     job, _created = Job.objects.get_or_create(
-        lesson=lesson, source=source, photo=photo, tuning=tuning, work=work, defaults={"queue": queue}
+        **subject, work=work, defaults={"queue": _QUEUES.get(work, VIDEO_QUEUE)}
     )
     requeue(Job.objects.filter(pk=job.pk), crashes=0)
     return job
@@ -90,7 +106,7 @@ def send(jobs: Iterable[Job]) -> None:
 def cancel(job: Job) -> None:
     lesson = Lesson.objects.filter(jobs=job)
     is_erasing = lesson.filter(Q(sources__is_purge_due=True) | Q(erasures__in=Erasure.objects.running()))
-    if job.work not in (Work.FIND_PEOPLE, Work.MAKE_PLAYBACK, Work.READ_POSTURES) and is_erasing.exists():
+    if job.work not in (Work.FIND_PEOPLE, *NO_PART_OF_ERASURE) and is_erasing.exists():
         raise ValidationError(_("This job is part of erasing someone's data, and cannot be cancelled."))
     if not Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, seconds_left=None):
         raise ValidationError(_("This job has already ended."))

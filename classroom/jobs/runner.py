@@ -17,6 +17,8 @@ from classroom.lessons.models import Lesson
 from classroom.observing.taps import purge_taps
 from classroom.photos.reading import read_photo
 from classroom.postures.job import read_postures
+from classroom.research.job import run_experiment
+from classroom.research.label_job import check_labels
 from classroom.results.analysis import find_visits
 from classroom.sources.logs import read_log
 from classroom.sources.models import Source
@@ -61,6 +63,8 @@ def _do(attempt: Attempt) -> None:
         read_photo(attempt, job.photo)
     elif job.tuning:
         tune(attempt, job.tuning)
+    elif job.experiment:
+        run_experiment(attempt, job.experiment)
     elif source is None:
         find_visits(attempt, cast(Lesson, job.lesson))
     elif job.work == Work.FIND_PEOPLE:
@@ -69,6 +73,8 @@ def _do(attempt: Attempt) -> None:
         make_playback(attempt, source.video)
     elif job.work == Work.READ_POSTURES:
         read_postures(attempt, source.video)
+    elif job.work == Work.READ_LABELS:
+        check_labels(attempt, source)
     elif job.work == Work.MASK:
         make_masked_copies(attempt, source.video)
     elif source.is_video:

@@ -1,10 +1,13 @@
 """The job that checks a photo or clip and takes its person's look."""
 
+from django.utils import timezone
+
 from classroom.consent.models import consenting
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.attempt import Attempt
 from classroom.photos.models import Photo
 from classroom.photos.services import delete_photos, suggest_again
+from classroom.research.embedders import embedder_folder
 from classroom.storage import local_path
 from classroom.videos.pictures import CROP_SIDE, jpeg
 from classroom.videos.suggestions import pack_looks
@@ -18,7 +21,9 @@ def read_photo(attempt: Attempt, photo: Photo) -> None:
         with attempt.finish():
             delete_photos(Photo.objects.filter(pk=photo.pk))
         return
-    models = load_models()
+    models = load_models(
+        embedder_folder(photo.person.enrolments.not_left_by(timezone.localdate()).values("school_class"))
+    )
     try:
         with local_path(photo.upload) as path:
             likeness = read_likeness(path, models)

@@ -60,6 +60,7 @@ def delete_original(video: Video) -> None:
     Source.objects.filter(pk=video.pk).update(file="")
     Video.objects.filter(pk=video.pk).update(playback="", backdrop=b"")
     video.source.jobs.filter(work=Work.MAKE_PLAYBACK).delete()
+    video.source.label_files.all().delete()
     video.pose_crops.filter(pose=None).delete()
     video.pose_crops.update(picture=b"")
     files.discard_drafts(video.pk)

@@ -9,6 +9,7 @@ from classroom.deletion import delete_files_on_commit
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Step, Work
 from classroom.jobs.queue import enqueue, update_results
+from classroom.research.embedders import embedder_folder
 from classroom.storage import local_path
 from classroom.videos import camera, pictures
 from classroom.videos.files import delete_unused, store
@@ -25,7 +26,7 @@ SCANNING_SHARE = 0.95
 
 def find_people(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.LOADING_MODELS, attempt.job.progress)
-    models = load_models()
+    models = load_models(embedder_folder([video.source.lesson.school_class_id]))
     with local_path(video.source.file) as path:
         _scan(attempt, video, path, models)
         link_stretches(attempt, video, path)

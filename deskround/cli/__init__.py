@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from analytics.errors import InputError
-from deskround.cli import positions, posture, site, track
+from deskround.cli import positions, posture, reid, site, track
 from reid.errors import ReidError
 
 
@@ -21,7 +21,10 @@ class Program(click.Group):
             raise BadInput(str(error)) from error
 
 
-@click.group(cls=Program, commands=[*site.COMMANDS, *positions.COMMANDS, *track.COMMANDS, *posture.COMMANDS])
+@click.group(
+    cls=Program,
+    commands=[*site.COMMANDS, *positions.COMMANDS, *track.COMMANDS, *posture.COMMANDS, *reid.COMMANDS],
+)
 @click.version_option(package_name="deskround")
 def main() -> None:
     """Show a teacher what happened in their room."""

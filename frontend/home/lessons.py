@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from classroom.access import To, allowed
 from classroom.audit.models import AuditEntry
-from classroom.jobs.models import ACTIVE, COPIES, STOPPED, Job
+from classroom.jobs.models import ACTIVE, BESIDE_RESULTS, STOPPED, Job
 from classroom.lessons.models import Lesson
 from classroom.results.models import Analysis
 from classroom.sources.models import FoundPerson, Source
@@ -24,7 +24,9 @@ def lessons_with_state(user: Any) -> QuerySet[Lesson]:
     return allowed(user, Lesson).annotate(
         has_files=Exists(Source.objects.filter(lesson=lesson))
         | Exists(Analysis.objects.filter(lesson=lesson)),
-        is_working=Exists(Job.objects.filter(lesson=lesson, state__in=ACTIVE).exclude(work__in=COPIES)),
+        is_working=Exists(
+            Job.objects.filter(lesson=lesson, state__in=ACTIVE).exclude(work__in=BESIDE_RESULTS)
+        ),
         has_stopped=Exists(Job.objects.filter(lesson=lesson, state__in=STOPPED)),
         needs_camera=Exists(untied.filter(source__lesson=lesson)),
         needs_names=Exists(FoundPerson.objects.unnamed().filter(source__lesson=lesson, source__in=own_files)),

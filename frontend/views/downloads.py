@@ -48,7 +48,7 @@ def offline_reflection(request: HttpRequest, pk: int) -> HttpResponse:
     }
     response = render(request, "reflection/offline.html", context)
     record_download(request, _labels(audience, reflection))
-    return _as_download(response, f"reflection-{audience.lesson.date}.html")
+    return as_download(response, f"reflection-{audience.lesson.date}.html")
 
 
 def lesson_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:
@@ -68,7 +68,7 @@ def csv_download(rows: Iterable[Iterable[Any]], name: str) -> HttpResponse:
     # Excel needs the byte-order mark to read UTF-8.
     response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
     csv.writer(response).writerows(rows)
-    return _as_download(response, name)
+    return as_download(response, name)
 
 
 def record_download(request: HttpRequest, people: dict[int, str]) -> None:
@@ -81,7 +81,7 @@ def _labels(audience: Audience, reflection: Reflection) -> dict[int, str]:
     return {pk: name if audience.hides_names else "" for pk, name in names_in_reflection(reflection).items()}
 
 
-def _as_download(response: HttpResponse, name: str) -> HttpResponse:
+def as_download(response: HttpResponse, name: str) -> HttpResponse:
     response["Content-Disposition"] = content_disposition_header(as_attachment=True, filename=name) or ""
     return response
 

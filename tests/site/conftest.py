@@ -7,7 +7,7 @@ from tests.site.school import make_school
 
 @pytest.fixture(autouse=True)
 def own_files(settings, tmp_path):
-    for name in ("MEDIA_ROOT", "PARTIAL_UPLOADS", "DRAFTS"):
+    for name in ("MEDIA_ROOT", "PARTIAL_UPLOADS", "DRAFTS", "MODELS"):
         (folder := tmp_path / "data" / name).mkdir(parents=True)
         setattr(settings, name, folder)
 

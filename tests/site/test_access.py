@@ -18,11 +18,13 @@ from classroom.accounts.tokens import create_token
 from classroom.audit.models import AuditEntry
 from classroom.consent.models import Consent, SignedForm
 from classroom.erasure.models import Erasure
+from classroom.jobs.models import Job
 from classroom.lessons.models import Lesson, Phase, Share
 from classroom.photos.models import Photo
 from classroom.platform.models import PlatformRecord
 from classroom.postures.models import PoseCrop, RoomPoses
 from classroom.reflecting.models import Intention, Note, WrongVisit
+from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack
 from classroom.rooms.services import save_room
 from classroom.sources.models import Upload
 from classroom.tuning.services import start_tuning
@@ -65,8 +67,9 @@ ROUTES = {
         ),
         (EVERYONE, EVERYONE, "api:share-list api:erasure-list api:erasure-preview"),
         (EVERYONE, EVERYONE, "api:note-list api:wrong-visit-list api:intention-list"),
-        (EVERYONE, set(), "api:audit-list api:pose-crop-list"),
-        (ADMIN, ADMIN, "audit retention erasures import-roster import-consent"),
+        (EVERYONE, set(), "api:audit-list api:pose-crop-list api:embedder-list"),
+        (EVERYONE, EVERYONE, "api:experiment-list"),
+        (ADMIN, ADMIN, "embedders audit retention erasures import-roster import-consent"),
         (ADMIN, ADMIN, "api:school api:import-roster api:import-consent"),
         (set(), {"teacher", "colleague", "outsider"}, "own-consent"),
         (ADMIN, ADMIN, "accounts new-account studies new-study rooms new-room classes new-class"),
@@ -77,7 +80,12 @@ ROUTES = {
         (ADMIN, ADMIN, "edit-study delete-study"),
         (ADMIN | RESEARCHER, ADMIN, "api:study-detail"),
         (set(), RESEARCHER, "export-study api:study-export"),
+        (RESEARCHER, RESEARCHER, "research new-experiment video-labels study-embedder"),
     ],
+    "experiment": [
+        (RESEARCHER, RESEARCHER, "experiment experiment-files delete-experiment api:experiment-detail")
+    ],
+    "embedder": [(ADMIN | RESEARCHER, ADMIN | RESEARCHER, "retire-embedder api:embedder-detail")],
     "room": [
         (ADMIN, ADMIN, "room edit-room delete-room api:room-seats api:room-seats-file"),
         (ADMIN, ADMIN, "api:room-zones api:room-scale"),
@@ -165,6 +173,7 @@ def urls(school):
     Consent.objects.bulk_create(
         Consent(person=ada, scope=scope, recorded_by=school.admin) for scope in ("posture", "platform")
     )
+    Consent.objects.create(person=school.teacher.person, scope="research", recorded_by=school.admin)
     PlatformRecord.objects.create(
         lesson=school.lesson, student=ada, activity="test", item="Dana's", took_part=1
     )
@@ -202,10 +211,17 @@ def urls(school):
         "intention": Intention.objects.create(lesson=school.lesson, aim="students", text="Ada and Dana"),
         "pose crop": PoseCrop.objects.create(video=video, student=ada, time=0, fingerprint=0),
     }
+    rows["embedder"] = Embedder.objects.create(name="AGW", study=school.study, can_scan=True, can_train=True)
+    rows["experiment"] = Experiment.objects.create(study=school.study, user=school.researcher, kind="train")
+    Job.objects.create(experiment=rows["experiment"], state="cancelled")
+    labels = LabelFile.objects.create(study=school.study, source=video.source, is_checked=True)
+    LabelTrack.objects.create(file=labels, label=NAMES["4"], box_count=1)
     rows["intention"].students.add(ada, school.student("Dana"))
     RoomPoses.objects.create(room=school.room, model="another", base=PoseClassifier.identity().to_bytes())
     arguments = {name: [rows[row].pk] if row else [] for name, (row, *_) in RULES.items()}
     arguments["api:video-crop"].append(0)
+    arguments["new-experiment"].append("train")
+    arguments["video-labels"].append(video.pk)
     arguments["term-student"].append(ada.pk)
     for name in ("lesson-table", "term-table"):
         arguments[name].append("students")
@@ -215,6 +231,7 @@ def urls(school):
 def text_of(client, url):
     """Less the upload page's notice, which tells the teacher whom to keep out of the picture."""
     text = client.get(url).content.decode(errors="ignore")
+    text = text.partition("<script>")[0]  # In a download, Plotly follows.
     return re.sub(r'(?s)id="left-out">.*?class="uploads"', "", text)
 
 

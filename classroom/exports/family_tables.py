@@ -1,4 +1,4 @@
-"""The part of a family's export that is about taking part, and what teachers have said of visits."""
+"""The part of a family's export that is about taking part, teachers' remarks and research."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from classroom.participation.stored import features_allowed
 from classroom.participation.weights import weights_of
 from classroom.school.models import Person
 from reid.posture.kinds import Posture
+from reid.research.labels import Labels
 
 LEVELS = Table(
     "participation",
@@ -42,6 +43,25 @@ REMARKS = Table(
     "Where a teacher picked them out in a reflection",
     {**LESSON, "remark": "wrong_visit, guessed_most_visited or to_visit_next", "time": SPAN["start"]},
 )
+LABELS = Table(
+    "research_labels",
+    "Where a researcher labelled them in a video. Deskround never infers a skin tone.",
+    {**LESSON, "study": "Its name", "boxes": "How many", "skin_tone": "As the researcher labelled it"},
+)
+MODELS = Table(
+    "research_models", "Models trained on their pictures", {"study": "Its name", "model": "Its number"}
+)
+
+
+def research_of(student: Person) -> list[tuple[Table, Sequence[Sequence[object]]]]:
+    labels = [
+        (
+            *(each.file.source.lesson_id, each.file.study.name, each.box_count),
+            " ".join(sorted(set(Labels.from_bytes(bytes(each.packed)).skin_tones))).strip(),
+        )
+        for each in student.label_tracks.select_related("file__source", "file__study")
+    ]
+    return [(LABELS, labels), (MODELS, list(student.embedders.values_list("study__name", "pk")))]
 
 
 def participation_of(

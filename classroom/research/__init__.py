@@ -1,0 +1,1 @@
+"""A study's work on re-identification: labels, experiments, and the models that come of them."""

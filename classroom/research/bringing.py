@@ -1,0 +1,38 @@
+"""Copies a model from elsewhere into the site, once it has proved to load."""
+
+import json
+import shutil
+from pathlib import Path
+
+from classroom.research.models import Embedder
+from classroom.writes import save_row
+from reid.models import onnx_folder
+from reid.models.onnx_embedder import OnnxEmbedder
+
+
+def bring_model(path: Path, name: str) -> Embedder:
+    """From a folder with an ONNX model, an AGW checkpoint, or a folder that `deskround reid train` made."""
+    can_train = path.is_file() or (path / "model.safetensors").exists()
+    can_scan = path.is_dir() and (bool(onnx_folder.model_files(path)) or not can_train)
+    embedder, agw = Embedder(name=name, can_scan=can_scan, can_train=can_train), None
+    if can_scan:
+        OnnxEmbedder(path)
+    if can_train:
+        from reid.research.agw import files
+
+        agw = files.read_model(path)
+        embedder.form = agw.form
+    # The row comes first, or the housekeeping would take the folder for a stray.
+    folder = save_row(embedder).folder
+    try:
+        folder.mkdir(mode=0o700)
+        if agw:
+            files.write_weights(agw, folder / files.WEIGHTS)
+        if can_scan:
+            (folder / "model.onnx").write_bytes(onnx_folder.read_content(path))
+            (folder / "model.json").write_text(json.dumps(onnx_folder.read_settings(path / "model.json")))
+    except BaseException:
+        embedder.delete()
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return embedder

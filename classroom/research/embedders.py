@@ -1,0 +1,53 @@
+"""Which model describes the people in a class's videos and photos."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from classroom.jobs.models import Job, State, Work
+from classroom.jobs.queue import requeue
+from classroom.research.folders import discard_unused_folders
+from classroom.research.models import Embedder, EmbedderInUse
+from classroom.school.models import Study
+
+
+def embedder_folder(classes: Iterable[Any]) -> Path | None:
+    """The earliest study's choice, then the site's. None is the model that the settings name."""
+    choices = EmbedderInUse.objects.filter(Q(study__classes__in=classes) | Q(study=None))
+    choice = (
+        choices.filter(embedder__in=Embedder.objects.usable())
+        .order_by(F("study").asc(nulls_last=True))
+        .first()
+    )
+    return choice.embedder.folder if choice else None
+
+
+@transaction.atomic
+def use_embedder(embedder: Embedder | None, *, study: Study | None) -> None:
+    """For the videos and photos that are read from now on."""
+    if embedder and not Embedder.objects.usable().filter(pk=embedder.pk, can_scan=True).exists():
+        raise ValidationError(
+            _("Only a model that takes plain pictures, and is not retired, can read videos.")
+        )
+    if embedder and study and embedder.study_id not in (None, study.pk):
+        raise ValidationError(_("That model belongs to another study."))
+    EmbedderInUse.objects.filter(study=study).delete()
+    if embedder:
+        EmbedderInUse.objects.create(study=study, embedder=embedder)
+
+
+@transaction.atomic
+def retire(embedders: QuerySet[Embedder]) -> None:
+    """Their weights are deleted, and a scan that may be using them starts again."""
+    chosen = list(embedders.filter(retired_at=None).values_list("pk", flat=True))
+    if EmbedderInUse.objects.filter(embedder__in=chosen).delete()[0]:
+        requeue(Job.objects.filter(work__in=[Work.FIND_PEOPLE, Work.READ_PHOTO], state=State.RUNNING))
+    requeue(Job.objects.filter(experiment__embedders__in=chosen, state=State.RUNNING))
+    Embedder.objects.filter(pk__in=chosen).update(retired_at=timezone.now())
+    transaction.on_commit(discard_unused_folders, robust=True)
