@@ -1,0 +1,68 @@
+"""Makes the guides' pictures from a fresh demo: `make screenshots`."""
+
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+FOLDER = Path(__file__).with_name("pictures")
+WIDTH = 1200
+# By role: each picture's name, its page and its height.
+PICTURES = {
+    "teacher": [
+        ("reflection", "/lessons/3/reflection/", 1440),
+        ("replay", "/lessons/3/replay/?t=1100&view=paths", 1000),
+        ("participation", "/lessons/3/participation/", 1150),
+        ("term", "/classes/1/term/", 1050),
+    ],
+    "researcher": [("lesson", "/lessons/3/", 900), ("observe", "/lessons/3/observe/", 800)],
+    "admin": [("room", "/rooms/1/", 900), ("consent", "/classes/1/consent/", 650)],
+}
+
+
+def main() -> None:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as data, sync_playwright() as playwright:
+        command = [sys.executable, "-u", "-m", "deskround", "demo", "--port", str(port), "--data", data]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+            try:
+                passwords: dict[str, str] = {}
+                for line in demo.stdout or []:
+                    passwords.update(re.findall(r"(\w+) +password: (\w+)", line))
+                    if len(passwords) == len(PICTURES):
+                        break
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                for role, password in passwords.items():
+                    _take(browser.new_page(base_url=f"http://127.0.0.1:{port}"), role, password)
+            finally:
+                demo.terminate()
+
+
+def _take(page: Page, role: str, password: str) -> None:
+    page.goto("/sign-in/")
+    page.fill("[name=username]", role)
+    page.fill("[name=password]", password)
+    page.get_by_role("button", name="Sign in").click()
+    while any(
+        job["state"] in ("queued", "running") for job in page.request.get("/api/jobs/").json()["results"]
+    ):
+        page.wait_for_timeout(1000)
+    for name, path, height in PICTURES[role]:
+        page.set_viewport_size({"width": WIDTH, "height": height})
+        page.goto(path)
+        page.wait_for_timeout(2000)
+        page.screenshot(path=FOLDER / f"{name}.png")
+        with Image.open(FOLDER / f"{name}.png") as picture:
+            small = picture.quantize(128, dither=Image.Dither.NONE, method=Image.Quantize.MAXCOVERAGE)
+        small.save(FOLDER / f"{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    main()
