@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks._posture_backs import refusals
+from benchmarks._posture_backs import BACKS, FRONTS, poses_at
 from reid.errors import ModelError
 from reid.models import store
 from reid.playback import write_video
@@ -181,8 +181,10 @@ def test_what_training_fits_is_what_runs(monkeypatch):
 
 
 @pytest.mark.models
-def test_real_backs_cannot_be_told(shared_data):
-    assert refusals(shared_data / "pets", -1).mean() > 0.8
+def test_real_backs_cannot_be_told_and_real_faces_can(shared_data):
+    backs, fronts = (poses_at(shared_data / "video" / name, times[:2]) for name, times in (BACKS, FRONTS))
+    assert set(backs) == {Pose.CANNOT_TELL}
+    assert (fronts == Pose.FORWARD).mean() >= 0.5
 
 
 @pytest.mark.models
