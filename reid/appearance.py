@@ -31,7 +31,7 @@ class RowEmbedder(Protocol):
 
     length: int
 
-    def __call__(self, crops: Sequence[np.ndarray]) -> np.ndarray: ...
+    def __call__(self, crops: Sequence[np.ndarray] | np.ndarray) -> np.ndarray: ...
 
 
 TokenEmbedder = Callable[[np.ndarray], np.ndarray]

@@ -42,7 +42,7 @@ def _bytes(text: str, *_: object) -> bytes:
     return text.encode("latin1")
 
 
-_ADMITTED = {
+_ADMITTED: dict[tuple[str, str], Any] = {
     ("collections", "OrderedDict"): OrderedDict,
     ("_codecs", "encode"): _bytes,
     ("numpy", "dtype"): _Type,

@@ -10,6 +10,7 @@ import torch
 from detectron2.data.transforms import ResizeShortestEdge, ResizeTransform
 from detectron2.modeling import detector_postprocess
 from scipy.optimize import linear_sum_assignment
+from threadpoolctl import ThreadpoolController
 
 from reid.boxes import from_corners, iou
 from reid.models import has_cuda
@@ -59,6 +60,7 @@ class _Network:
     def __init__(self, choice: Choice, device: str) -> None:
         self._model, config, digest = load_network(choice, device)
         self._mode, self._input = choice.mode, config.INPUT
+        self._pools = ThreadpoolController()
         self.name = f"{choice.mode}@{digest}"
 
     def boxes(self, picture: np.ndarray, scale: float) -> Details:
@@ -77,7 +79,9 @@ class _Network:
         image = torch.from_numpy(pixels.transpose(2, 0, 1).astype(np.float32, order="C"))
         # In a crowd these heads cost more than all the rest, and a scan reads neither.
         self._model.roi_heads.mask_on, self._model.roi_heads.keypoint_on = head == "mask", head == "keypoints"
-        with warnings.catch_warnings(action="ignore"):
+        # A scan holds NumPy to one thread, and in this environment PyTorch shares its library.
+        threads = self._pools.limit(limits=torch.get_num_threads(), user_api="blas")
+        with threads, warnings.catch_warnings(action="ignore"):
             [found] = self._model.inference([{"image": image}], do_postprocess=False)
             people = detector_postprocess(found[found.pred_classes == PERSON], *picture.shape[:2]).to("cpu")
         return Details(

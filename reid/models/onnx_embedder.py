@@ -41,7 +41,7 @@ class OnnxEmbedder:
         digest.update(repr((self._size, self._mean.tolist(), self._std.tolist(), self._is_bgr)).encode())
         self.name = f"{label}@{digest.hexdigest()[:12]}"
 
-    def __call__(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+    def __call__(self, crops: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         batches = [self._run(crops[at : at + self._batch]) for at in range(0, len(crops), self._batch)]
         rows = np.vstack([np.empty((0, self.length), np.float32), *batches])
         if not np.isfinite(rows).all():
@@ -78,7 +78,7 @@ class OnnxEmbedder:
             raise Unsuitable("its output does not tell one picture from another")
         self.length = len(first)
 
-    def _run(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+    def _run(self, crops: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         pixels = np.zeros((self._batch if self._is_batch_fixed else len(crops), *self._size, 3), np.float32)
         for row, crop in enumerate(crops):
             method = cv2.INTER_AREA if len(crop) > self._size[0] else cv2.INTER_CUBIC
