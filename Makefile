@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+MICROMAMBA ?= micromamba
+DETECTRON2 ?= $(CURDIR)/.venv-detectron2
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint install-detectron2 test-detectron2
 
 install: .venv/installed
 
@@ -15,10 +17,27 @@ demo: install
 	$(BIN)/deskround demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/detectron
 
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+install-detectron2: $(DETECTRON2)/installed
+
+# Detectron2 is compiled against the environment's PyTorch, so pip is held to that one.
+$(DETECTRON2)/installed: detectron2-environment.yml requirements.txt pyproject.toml
+	test -d "$(@D)/conda-meta" || $(MICROMAMBA) create --yes --quiet --prefix "$(@D)" --file $<
+	$(MICROMAMBA) install --yes --quiet --prefix "$(@D)" --file $<
+	"$(@D)/bin/pip" list --format freeze | grep -E '^(torch|torchvision)==' > "$(@D)/requirements.txt"
+	grep -vE '^(torch|torchvision)\b' requirements.txt >> "$(@D)/requirements.txt"
+	"$(@D)/bin/pip" install --quiet --requirement "$(@D)/requirements.txt"
+	"$(@D)/bin/pip" install --quiet --no-deps --editable .
+	touch "$@"
+
+# The site runs in .venv, and its video worker in the other environment.
+test-detectron2: install install-detectron2
+	"$(DETECTRON2)/bin/pip" install --quiet httpx hypothesis pytest pytest-django
+	DESKROUND_TEST_SITE_PYTHON="$(CURDIR)/$(BIN)/python" "$(DETECTRON2)/bin/pytest" -rP --show-capture stdout tests/detectron
