@@ -7,9 +7,9 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import sqlalchemy
 
-from classroom.jobs.models import QUICK_QUEUE, VIDEO_QUEUE
+from classroom.jobs.models import QUICK_QUEUE, RESEARCH_QUEUE, VIDEO_QUEUE
 
-QUEUES = [QUICK_QUEUE, VIDEO_QUEUE]
+QUEUES = [QUICK_QUEUE, VIDEO_QUEUE, RESEARCH_QUEUE]
 
 # As a transport option, this would be passed on to SQLAlchemy, which rejects it.
 sqlalchemy.Transport.polling_interval = 0.2

@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from django.core.management import call_command
 from django.db import connection
@@ -15,7 +14,7 @@ from django.db import connection
 from classroom.erasure.purging import retry_stopped_purges
 from classroom.erasure.retention import enforce_retention
 from classroom.erasure.services import empty_database_log, finish_erasures
-from classroom.jobs.models import QUICK_QUEUE
+from classroom.jobs.models import ACTIVE, QUICK_QUEUE, RESEARCH_QUEUE, Job
 from classroom.jobs.sweeper import release, sweep
 from classroom.sources.uploads import discard_abandoned
 from classroom.videos.files import discard_abandoned_drafts
@@ -35,9 +34,9 @@ def workers_running(video_python: str | None = sys.executable) -> Iterator[None]
     commands = {
         queue: [python, "-P", "-m", "deskround.worker", queue] for queue, python in pythons.items() if python
     }
-    workers = {queue: _start_worker(command) for queue, command in commands.items()}
+    workers = {queue: _start_worker(command) for queue, command in commands.items() if _is_needed(queue)}
     stopping = threading.Event()
-    keeper = threading.Thread(target=_keep_house, args=(workers, stopping), daemon=True)
+    keeper = threading.Thread(target=_keep_house, args=(commands, workers, stopping), daemon=True)
     keeper.start()
     try:
         yield
@@ -51,23 +50,34 @@ def workers_running(video_python: str | None = sys.executable) -> Iterator[None]
             release(worker.pid)
 
 
-def _start_worker(command: Any) -> "subprocess.Popen[bytes]":
+def _is_needed(queue: str) -> bool:
+    """Most schools never train a model, and need not pay the memory of a worker for it."""
+    return queue != RESEARCH_QUEUE or Job.objects.filter(queue=queue, state__in=ACTIVE).exists()
+
+
+def _start_worker(command: list[str]) -> "subprocess.Popen[bytes]":
     # In a session of its own, so that Ctrl-C reaches this process alone.
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
-def _keep_house(workers: dict[str, "subprocess.Popen[bytes]"], stopping: threading.Event) -> None:
+def _keep_house(
+    commands: dict[str, list[str]], workers: dict[str, "subprocess.Popen[bytes]"], stopping: threading.Event
+) -> None:
     next_tidy = time.monotonic()
     while not stopping.wait(ROUND_SECONDS):
         try:
-            for queue, worker in workers.items():
-                if worker.poll() is not None:
+            for queue, command in commands.items():
+                worker = workers.get(queue)
+                if worker and worker.poll() is None:
+                    continue
+                if worker:
                     logger.warning(
                         "The %s worker stopped with status %s; starting another", queue, worker.returncode
                     )
+                if worker or _is_needed(queue):
                     # Its Python may be gone for a while, and erasures must not wait for it.
                     with suppress(OSError):
-                        workers[queue] = _start_worker(worker.args)
+                        workers[queue] = _start_worker(command)
             sweep()
             finish_erasures()
             if time.monotonic() >= next_tidy:

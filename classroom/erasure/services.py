@@ -19,6 +19,7 @@ from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
 from classroom.participation.services import unlearn
 from classroom.photos.services import delete_photos
+from classroom.platform.services import scrub_items
 from classroom.postures.erasing import erase_postures
 from classroom.reflecting.services import erase_from_reflections
 from classroom.research.experiments import erase_from_research
@@ -59,6 +60,7 @@ def withdraw(
         person.platform_accounts.all().delete()
     if reach.covers_logs:
         erase_from_reflections(person, reach.lessons)
+        scrub_items(person)
     if reach.covers_research:
         erase_from_research(person, reach.videos_attended)
     unlearn(person)

@@ -12,7 +12,7 @@ from django.db.models import Count, Q
 from analytics.readers import ReadOptions
 from analytics.readers.platform import read_platform_file
 from classroom.access import allowed
-from classroom.consent.scrubbing import Scrubber
+from classroom.consent.scrubbing import Scrubber, scrubber_for
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
 from classroom.platform.models import PlatformRecord
@@ -53,15 +53,28 @@ def items_of(user: Any, lesson: Lesson) -> list[dict[str, Any]]:
         students=Count("student", distinct=True),
         students_taking_part=Count("student", distinct=True, filter=Q(took_part__gt=0)),
     )
-    return [dict(row) for row in counted.order_by("platform", "activity", "item")]
+    scrub = scrubber_for(lesson)
+    return [{**row, "item": scrub(row["item"])} for row in counted.order_by("platform", "activity", "item")]
 
 
 @transaction.atomic
 def remove_records(lesson: Lesson, **only: str) -> None:
-    """`only` may give a platform, an activity and an item."""
+    """`only` may give a platform, an activity, and an item as `items_of` names it."""
     records = lesson.platform_records.all()
-    if records.filter(**only).delete()[0]:
+    chosen = records.filter(**{name: value for name, value in only.items() if name != "item"})
+    if "item" in only:
+        scrub, items = scrubber_for(lesson), set(chosen.values_list("item", flat=True))
+        chosen = chosen.filter(item__in=[item for item in items if scrub(item) == only["item"]])
+    if chosen.delete()[0]:
         # Having no event says nothing once the classmates' events are gone.
         logged = set(records.exclude(time=None).values_list("activity", flat=True))
         records.filter(item="").exclude(activity__in=logged).delete()
         update_results(lesson)
+
+
+def scrub_items(person: Person) -> None:
+    """An item's title can name a student, in their classmates' records too."""
+    scrub = Scrubber.hiding([person])
+    records = PlatformRecord.objects.filter(lesson__school_class__in=person.enrolments.values("school_class"))
+    for item in filter(scrub.finds, set(records.order_by().values_list("item", flat=True).distinct())):
+        records.filter(item=item).update(item=scrub(item))

@@ -12,9 +12,11 @@ from django.utils.translation import gettext as _
 
 from classroom.jobs.models import Job, State, Work
 from classroom.jobs.queue import requeue
+from classroom.photos.models import Photo
 from classroom.research.folders import discard_unused_folders
 from classroom.research.models import Embedder, EmbedderInUse
 from classroom.school.models import Study
+from classroom.videos.models import Figure, Video
 
 
 def embedder_folder(classes: Iterable[Any]) -> Path | None:
@@ -44,10 +46,14 @@ def use_embedder(embedder: Embedder | None, *, study: Study | None) -> None:
 
 @transaction.atomic
 def retire(embedders: QuerySet[Embedder]) -> None:
-    """Their weights are deleted, and a scan that may be using them starts again."""
+    """Their weights and the looks that they described are deleted, and a scan that may be using them starts again."""
     chosen = list(embedders.filter(retired_at=None).values_list("pk", flat=True))
     if EmbedderInUse.objects.filter(embedder__in=chosen).delete()[0]:
         requeue(Job.objects.filter(work__in=[Work.FIND_PEOPLE, Work.READ_PHOTO], state=State.RUNNING))
     requeue(Job.objects.filter(experiment__embedders__in=chosen, state=State.RUNNING))
+    for key in Embedder.objects.filter(pk__in=chosen).values_list("key", flat=True):
+        Photo.objects.filter(embedder__startswith=f"{key}@").update(looks=b"")
+        described = Video.objects.filter(made_with__embedder__startswith=f"{key}@")
+        Figure.objects.filter(found_person__source__in=described.values("pk")).update(look=b"")
     Embedder.objects.filter(pk__in=chosen).update(retired_at=timezone.now())
     transaction.on_commit(discard_unused_folders, robust=True)

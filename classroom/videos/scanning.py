@@ -13,7 +13,7 @@ from classroom.research.embedders import embedder_folder
 from classroom.storage import local_path
 from classroom.videos import camera, pictures
 from classroom.videos.files import delete_unused, store
-from classroom.videos.models import CameraView, Stretch, Video
+from classroom.videos.models import CameraView, Figure, Stretch, Video
 from reid.identity import prepare
 from reid.scan import Models, load_models, scan_stretch
 from reid.sightings import Sightings
@@ -39,6 +39,8 @@ def link_stretches(attempt: Attempt, video: Video, path: Path) -> None:
     trails, video.backdrop = prepare(sightings, views), _backdrop(path, sightings, views)
     with attempt.finish():
         video.trails = store(video, "trails", ContentFile(trails.to_bytes()))
+        if video.made_with.get("embedder") != sightings.models["embedder"]:
+            Figure.objects.filter(found_person__source=video.pk).update(look=b"")
         video.made_with = sightings.models
         video.save(update_fields=["trails", "made_with", "backdrop"])
         delete_unused(video.pk)

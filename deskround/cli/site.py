@@ -110,6 +110,19 @@ def reset_link(username: str, data: Path) -> None:
     click.echo(f"Open this path on the site: {issue_link(user)}")
 
 
+@click.command("add-model")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--name", help="What the site calls it. By default, the folder's or the file's name.")
+@data_option
+def add_model(path: Path, name: str | None, data: Path) -> None:
+    """Copy a folder with an ONNX model, or an AGW checkpoint, into a site."""
+    _open_site(data)
+    from classroom.research.bringing import bring_model
+
+    embedder = bring_model(path, ((name or "").strip() or path.resolve().name)[:100])
+    click.echo(f"Added {embedder}. An admin can choose it under Studies, and a researcher for a study.")
+
+
 def _open_site(data: Path) -> None:
     from deskround import server
 
@@ -118,4 +131,4 @@ def _open_site(data: Path) -> None:
     server.use_folder(data)
 
 
-COMMANDS = [demo, serve, worker, reset_link]
+COMMANDS = [demo, serve, worker, reset_link, add_model]

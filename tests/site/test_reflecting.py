@@ -13,7 +13,7 @@ from classroom.rooms.services import save_room
 from classroom.school.models import Person
 from tests.site.school import picture, run_jobs
 from tests.site.storage import every_byte, settle
-from tests.site.taking_part import next_lesson, walk
+from tests.site.taking_part import add_test, next_lesson, walk
 
 
 @pytest.fixture
@@ -133,6 +133,7 @@ def test_own_words_reach_a_colleague_but_no_researcher(school, client, url, as_u
 def test_erasure_reaches_what_the_teacher_added_and_lists_downloads(school, client, url):
     add_own_words(school, client, url)
     client.get(url("reflection/download/"))
+    add_test(school, "Okafor's quiz", Ben=1)
     erasure = school.withdraw(school.student("Ada"), removes_person=True)
     settle()
     assert b"Okafor" not in every_byte()
