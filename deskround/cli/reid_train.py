@@ -37,7 +37,7 @@ from reid.research.samples import Form
 @click.option("--epoch-batches", default=Settings.epoch_batches, help="The most batches in an epoch.")
 @click.option("--batch-people", default=Settings.batch_people, help="People in a batch.")
 @click.option("--batch-pictures", default=Settings.batch_pictures, help="Pictures of each of them.")
-@click.option("--learning-rate", type=float, help="At its peak.")
+@click.option("--learning-rate", default=Settings.learning_rate, help="At its peak.")
 def train(folder: Path, out: Path, start: Path | None, **options: Any) -> None:
     """Fine-tune AGW on a set of labelled people."""
     from tqdm import tqdm

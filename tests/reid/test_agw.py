@@ -21,6 +21,7 @@ from reid.models.cpu import openvino
 from reid.research.agw import forms, losses, training
 from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import load_agw
+from reid.research.agw.imagenet import shrink_filters, wake_outputs
 from reid.research.agw.learner import Learner
 from reid.research.agw.network import Agw, GeneralisedMean, NonLocal
 from reid.research.agw.settings import Settings
@@ -239,10 +240,16 @@ def test_keys_that_do_not_match_are_named(start, tmp_path):
 
 
 @pytest.mark.models
-def test_imagenet_weights_tell_simulated_people_apart(split):
+def test_imagenet_weights_tell_simulated_people_apart_and_are_readied_for_training(split):
     model = load_agw(None)
     model.height = 64
-    assert validation_scores(model.embed(split.test), split.test).rank1 == 1
+    features = model.embed(split.test)
+    assert validation_scores(features, split.test).rank1 == 1
+    shrink_filters(model.network.base)
+    assert (features * model.embed(split.test)).sum(axis=1) == pytest.approx(1, abs=0.02)
+    assert model.network.base.layer3[0].conv2.weight.std().item() == pytest.approx(0.01, rel=0.1)
+    wake_outputs(model.network.base)
+    assert np.median(model.embed(split.test)) > 100 * np.median(features)
 
 
 def test_steps_lower_the_loss_and_leave_frozen_stages_alone(split, start):

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from reid.errors import ModelError
 from reid.models import store
+from reid.research.agw.imagenet import agw_key
 from reid.research.agw.model import AgwModel, best_device
 from reid.research.agw.network import Agw
 from reid.research.agw.settings import FULL_HEIGHT, Settings, TrainingError
@@ -23,15 +24,6 @@ WEIGHTS, CARD, ONNX = "model.safetensors", "model.json", "model.onnx"
 DEFAULT_IMAGENET = "microsoft/resnet-50"
 STEM = "base.conv1.weight"
 NAMED_KEYS = 5
-# From the transformers layout, in this order.
-_RENAMES: list[tuple[str, Any]] = [
-    (r"^resnet\.embedder\.embedder\.", "base.layer.0."),
-    (r"^resnet\.encoder\.stages\.(\d)\.layers", lambda match: f"base.layer{int(match[1]) + 1}"),
-    (r"layer\.(\d)\.convolution", lambda match: f"conv{int(match[1]) + 1}"),
-    (r"layer\.(\d)\.normalization", lambda match: f"bn{int(match[1]) + 1}"),
-    (r"shortcut\.convolution", "downsample.0"),
-    (r"shortcut\.normalization", "downsample.1"),
-]
 
 
 def load_agw(path: Path | None) -> AgwModel:
@@ -148,9 +140,6 @@ def _imagenet() -> AgwModel:
         for key, value in network.state_dict().items()
         if key.startswith(("base.NL_", "global_pool.", "bottleneck."))
     }
-    for key, value in _read(source.folder / WEIGHTS)[0].items():
-        for pattern, replacement in _RENAMES:
-            key = re.sub(pattern, replacement, key)
-        weights[key] = value
+    weights |= {agw_key(key): value for key, value in _read(source.folder / WEIGHTS)[0].items()}
     _fill(network, weights, source.name)
     return AgwModel(network, str(source), Form.PLAIN, FULL_HEIGHT)

@@ -98,4 +98,6 @@ class Agw(nn.Module):
     def add_mask_channel(self) -> None:
         colour = self.base.conv1
         self.base.conv1 = nn.Conv2d(4, colour.out_channels, 7, stride=2, padding=3, bias=False)
+        # Small beside the colours' weights, so that it does not drown what they have learnt.
+        nn.init.normal_(self.base.conv1.weight, std=0.1 * colour.weight.std().item())
         self.base.conv1.weight.data[:, :3] = colour.weight.data

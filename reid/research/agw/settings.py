@@ -36,7 +36,7 @@ class Settings:
     epoch_batches: int = 200  # at most: an epoch ends sooner once it has drawn as many pictures as there are
     batch_people: int = 8
     batch_pictures: int = 4  # of each person
-    learning_rate: float | None = None  # at its peak
+    learning_rate: float = 0.00035  # at its peak
 
     def __post_init__(self) -> None:
         # Settings that come back from JSON name the form as text.

@@ -15,6 +15,7 @@ from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import read_model
 from reid.research.agw.folder import RunFolder
 from reid.research.agw.forms import IMAGENET, check_form, shaped
+from reid.research.agw.imagenet import shrink_filters, wake_outputs
 from reid.research.agw.learner import Learner, rate_share
 from reid.research.agw.model import AgwModel, best_device, precision
 from reid.research.agw.settings import CPU_HEIGHT, FULL_HEIGHT, Settings, TrainingError
@@ -23,7 +24,6 @@ from reid.research.samples import Form, Sample, Split
 
 FORMAT = 1
 CPU_FROZEN_STAGES = 1
-IMAGENET_RATE, CHECKPOINT_RATE = 0.001, 0.00035
 LEAST_SHARE = 0.5  # of pictures with the mask or keypoints that a form needs
 
 
@@ -44,6 +44,9 @@ def train(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
         model = read_model(start)
+        if start is None:
+            shrink_filters(model.network.base)
+            wake_outputs(model.network.base)
         settings = _settled(settings, model, is_imagenet=start is None)
         _adapt(model, settings)
         learner = Learner(model, len(groups))
@@ -81,7 +84,6 @@ def _settled(settings: Settings, model: AgwModel, is_imagenet: bool) -> Settings
         settings,
         height=FULL_HEIGHT if settings.form == Form.KEYPOINTS else settings.height or height,
         frozen_stages=frozen if settings.frozen_stages is None else settings.frozen_stages,
-        learning_rate=settings.learning_rate or (IMAGENET_RATE if is_imagenet else CHECKPOINT_RATE),
     )
 
 
@@ -124,7 +126,7 @@ def _epoch(
     for samples, people in itertools.islice(batches, count if epoch else 0):
         on_progress(done / (steps + 1))
         pictures = np.stack([augmented(picture, random) for picture in model.inputs(samples)])
-        losses.append(learner.step(pictures, people, (settings.learning_rate or 0) * rate_share(done, steps)))
+        losses.append(learner.step(pictures, people, settings.learning_rate * rate_share(done, steps)))
         done += 1
     features = model.features(checks, lambda: on_progress(done / (steps + 1)))
     if not np.isfinite(features).all():
