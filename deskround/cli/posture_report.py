@@ -10,6 +10,7 @@ from defusedcsv import csv
 
 from reid.posture.comparison import MEASURES, Comparison
 from reid.posture.paper import DEFAULT_SUBSPACES
+from reid.posture.views import MOST_ALIKE
 
 # Okabe and Ito's colours, with a shape each so that colour is not the only cue.
 _MARKERS = {"#0072B2": "circle", "#D55E00": "diamond", "#009E73": "square", "#CC79A7": "x", "#B07A00": "star"}
@@ -31,6 +32,7 @@ def report_files(result: Comparison, counts: pd.DataFrame) -> dict[str, str]:
         curves=curves,
         settled={method: max(curves.index[away[method]], default=0) + 1 for method in curves},
         within=SETTLED_WITHIN,
+        most_alike=MOST_ALIKE,
         subspaces=DEFAULT_SUBSPACES,
     )
     return {**{f"{name}.csv": _csv(table) for name, table in vars(result).items()}, "report.html": page}

@@ -1,6 +1,6 @@
 """What our posture classifier is compared with: HOG, LBP, ResNet-50 and the paper's model.
 
-Describe the crops once, then fit on some rows and predict others. The settings are those that did best on
+Describe the crops once, then fit on some rows and predict others. The penalties were chosen on
 ClaBehavior's held-out rooms, which favours the baselines.
 """
 

@@ -2,7 +2,10 @@
 
 import json
 import math
+from collections import Counter
 from functools import partial
+from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -19,7 +22,7 @@ from scipy.signal import correlate2d
 from deskround.cli import main
 from reid.errors import ModelError
 from reid.posture import baselines, comparison, methods
-from reid.posture.dataset import DatasetError, crops_of, read_examples
+from reid.posture.dataset import DatasetError, Example, crops_of, read_examples
 from reid.posture.kinds import Pose
 from reid.posture.paper import fusion, network, preprocessing, training
 from reid.posture.paper.files import load_paper_model, to_bytes
@@ -130,6 +133,13 @@ def test_the_loss_is_the_mean_of_three_plus_the_hinge():
     assert verdict.loss(torch.tensor([0])).item() == pytest.approx(math.log(4) + 0.25)
 
 
+def test_a_common_pose_is_sampled_and_a_rare_one_kept():
+    examples = [Example(Path(f"{n}.jpg"), (0, 0, 9, 9), POSES[n % 100 == 0], "4B") for n in range(700)]
+    sample = comparison.sampled(examples)
+    assert Counter(example.pose for example in sample) == {Pose.FORWARD: 500, Pose.DOWN: 7}
+    assert sample == comparison.sampled(examples)
+
+
 def test_the_measures_of_a_worked_example():
     probabilities = np.array([[0.8, 0.2], [0.6, 0.4], [0.3, 0.7], [0.1, 0.9]])
     assert comparison.measures(np.log(probabilities), np.array([0, 0, 0, 1])) == pytest.approx(
@@ -141,7 +151,8 @@ def test_the_measures_of_a_worked_example():
 def trained(tmp_path_factory):
     folder = sort_crops(tmp_path_factory.mktemp("crops"), ["4B"])
     (folder / "4B/Down/._0.JPG").write_text("what macOS leaves")
-    result = posture("train", folder, "--out", folder / "paper.safetensors", "--subspaces", 3)
+    with patch.multiple(training, EPOCHS=8, PICTURES_A_STEP=12):
+        result = posture("train", folder, "--out", folder / "paper.safetensors", "--subspaces", 3)
     assert (result.exit_code, result.stdout) == (0, ""), result.output
     return folder / "paper.safetensors"
 
@@ -203,6 +214,17 @@ def test_a_baseline_learns_from_a_rooms_own_labels(unseen):
     assert (adapted.log_probabilities(rows).argmax(1) == poses).all()
 
 
+def test_the_papers_model_learns_on_in_a_copy(trained, unseen, monkeypatch):
+    monkeypatch.setattr(training, "PICTURES_A_STEP", 12)
+    monkeypatch.setattr(training, "ADAPTING_DRAWS", 600)
+    rows, poses = preprocessing.preprocess(unseen[0]), unseen[1]
+    model, swapped = load_paper_model(trained).model, np.roll(poses, 4)
+    before = model.log_probabilities(rows)
+    further = training.train_further(model, rows, swapped, np.ones(len(rows)))
+    assert np.mean(further.log_probabilities(rows).argmax(1) == swapped) > 0.6
+    assert (model.log_probabilities(rows) == before).all()
+
+
 def test_no_method_is_trained_on_the_room_left_out(unseen, monkeypatch):
     monkeypatch.setattr(training, "EPOCHS", 3)
     monkeypatch.setattr(comparison, "SUBSPACES", [5])
@@ -218,6 +240,7 @@ def test_no_method_is_trained_on_the_room_left_out(unseen, monkeypatch):
 def test_compare_writes_its_tables_and_report(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "EPOCHS", 2)
     monkeypatch.setattr(training, "FEWEST_STEPS", 1)
+    monkeypatch.setattr(comparison, "SUBSPACE_EPOCHS", 2)
     monkeypatch.setattr("reid.posture.training.STEPS", 20)
     monkeypatch.setattr("reid.posture.training.CROPS_A_STEP", 8)
     # A site's choice of the paper's model must not stand in for ours.
