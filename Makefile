@@ -3,7 +3,7 @@ BIN := .venv/bin
 MICROMAMBA ?= micromamba
 DETECTRON2 ?= $(CURDIR)/.venv-detectron2
 
-.PHONY: install demo test lint install-detectron2 test-detectron2
+.PHONY: install demo test lint screenshots install-detectron2 test-detectron2
 
 install: .venv/installed
 
@@ -24,6 +24,9 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+screenshots: install
+	$(BIN)/python docs/screenshots.py
 
 install-detectron2: $(DETECTRON2)/installed
 

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -67,7 +68,8 @@ def holding(*scopes: str) -> models.QuerySet[Person]:
 def with_posture() -> models.QuerySet[Person]:
     """The people whose posture may be read and shown."""
     is_off = School.objects.filter(reads_posture=False)
-    return holding(Scope.IDENTIFICATION, Scope.RECORDING, Scope.POSTURE).filter(~models.Exists(is_off))
+    people = holding(Scope.IDENTIFICATION, Scope.RECORDING, Scope.POSTURE)
+    return people.filter(~models.Exists(is_off)) if settings.READS_POSTURE else people.filter(pk=0)
 
 
 def with_platform_records() -> models.QuerySet[Person]:

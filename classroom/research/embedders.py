@@ -46,7 +46,7 @@ def use_embedder(embedder: Embedder | None, *, study: Study | None) -> None:
 
 @transaction.atomic
 def retire(embedders: QuerySet[Embedder]) -> None:
-    """Their weights and the looks that they described are deleted, and a scan that may be using them starts again."""
+    """Their weights and the looks that they described go, and a scan that may use them starts again."""
     chosen = list(embedders.filter(retired_at=None).values_list("pk", flat=True))
     if EmbedderInUse.objects.filter(embedder__in=chosen).delete()[0]:
         requeue(Job.objects.filter(work__in=[Work.FIND_PEOPLE, Work.READ_PHOTO], state=State.RUNNING))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from django import forms
+from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -74,7 +75,7 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
     if asked:
         return render(request, "participation/student.html", context | _evidence(participation, students[0]))
     context |= {
-        "reads_posture": School.current().reads_posture,
+        "reads_posture": settings.READS_POSTURE and School.current().reads_posture,
         "can_label": allowed(request.user, PoseCrop)
         .filter(video__source__lesson__room=audience.lesson.room_id)
         .exists(),

@@ -20,7 +20,7 @@ def load_resnet() -> Callable[[Sequence[np.ndarray]], np.ndarray]:
 
     from reid.models.pytorch import _Normalise, load
 
-    source = store.find("DESKROUND_RESNET", DEFAULT_RESNET)
+    source = store.find("DESKROUND_IMAGENET", DEFAULT_RESNET)
     if source.config.get("model_type") != "resnet":
         raise source.unusable("it is not a ResNet")
     resnet = load(transformers.AutoModel, source)

@@ -134,8 +134,10 @@ def test_pictures_go_with_the_original_features_with_their_time_and_all_with_the
     assert not any(model.objects.exists() for model in (Postures, PoseBatch, RoomPoses))
 
 
-def test_a_site_with_posture_off_reads_none(school, review, as_user):
-    as_user(school.admin).patch("/api/school/", {"reads_posture": False}, "application/json")
+@pytest.mark.parametrize("by_admin", [True, False])
+def test_a_site_with_posture_off_reads_none(school, review, as_user, settings, by_admin):
+    settings.READS_POSTURE = by_admin
+    as_user(school.admin).patch("/api/school/", {"reads_posture": not by_admin}, "application/json")
     school.consent(school.student("Ada"), scopes=["posture"])
     review().tie()
     assert not Job.objects.filter(work=Work.READ_POSTURES).exists()
