@@ -1,17 +1,53 @@
-"""Ways to part one room's examples into those that a teacher may label and those that are tested."""
+"""Each room left out in turn, and ways to part it into examples to label and examples to test on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from sklearn.cluster import KMeans
 
+from reid.posture import training
+from reid.posture.classifier import PoseClassifier
 from reid.posture.dataset import Example
+from reid.posture.head import Head
 from reid.posture.kinds import Pose
 
 POSES = [pose for pose in Pose if pose != Pose.CANNOT_TELL]
-LABELS_A_POSE = 50
+LABELS_A_POSE, DRAWS = 50, 3
 SCENES, FEWEST_ON_A_SIDE = 16, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Room:
+    """A room, and our model as fitted without it."""
+
+    name: str
+    rows: np.ndarray  # among all the examples
+    examples: list[Example]
+    poses: np.ndarray
+    splits: list[tuple[np.ndarray, np.ndarray]]  # rows of this room: to label from, and to test on
+    head: Head
+    features: np.ndarray
+
+    def score(self, classifier: PoseClassifier, rows: np.ndarray | slice = slice(None)) -> float:
+        return balanced_accuracy(
+            classifier.probabilities(self.features[rows]).argmax(axis=1), self.poses[rows]
+        )
+
+    def learned(self, rows: np.ndarray) -> PoseClassifier:
+        return self.head.classifier.adapted(self.features[rows], self.poses[rows])
+
+
+def leave_out(examples: Sequence[Example], described: training.Described) -> Iterator[Room]:
+    for name in sorted({example.room for example in examples}):
+        rows = np.flatnonzero([example.room == name for example in examples])
+        own, poses = [examples[row] for row in rows], described.poses[described.unaltered[rows]]
+        groups = scenes(own)
+        splits = [halves(groups, poses, seed) for seed in range(DRAWS)]
+        head = training.fit(described, np.flatnonzero(described.rooms != name))
+        features = training.features_of(head.pooling, described.tokens, described.unaltered[rows])
+        yield Room(name, rows, own, poses, splits, head, features)
 
 
 def balanced_accuracy(answers: np.ndarray, poses: np.ndarray) -> float:

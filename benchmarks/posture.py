@@ -4,8 +4,6 @@ import itertools
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +12,15 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks._classroom import film_class
 from benchmarks._posture_backs import check_backs
 from benchmarks._posture_splits import (
+    DRAWS,
     LABELS_A_POSE,
     POSES,
+    Room,
     balanced_accuracy,
     columns,
     halves,
     labels_from,
-    scenes,
+    leave_out,
 )
 from benchmarks._report import Report
 from benchmarks.video_speed import CLASS_SECONDS, FRAMES_PER_SECOND, time_stages
@@ -29,42 +29,18 @@ from reid.detection import boxes_of, detect
 from reid.posture import training
 from reid.posture.backbone import Backbone
 from reid.posture.baselines import load_baselines
-from reid.posture.classifier import PoseClassifier
 from reid.posture.crops import square_crop
 from reid.posture.dataset import DatasetError, Example
-from reid.posture.head import Head
 from reid.posture.kinds import Pose
 from reid.posture.learning import most_useful
 from reid.posture.sequence import sure_poses
 from reid.posture.views import choose_examples, read_picture
 from reid.scan import find_sources, load_models
 
-DRAWS = 3
 # The detector looks at one still in so many.
 DETECTED_EVERY = 4
 ROUNDS, CROPS_A_ROUND = 5, 20
 UNSEEN, ADAPTED = "In a room left out", f"With {LABELS_A_POSE} labels a pose, from other scenes"
-
-
-@dataclass(frozen=True, eq=False)
-class Room:
-    """A room, and our model as fitted without it."""
-
-    name: str
-    rows: np.ndarray  # among all the examples
-    examples: list[Example]
-    poses: np.ndarray
-    splits: list[tuple[np.ndarray, np.ndarray]]  # rows of this room: to label from, and to test on
-    head: Head
-    features: np.ndarray
-
-    def score(self, classifier: PoseClassifier, rows: np.ndarray | slice = slice(None)) -> float:
-        return balanced_accuracy(
-            classifier.probabilities(self.features[rows]).argmax(axis=1), self.poses[rows]
-        )
-
-    def learned(self, rows: np.ndarray) -> PoseClassifier:
-        return self.head.classifier.adapted(self.features[rows], self.poses[rows])
 
 
 def main(arguments: list[str]) -> int:
@@ -91,17 +67,6 @@ def main(arguments: list[str]) -> int:
                 report, film_class(Path(folder), seconds=CLASS_SECONDS, fps=FRAMES_PER_SECOND, seed=11).path
             )
     return report.status
-
-
-def leave_out(examples: Sequence[Example], described: training.Described) -> Iterator[Room]:
-    for name in sorted({example.room for example in examples}):
-        rows = np.flatnonzero([example.room == name for example in examples])
-        own, poses = [examples[row] for row in rows], described.poses[described.unaltered[rows]]
-        groups = scenes(own)
-        splits = [halves(groups, poses, seed) for seed in range(DRAWS)]
-        head = training.fit(described, np.flatnonzero(described.rooms != name))
-        features = training.features_of(head.pooling, described.tokens, described.unaltered[rows])
-        yield Room(name, rows, own, poses, splits, head, features)
 
 
 def measure_ours(report: Report, rooms: list[Room]) -> dict[str, float]:

@@ -24,6 +24,8 @@ POOLS, VALUES = 8, 96
 STEPS, CROPS_A_STEP, LEARNING_RATE = 500, 64, 2e-3
 # Backs are few, and nearly all in one uniform, so they get less of each step than a pose does.
 BACK_WEIGHT = 0.4
+# Taken off the score for "down", which a new room otherwise gets too often, at a pupil's cost.
+DOWN_CAUTION = 0.5
 # The variance by which a room's labels are expected to move a crop's scores.
 ROOM_VARIANCE = 8
 
@@ -107,6 +109,7 @@ def fit(described: Described, rows: np.ndarray, seed: int = 0) -> Head:
     pooling = Pooling(fitted["mixing.weight"].T, fitted["mixing.bias"], fitted["places"])
     variance = features_of(pooling, described.tokens, batches[:8].ravel()).var(axis=0).sum()
     freedom = float(np.sqrt(ROOM_VARIANCE / variance))
+    fitted["classifier.bias"][Pose.DOWN] -= DOWN_CAUTION
     classifier = PoseClassifier(fitted["classifier.weight"].T, fitted["classifier.bias"], freedom)
     return Head(pooling, classifier, described.backbone_digest)
 

@@ -170,6 +170,8 @@ def test_the_web_process_can_learn_without_a_model_library():
 
 def test_what_training_fits_is_what_runs(monkeypatch):
     monkeypatch.setattr(training, "STEPS", 60)
+    monkeypatch.setattr(training, "CROPS_A_STEP", 16)
+    monkeypatch.setattr(training, "VALUES", 16)
     monkeypatch.setattr(training, "LEARNING_RATE", 0.02)
     poses, rows = np.arange(100) % 5, np.arange(100)
     tokens = np.random.default_rng(0).normal(size=(100, 100, 8)).astype(np.float16)
