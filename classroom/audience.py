@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from analytics.scoring import OBSERVING
 from classroom.access import To, may, study_seen_through
 from classroom.consent.models import consenting
 from classroom.consent.scrubbing import NOBODY, Scrubber, people_of_class
@@ -46,6 +47,9 @@ class Audience:
     def text(self, text: str) -> str:
         return text and self._scrubber(text)
 
+    def event(self, text: str) -> str:
+        return self.text(text)
+
     def file_name(self, source: Source) -> str:
         if self.study and source.uploaded_by_id != getattr(self.user, "pk", None):
             return f"{source.get_kind_display()} {source.pk}"
@@ -68,6 +72,10 @@ class Nameless(Audience):
 
     def name(self, person: Person) -> str:
         return self._labels.get(person.pk, NOBODY)
+
+    def event(self, text: str) -> str:
+        """An observer's words can describe anyone. The one that says when they watched must stay."""
+        return text if text.casefold() == OBSERVING else ""
 
     @cached_property
     def _labels(self) -> dict[int, str]:

@@ -53,7 +53,7 @@ def _part_in(records: list[list[Record]]) -> np.ndarray:
     cells = [[each.took_part for each in own if not _is_from_log(each)] for own in records]
     logged = _part_in_log([[each for each in own if _is_from_log(each)] for own in records])
     # Something handed in on paper leaves no event, so the better of the two is believed.
-    return np.fmax([np.mean(own) if own else np.nan for own in cells], logged)
+    return np.fmax(np.array([np.mean(own) if own else np.nan for own in cells]), logged)
 
 
 def _part_in_log(records: list[list[Record]]) -> np.ndarray:

@@ -41,6 +41,11 @@ def described(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return [(str(label), counts[kind]) for kind, label in LABELS.items() if counts.get(kind)]
 
 
+def holding_postures(logs: QuerySet[Source]) -> QuerySet[Source]:
+    """The tracks.csv of a video has a column of postures, which a rewritten log loses."""
+    return logs.filter(findings__headings__icontains="posture")
+
+
 @dataclass(frozen=True)
 class Reach:
     person: Person
@@ -94,9 +99,9 @@ class Reach:
         """Their lessons' logs, and any other that runs on into a lesson of theirs."""
         logs = Source.objects.exclude(kind=Kind.VIDEO)
         if not self.covers_logs:
-            # The tracks.csv of a video has a column of postures, which a rewritten log loses.
-            with_postures = logs.filter(lesson__in=self.lessons, findings__headings__icontains="posture")
-            return with_postures if self.covers_posture else logs.none()
+            return (
+                holding_postures(logs.filter(lesson__in=self.lessons)) if self.covers_posture else logs.none()
+            )
         labels = [
             *self.found.exclude(source__kind=Kind.VIDEO).values_list("label", flat=True),
             *self.person.enrolments.values_list("code", flat=True),

@@ -69,7 +69,7 @@ class Overdue:
             logs=waiting.exclude(kind=Kind.VIDEO).filter(uploaded_at__lte=uploads, purged_at=None),
             looks=Figure.objects.filter(found_person__source__uploaded_at__lte=embeddings).exclude(look=b""),
             photos=Photo.objects.filter(added_at__lte=embeddings),
-            unnamed_tracks=LabelTrack.objects.filter(file__source__uploaded_at__lte=embeddings, person=None),
+            unnamed_tracks=LabelTrack.objects.filter(file__imported_at__lte=embeddings, person=None),
             pose_crops=PoseCrop.objects.filter(video__source__uploaded_at__lte=embeddings),
             pose_features=PoseBatch.objects.filter(
                 video__source__uploaded_at__lte=embeddings, features__gt=""

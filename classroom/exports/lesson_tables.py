@@ -29,7 +29,7 @@ def lesson_table(
     name: str, audience: Audience, reflection: Reflection, names: Mapping[int, str], phase: Phase | None
 ) -> Iterator[Iterable[Any]]:
     """The header, then the rows. Only measures go by the phase."""
-    rows: Iterable[Iterable[Any]]
+    rows: Iterable[Any]
     if name in _OWN:
         rows = _own_rows(name, reflection)
     elif name in _MEASURES:
@@ -42,12 +42,14 @@ def lesson_table(
         yield [names.get(cell) if is_id else cell for cell, is_id in zip(row, is_person, strict=True)]
 
 
-def _own_rows(name: str, reflection: Reflection) -> Iterator[tuple[object, ...]]:
+def _own_rows(name: str, reflection: Reflection) -> Iterator[tuple[Any, ...]]:
     if name == "students":
         for each in reflection.students:
-            is_counted = each.status in (Status.VISITED, Status.MISSED)
+            is_unsure = each.status == Status.MISSED and not reflection.is_well_watched
+            status = Status.UNKNOWN if is_unsure else each.status
+            is_counted = status in (Status.VISITED, Status.MISSED)
             figures = (len(each.visits), each.seconds) if is_counted else (None, None)
-            yield each.id, each.seat_label, *(each.seat or (None, None)), each.status, *figures
+            yield each.id, each.seat_label, *(each.seat or (None, None)), status, *figures
     elif name == "stops":
         for stop in reflection.stops:
             for student in stop.students or [0]:

@@ -12,7 +12,7 @@ from typing import IO
 from defusedcsv import csv
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
@@ -28,8 +28,10 @@ from classroom.measures.tables import TABLES as MEASURES
 from classroom.participation.summary import Participation
 from classroom.participation.tables import TABLES as PARTICIPATION
 from classroom.participation.tables import participation_tables
+from classroom.platform.models import PlatformRecord
 from classroom.results.reflection import Reflection, build_reflection
 from classroom.school.models import School, Study
+from classroom.sources.models import Source
 
 LESSON = {"lesson": "The lesson's number"}
 STUDENT = {"student": "A pseudonym, the same throughout this study"}
@@ -114,7 +116,8 @@ POSITIONS = Table(
 def lessons_for(study: Study) -> QuerySet[Lesson]:
     refusing = with_teacher_outside(consenting(for_research=True))
     lessons = Lesson.objects.filter(school_class__studies=study).exclude(pk__in=refusing)
-    return lessons.exclude(sources=None).select_related("room").order_by("date", "pk")
+    has_data = Q(pk__in=Source.objects.values("lesson")) | Q(pk__in=PlatformRecord.objects.values("lesson"))
+    return lessons.filter(has_data).select_related("room").order_by("date", "pk")
 
 
 def export_study(study: Study, *, by: User) -> StreamingHttpResponse:
@@ -177,7 +180,7 @@ def _write_measures(files: Mapping[str, IO[str]], measures: Measures, names: dic
     reflection = measures.reflection
     for phase in [None, *reflection.phases]:
         for table, rows in measures.tables(phase).items():
-            _write_rows(files[table], [reflection.lesson.pk, phase and phase.pk], rows, names)
+            _write_rows(files[table], [reflection.lesson.pk, phase.pk if phase else None], rows, names)
 
 
 def _write_rows(file: IO[str], start: list[int | None], rows: list[Row], names: dict[int, str]) -> None:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from analytics.errors import InputError
 from classroom.consent.models import consenting
 from classroom.jobs.attempt import Attempt, ConsentChanged, Superseded
-from classroom.jobs.models import Work
+from classroom.jobs.models import State, Work
 from classroom.jobs.queue import RUN_JOB_TASK
 from classroom.lessons.models import Lesson
 from classroom.observing.taps import purge_taps
@@ -76,6 +76,7 @@ def _do(attempt: Attempt) -> None:
     elif job.work == Work.READ_LABELS:
         check_labels(attempt, source)
     elif job.work == Work.MASK:
+        _read_postures_first(source)
         make_masked_copies(attempt, source.video)
     elif source.is_video:
         read_video(attempt, source)
@@ -85,6 +86,12 @@ def _do(attempt: Attempt) -> None:
                 purge_taps(source)
     else:
         read_log(attempt, source)
+
+
+def _read_postures_first(source: Source) -> None:
+    """Masking can delete the original, and a requeued job would come too late for it."""
+    while waiting := source.jobs.filter(work=Work.READ_POSTURES, state=State.QUEUED).first():
+        run_job(waiting.pk)
 
 
 def _check_a_teacher_agrees(source: Source) -> None:

@@ -14,7 +14,9 @@ from analytics.participation.features import FEATURES
 from analytics.participation.records import Record
 from classroom.audience import Audience
 from classroom.participation.evidence import gather_participation
+from classroom.participation.stored import UNKNOWN, features_allowed, pack_features
 from classroom.participation.weights import weights_of
+from classroom.results.models import StudentResult
 from classroom.results.reflection import Reflection, Status
 from reid.posture.kinds import STEP_SECONDS, Posture
 
@@ -87,13 +89,24 @@ class Participation:
         return present - len(self.evidence.students)
 
     @cached_property
+    def features(self) -> np.ndarray:
+        """Some depend on the whole class, of which a researcher sees a part. They get the teacher's."""
+        if not self.audience.study:
+            return self.evidence.features
+        students = [each.id for each in self.evidence.students]
+        stored = dict(
+            StudentResult.objects.filter(analysis=self.audience.lesson.pk).values_list("student", "features")
+        )
+        return features_allowed(students, [stored.get(each, pack_features(UNKNOWN)) for each in students])
+
+    @cached_property
     def students(self) -> list[StudentParticipation]:
         """In the reflection's order, which is that of their names."""
         evidence, weights = self.evidence, self.in_use.weights
         own_levels = dict(self.reflection.lesson.ratings.values_list("student", "level"))
-        levels = fusion.levels(evidence.features, weights)
+        levels = fusion.levels(self.features, weights)
         video, platform = (
-            part(evidence.features, weights).clip(0, 1) for part in (fusion.from_video, fusion.from_platform)
+            part(self.features, weights).clip(0, 1) for part in (fusion.from_video, fusion.from_platform)
         )
         return [
             StudentParticipation(
@@ -104,7 +117,7 @@ class Participation:
                 known(video[row]),
                 known(platform[row]),
                 int((~np.isnan(evidence.behaviours[row, :, 0])).sum()),
-                dict(zip(FEATURES, map(known, evidence.features[row]), strict=True)),
+                dict(zip(FEATURES, map(known, self.features[row]), strict=True)),
                 row,
             )
             for row, each in enumerate(evidence.students)

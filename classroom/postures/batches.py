@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.core.files.base import ContentFile
+from django.db.models import QuerySet
 
 from analytics.participation.behaviours import PostureSeries
 from classroom.consent.models import with_posture
+from classroom.lessons.models import Lesson
 from classroom.postures.models import PoseBatch, Postures
 from classroom.videos import files
 from classroom.videos.models import Figure, Video
@@ -57,7 +59,21 @@ def named_boxes(video: Video) -> dict[int, Boxes]:
 def students_to_read(video: Video) -> set[int]:
     """Those who were there and have that consent. A masked copy is too blurred to read."""
     present = video.source.lesson.placements.filter(is_absent=False, student__in=with_posture())
-    return set(present.values_list("student", flat=True)) if has_original(video) else set()
+    students = set(present.values_list("student", flat=True)) if has_original(video) else set()
+    if not students:
+        return students
+    guessed = awaiting_confirmation(video.source.lesson).filter(found_person__source=video.pk)
+    return students - set(guessed.values_list("found_person__person", flat=True))
+
+
+def awaiting_confirmation(lesson: Lesson) -> QuerySet[Figure]:
+    """A guessed name could be on a classmate without that consent, unless the class has none."""
+    if not lesson.placements.filter(is_absent=False).exclude(student__in=with_posture()).exists():
+        return Figure.objects.none()
+    named = Figure.objects.filter(
+        found_person__source__lesson=lesson, found_person__person__in=with_posture()
+    )
+    return named.exclude(basis=Figure.Basis.CONFIRMED).filter(found_person__person__user=None)
 
 
 def has_original(video: Video) -> bool:
@@ -69,7 +85,7 @@ def unread_boxes(video: Video) -> dict[int, Boxes]:
         return {}
     read, unread = _poses_by_student(video.pose_batches.all()), {}
     for student, (times, boxes) in named_boxes(video).items():
-        done = fingerprints(read[student].times, read[student].boxes) if student in read else []
+        done = fingerprints(read[student].times, read[student].boxes) if student in read else np.empty(0)
         if student in students and (rows := ~np.isin(fingerprints(times, boxes), done)).any():
             unread[student] = times[rows], boxes[rows]
     return unread

@@ -3,13 +3,18 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from classroom.consent.models import with_platform_records
+from classroom.erasure.purging import purge
+from classroom.erasure.reach import holding_postures
 from classroom.jobs.models import Job, Work
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
+from classroom.participation.models import Rating
 from classroom.participation.services import learn_all_again
 from classroom.postures.labelling import retrain
 from classroom.postures.models import PoseBatch, PoseCrop, Postures, RoomPoses
 from classroom.school.models import Person, School
+from classroom.sources.models import Source
 from classroom.videos import files
 from classroom.writes import save_row
 
@@ -45,6 +50,8 @@ def save_school(school: School) -> None:
         for model in (Postures, PoseCrop, RoomPoses):
             model.objects.all().delete()
         _delete_batches(PoseBatch.objects.all())
+        purge(holding_postures(Source.objects.all()))
+        Rating.objects.exclude(student__in=with_platform_records()).delete()
         learn_all_again()
     for lesson in lessons:
         update_results(lesson)

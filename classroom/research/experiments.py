@@ -12,7 +12,7 @@ from classroom.jobs.models import ACTIVE, Job, Work
 from classroom.jobs.queue import enqueue, requeue
 from classroom.research.embedders import retire
 from classroom.research.folders import discard_unused_folders
-from classroom.research.models import Embedder, Experiment, LabelTrack, new_key
+from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack, new_key
 from classroom.school.models import Person, Study
 from classroom.sources.models import Source
 from classroom.writes import save_row
@@ -76,6 +76,7 @@ def delete_experiment(experiment: Experiment) -> None:
 def erase_from_research(person: Person, videos: QuerySet[Source]) -> None:
     """`videos` are those that they may be in, where a track that nobody has named could be theirs."""
     LabelTrack.objects.filter(Q(person=person) | Q(person=None, file__source__in=videos)).delete()
+    LabelFile.objects.filter(source__in=videos).exclude(fault="").delete()  # a fault can quote a name
     begun = Q(result__isnull=True, sources__in=videos) | Q(result__isnull=True, embedders__trained_on=person)
     for experiment in Experiment.objects.filter(Q(people=person) | begun).distinct():
         # A new key leaves its half-trained weights and its crops to be swept away.

@@ -44,7 +44,7 @@ def _cut(attempt: Attempt, experiment: Experiment, crops: Path) -> dict[str, int
     """Gives each sample's person, by their key in the set."""
     attempt.begin(Step.CUTTING, 0)
     sources = list(videos_of(experiment.study).filter(experiments=experiment))
-    given, people, matching = experiment.settings, {}, []
+    given, people, matching = experiment.settings, dict[str, int](), []
     for done, source in enumerate(sources):
         labels, own, is_imported = labels_of(experiment.study, source)
         if not own:
@@ -109,7 +109,7 @@ def _train(
             Experiment.objects.filter(pk=experiment.pk).update(samples_digest=digest.hexdigest())
     attempt.begin(Step.TRAINING, 0)
     card = train(split, model.folder, settings, start=start, on_progress=attempt.report)
-    record_people(model.folder, split, start and read_seen(start))
+    record_people(model.folder, split, read_seen(start) if start else None)
     with attempt.finish():
         model.save()
         model.trained_on.set({people[each.person] for each in [*split.training, *split.validation]})

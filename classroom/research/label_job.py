@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,9 @@ def _fitted(tracks: list[Labels], frames: Frames) -> list[Labels]:
     if not tracks:
         return []
     arrays = ("frames", "times", "boxes", "people", "roles", "skin_tones")
-    joined = {name: np.concatenate([getattr(each, name) for each in tracks]) for name in arrays}
+    joined: dict[str, Any] = {
+        name: np.concatenate([getattr(each, name) for each in tracks]) for name in arrays
+    }
     whole = replace(tracks[0], **joined).fitted(frames)
     ends = np.cumsum([len(each) for each in tracks])
     return [whole.only(rows) for rows in np.split(np.arange(ends[-1]), ends[:-1])]

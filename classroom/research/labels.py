@@ -71,9 +71,8 @@ def name_tracks(file: LabelFile, people: Mapping[int, int | None]) -> None:
 def labels_of(study: Study, source: Source) -> tuple[Labels, dict[str, int], bool]:
     """Under the study's pseudonyms, each one's person, and whether the labels were imported."""
     people = {person.pk: person for person in people_to_label(source)}
-    file = LabelFile.objects.filter(study=study, source=source, is_checked=True, fault="").first()
-    if file:
-        tracks = file.tracks.filter(person__in=people)
+    file = LabelFile.objects.filter(study=study, source=source, is_checked=True).first()
+    if tracks := list(file.tracks.filter(person__in=people)) if file else []:
         parts = [(people[each.person_id or 0], Labels.from_bytes(bytes(each.packed))) for each in tracks]
     else:
         figures = (
@@ -95,7 +94,7 @@ def labels_of(study: Study, source: Source) -> tuple[Labels, dict[str, int], boo
         skin_tones=[tone for _person, own in parts for tone in own.skin_tones],
         name=_("The labels of video %d") % source.pk,
     )
-    return labels, {study.pseudonym(person): person.pk for person, _own in parts}, bool(file)
+    return labels, {study.pseudonym(person): person.pk for person, _own in parts}, bool(tracks)
 
 
 def confirmed_figures(source: Source) -> QuerySet[Figure]:
@@ -103,10 +102,11 @@ def confirmed_figures(source: Source) -> QuerySet[Figure]:
 
 
 def stored_frames(source: Source) -> Frames | None:
-    row, video = FrameTimes.objects.filter(source=source).first(), source.video
-    times = row and np.frombuffer(row.packed, "<f8")
-    return (
-        None if times is None else Frames(_("the video"), times, (video.width, video.height), video.duration)
+    if (row := FrameTimes.objects.filter(source=source).first()) is None:
+        return None
+    video = source.video
+    return Frames(
+        _("the video"), np.frombuffer(row.packed, "<f8"), (video.width, video.height), video.duration
     )
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classroom.accounts.models import User
@@ -37,6 +38,7 @@ class LabelFile(models.Model):
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="label_files")
     source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="label_files")
+    imported_at = models.DateTimeField(default=timezone.now)
     is_checked = models.BooleanField(default=False, help_text="It has been fitted to the video's frames.")
     fault = models.TextField(blank=True)
     left_out = models.PositiveIntegerField(default=0, help_text="Tracks of people without that consent.")

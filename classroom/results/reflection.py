@@ -20,6 +20,11 @@ from classroom.sources.models import Kind
 WELL_WATCHED = 0.9
 
 
+def is_mostly_known(counted: Any, unknown: Any) -> Any:
+    """Of students, as numbers or arrays. A figure over the few who could be told would flatter."""
+    return (counted > 0) & (unknown <= (1 - WELL_WATCHED) * (counted + unknown) + 1e-9)
+
+
 class Basis(enum.StrEnum):
     """What the visits are counted from."""
 
@@ -104,6 +109,11 @@ class Reflection:
     def is_well_watched(self) -> bool:
         return self.share_watched >= WELL_WATCHED
 
+    @property
+    def is_comparable(self) -> bool:
+        counted = len(self.having(Status.VISITED)) + len(self.having(Status.MISSED))
+        return self.is_well_watched and is_mostly_known(counted, len(self.having(Status.UNKNOWN)))
+
     def having(self, status: Status) -> list[Student]:
         return [student for student in self.students if student.status == status]
 
@@ -111,7 +121,7 @@ class Reflection:
 def build_reflection(audience: Audience) -> Reflection:
     lesson = audience.lesson
     evidence = gather_evidence(lesson, audience.students)
-    observations = [replace(each, event=audience.text(each.event)) for each in gather_observations(evidence)]
+    observations = [replace(each, event=audience.event(each.event)) for each in gather_observations(evidence)]
     analysis = Analysis.objects.filter(lesson=lesson).first()
     # A track that the analysis has not seen yet would make everyone look missed.
     analysed = analysis.made_with["teachers"] if analysis else []
@@ -138,6 +148,9 @@ def build_reflection(audience: Audience) -> Reflection:
         for student in visit.students:
             received[student].append(Span(visit.start, visit.end))
 
+    phases = list(lesson.phases.all())
+    for phase in phases:
+        phase.name = audience.text(phase.name)
     span = Span(evidence.clock.recorded_from, evidence.clock.recorded_until)
     seen = {each.pk: evidence.tracks[each.pk].seconds_covered(lesson.room.max_gap) for each in tracked}
     teachers = [Teacher(each.pk, audience.name(each), seen.get(each.pk, 0)) for each in evidence.teachers]
@@ -155,7 +168,7 @@ def build_reflection(audience: Audience) -> Reflection:
         observations=observations,
         agreement=agreement,
         wrong_visits=wrong,
-        phases=list(lesson.phases.all()),
+        phases=phases,
         made_with=analysis.made_with if analysis else {},
         is_updating=any(job.is_active and job.affects_results for job in lesson.jobs.all()),
     )

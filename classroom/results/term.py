@@ -16,7 +16,7 @@ from classroom.participation.models import LearnedWeights, Rating
 from classroom.participation.stored import features_allowed
 from classroom.participation.weights import choose_weights
 from classroom.results.models import StudentResult
-from classroom.results.reflection import WELL_WATCHED, Status
+from classroom.results.reflection import WELL_WATCHED, Status, is_mostly_known
 
 MOST_LESSONS = 200
 LESSONS_RUNNING = 3
@@ -78,6 +78,12 @@ class Term:
         return np.isin(self.statuses, [Status.VISITED.value, Status.MISSED.value])
 
     @cached_property
+    def is_comparable(self) -> np.ndarray:
+        """For each lesson: well watched, and known of nearly everyone whether they had a visit."""
+        unknown = (self.statuses == Status.UNKNOWN).sum(axis=0)
+        return self._is_well_watched & is_mostly_known(self.is_counted.sum(axis=0), unknown)
+
+    @cached_property
     def missed_running(self) -> dict[int, int]:
         """Those still in the class who had no visit in their latest lessons. Absence breaks no run."""
         runs = {}
@@ -92,7 +98,7 @@ class Term:
     def evenness(self) -> list[float | None]:
         return [
             evenness(self.seconds[is_counted, column].tolist(), self.visits[is_counted, column].tolist())
-            for column, is_counted in enumerate((self.is_counted & self._is_well_watched).T)
+            for column, is_counted in enumerate((self.is_counted & self.is_comparable).T)
         ]
 
     @cached_property

@@ -76,10 +76,21 @@ def delete_enrolment(enrolment: Enrolment) -> None:
     """For mistakes. Someone who has left gets a last day instead, which keeps their earlier lessons."""
     person, lessons = enrolment.person, enrolment.school_class.lessons.all()
     is_in_files = FoundPerson.objects.filter(person=person, source__lesson__in=lessons).exists()
-    if is_in_files or lessons.filter(teachers=person).exists():
+    has_records = any(
+        rows.filter(lesson__in=lessons).exists() for rows in (person.platform_records, person.ratings)
+    )
+    if is_in_files or has_records or lessons.filter(teachers=person).exists():
         raise ValidationError(_("They are named in this class's lessons. Give them a last day instead."))
     if person.erasures.filter(finished_at=None).exists():
         raise ValidationError(_("Their data is being erased. Wait until that has ended."))
+    is_in_research = any(
+        rows.exists() for rows in (person.embedders, person.experiments, person.label_tracks)
+    )
+    if is_in_research and not person.user_id and person.enrolments.count() == 1:
+        raise ValidationError(
+            _("%s is in a study's labels, reports or models. Take them off the roll on their own page.")
+            % person.name
+        )
     enrolment.delete()
     seating_changed(enrolment.school_class)
     if not person.user_id and not person.enrolments.exists():

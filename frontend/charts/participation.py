@@ -23,12 +23,13 @@ _SCORES = [[0, "#B35806"], [0.5, "#E8E4DC"], [1, "#1F6F78"]]
 def class_chart(participation: Participation, replay: str) -> style.Figure:
     minutes = participation.over_time
     series = [
-        (FEATURE_NAMES[kind], [each.shares[kind] for each in minutes], *look) for kind, look in _LINES.items()
+        (str(FEATURE_NAMES[kind]), [each.shares[kind] for each in minutes], *look)
+        for kind, look in _LINES.items()
     ]
     series.append((_("Active on the platform"), [each.active for each in minutes], style.INK, "dashdot"))
     lines = [
         {
-            **{"type": "scatter", "mode": "lines+markers", "name": str(name), "cliponaxis": False},
+            **{"type": "scatter", "mode": "lines+markers", "name": name, "cliponaxis": False},
             **{"x": [each.minute + 0.5 for each in minutes], "y": shares, "marker": {"size": 4}},
             "line": {"color": colour, "dash": dash, "width": 2},
             "hovertemplate": "%{y:.0%}",

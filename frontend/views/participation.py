@@ -16,9 +16,11 @@ from analytics.participation.features import FEATURES
 from classroom.access import To, allowed
 from classroom.participation.services import rate
 from classroom.participation.summary import Participation, StudentParticipation, known
+from classroom.postures.batches import awaiting_confirmation
 from classroom.postures.models import PoseCrop
 from classroom.results.reflection import build_reflection
 from classroom.school.models import School
+from classroom.videos.models import Video
 from frontend.charts.participation import class_chart, students_chart
 from frontend.forms import bind, signed_in, submit
 from frontend.names import names_in_reflection
@@ -76,6 +78,12 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "participation/student.html", context | _evidence(participation, students[0]))
     context |= {
         "reads_posture": settings.READS_POSTURE and School.current().reads_posture,
+        "unconfirmed": awaiting_confirmation(audience.lesson)
+        .filter(
+            found_person__source__video__in=allowed(request.user, Video, To.CHANGE).filter(is_closed=False)
+        )
+        .values_list("found_person__source", flat=True)
+        .first(),
         "can_label": allowed(request.user, PoseCrop)
         .filter(video__source__lesson__room=audience.lesson.room_id)
         .exists(),
@@ -86,7 +94,7 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _summary(participation: Participation, names: dict[int, str], replay: Any) -> dict[str, Any]:
-    weights, features = participation.in_use.weights, participation.evidence.features
+    weights, features = participation.in_use.weights, participation.features
     levels = np.array([each.level or fusion.NO_LEVEL for each in participation.students])
     signed = [*(SIGNS * weights.behaviours), *weights.activities]
     charts = {}

@@ -29,7 +29,15 @@ from reid.research.pages import report_body
 from reid.research.report import Report
 
 
-class VideosField(forms.ModelMultipleChoiceField):
+class RowsField(forms.ModelMultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def clean(self, value: Any) -> Any:
+        # A longer number would overflow the database's integers.
+        return super().clean([each[:18] for each in value or []])
+
+
+class VideosField(RowsField):
     def label_from_instance(self, source: Any) -> str:
         return f"{source.lesson.school_class}, {source.lesson.date}: {_('video')} {source.pk}"
 
@@ -41,9 +49,7 @@ class ExperimentForm(forms.Form):
         super().__init__(**kwargs)
         labelled = [each.pk for each in _videos(study) if each.imported or each.confirmed]
         videos = Source.objects.filter(pk__in=labelled).select_related("lesson__school_class")
-        self.fields["sources"] = VideosField(
-            videos, label=_("Videos"), initial=labelled, widget=forms.CheckboxSelectMultiple
-        )
+        self.fields["sources"] = VideosField(videos, label=_("Videos"), initial=labelled)
         models = experiments.embedders_of(study)
         if kind == Experiment.Kind.TRAIN:
             self.fields["start"] = forms.ModelChoiceField(
@@ -53,11 +59,8 @@ class ExperimentForm(forms.Form):
                 empty_label=_("ImageNet's weights"),
             )
         elif models:
-            self.fields["embedders"] = forms.ModelMultipleChoiceField(
-                models,
-                label=_("Models to score beside the default"),
-                required=False,
-                widget=forms.CheckboxSelectMultiple,
+            self.fields["embedders"] = RowsField(
+                models, label=_("Models to score beside the default"), required=False
             )
 
     def embedders(self) -> list[Embedder]:

@@ -28,7 +28,7 @@ def findings(reflection: Reflection, participation: str) -> list[Finding]:
         texts = [
             (_reach(reflection, len(visited), len(missed)), "visits"),
             (is_sure and _where_missed(reflection.lesson.room, missed), "seating"),
-            (is_sure and _concentration(visited), "visits"),
+            (reflection.is_comparable and _concentration(visited), "visits"),
             (participation, "participation"),
             (_stops(reflection), "time-line"),
             (is_sure and _longest_wait(reflection), "time-line"),

@@ -50,7 +50,7 @@ def report_on(
 
 def _compared(intention: Intention, reflection: Reflection) -> str:
     before = Term(Lesson.objects.filter(pk=intention.lesson_id))
-    if not (reflection.is_well_watched and before.lessons and before.lessons[0].is_well_watched):
+    if not (reflection.is_comparable and before.is_comparable.any()):
         return _("Too little of one of the two lessons was seen to compare them.")
     if intention.aim == Intention.Aim.MORE:
         there = len(reflection.students) - len(reflection.having(Status.ABSENT))
@@ -72,7 +72,7 @@ def guess_compared(
     """Those guessed, and as many of those visited most, in the order of their names. Ties are all listed."""
     students = [each for each in reflection.students if each.id in guessed]
     visited = reflection.having(Status.VISITED)
-    if not (students and visited):
+    if not (students and visited and reflection.is_well_watched):
         return None
     amounts = {each.id: (each.seconds, len(each.visits)) for each in visited}
     least = sorted(amounts.values(), reverse=True)[: len(students)][-1]

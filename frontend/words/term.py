@@ -15,7 +15,7 @@ FEWEST_FOR_A_TREND = 4
 
 
 def findings(term: Term) -> list[Finding]:
-    watched, count = sum(each.is_well_watched for each in term.lessons), len(term.missed_running)
+    watched, count = int(term.is_comparable.sum()), len(term.missed_running)
     numbers = {"count": count, "lessons": LESSONS_RUNNING}
     if count:
         runs = ngettext(
@@ -23,10 +23,10 @@ def findings(term: Term) -> list[Finding]:
             "%(count)d students have had no visit for %(lessons)d or more lessons running.",
             count,
         )
-    elif watched >= LESSONS_RUNNING:
+    elif term.is_comparable[-LESSONS_RUNNING:].sum() == LESSONS_RUNNING:
         runs = _("Nobody has gone without a visit for the last %(lessons)d lessons.")
     else:
-        runs = _("It takes %(lessons)d lessons that were seen whole to say whom you keep missing.")
+        runs = _("It takes %(lessons)d lessons running, seen whole, to say whom you keep missing.")
     found = [Finding(runs % numbers, "grid")]
     if halves := _halves(term.evenness):
         text = _("Your visits were %(early)s even in the earlier lessons, and %(late)s in the later ones.")
@@ -38,8 +38,8 @@ def findings(term: Term) -> list[Finding]:
         found.append(Finding(text % halves, "levels"))
     if count := len(term.lessons) - watched:
         text = ngettext(
-            "In %d lesson, too little was seen to count anyone as missed.",
-            "In %d lessons, too little was seen to count anyone as missed.",
+            "In %d lesson, too little was seen to say how visits were shared.",
+            "In %d lessons, too little was seen to say how visits were shared.",
             count,
         )
         found.append(Finding(text % count, "lessons"))

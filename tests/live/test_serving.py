@@ -14,7 +14,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.live import pages, reflecting
-from tests.live.server import PASSWORD, Api, lone_teacher, make_lesson, submit_form
+from tests.live.server import PASSWORD, Api, lone_teacher, make_lesson, submit_form, wait_for
 
 pytestmark = pytest.mark.live
 
@@ -53,6 +53,11 @@ def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(
 
     lessons = api.list("lessons/")
     assert len(lessons) == 12
+    # Its worker is started for it, and finds that the video has no labels.
+    study = Api(demo, "researcher", passwords["researcher"])
+    body = {"study": 1, "kind": "evaluate", "name": "Methods", "sources": [failed["source"]]}
+    experiment = f"experiments/{study('POST', 'experiments/', body)['id']}/"
+
     page = new_page()
     pages.sign_in(page, demo, "teacher", passwords["teacher"])
     expect(page.get_by_text("Simulated school")).to_be_visible()
@@ -60,6 +65,7 @@ def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(
     reflecting.open_the_download(page, browser.new_page(offline=True))
     reflecting.check_a_level(page)
     reflecting.look_over_the_term(page)
+    assert "with labels" in wait_for(lambda: study("GET", experiment)["error"], "the experiment")
     assert demo.stop(signal.SIGINT) == 0
 
 

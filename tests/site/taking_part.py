@@ -43,7 +43,7 @@ def add_test(school, item="Quiz", **took_part):
         PlatformRecord.objects.create(
             lesson=school.lesson,
             student=school.student(name),
-            key=item,
+            key=len(item),
             activity="test",
             item=item,
             took_part=value,

@@ -6,6 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analytics.readers.boxes import read_labels
@@ -15,7 +16,7 @@ from classroom.research.bringing import bring_model
 from classroom.research.embedders import embedder_folder
 from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack
 from classroom.school.models import Person
-from classroom.school.services import add_students
+from classroom.school.services import add_students, delete_enrolment
 from classroom.videos.models import Video
 from deskround import simulation
 from reid.playback import write_video
@@ -184,6 +185,8 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
         ]
         == "3"
     )
+    with pytest.raises(ValidationError):
+        delete_enrolment(seen.enrolments.get())
     school.withdraw(unseen, "research")
     assert embedder_folder([school.school_class.pk]) == model.folder
     assert "the result was erased" in client.get(f"/experiments/{made['id']}/").text

@@ -1,5 +1,6 @@
 import pytest
 
+from classroom.exports.research import lessons_for
 from classroom.lessons.models import Phase, Share
 from classroom.lessons.services import save_phase
 from classroom.participation import weights
@@ -46,6 +47,8 @@ def test_platform_records_alone_give_levels_and_a_reflection(school, client, lev
     [finding] = client.get(f"/lessons/{school.lesson.pk}/reflection/").context["findings"]
     assert finding.text == "Of 2 students with a level for taking part, 1 are at 4 or 5, and 1 at 1 or 2."
     assert StudentResult.objects.count() == 3
+    school.consent(school.teacher.person, scopes=["research"])
+    assert list(lessons_for(school.study)) == [school.lesson]
 
 
 def test_the_evidence_steps_to_its_moment_on_the_lessons_clock(school, client):

@@ -10,6 +10,7 @@ from classroom.erasure.retention import enforce_retention
 from classroom.jobs.models import Job, Work
 from classroom.postures import batches, job
 from classroom.postures.models import PoseBatch, PoseCrop, Postures, RoomPoses
+from classroom.school.models import Person
 from classroom.sources.models import Source
 from reid.posture.classifier import PoseClassifier
 from reid.posture.kinds import Pose
@@ -25,6 +26,8 @@ def reviewer(school, review):
     school.consent(school.student("Ada"), school.student("Ben"), scopes=["posture"])
     reviewer = review()
     reviewer.tie()
+    assert not Job.objects.filter(work=Work.READ_POSTURES).exists()  # Cleo could be in Ada's seat.
+    reviewer.confirm_all()
     run_jobs(work__in=[Work.READ_POSTURES, Work.FIND_VISITS])
     return reviewer
 
@@ -55,9 +58,22 @@ def test_only_those_who_consent_are_read_and_a_corrected_name_moves_the_readings
     assert not Job.objects.filter(work=Work.READ_POSTURES).exclude(state="done").exists()
 
 
+def test_a_class_that_all_consent_is_read_by_its_seats_and_before_the_original_goes(school, review):
+    school.consent(*Person.objects.all(), scopes=["recording", "identification", "posture"])
+    reviewer = review()
+    reviewer.tie()
+    reviewer.say("unknown", "teacher")
+    reviewer.send("post", "close/", {}, 202)
+    run_jobs(work=Work.MASK)
+    assert whose(Postures) == {"Ada", "Ben", "Cleo", "Dana"}
+    assert not Source.objects.get().file
+
+
 def test_a_withdrawal_during_the_job_keeps_nothing_of_that_student(school, review, monkeypatch):
     school.consent(school.student("Ada"), school.student("Ben"), scopes=["posture"])
-    review().tie()
+    reviewer = review()
+    reviewer.tie()
+    reviewer.confirm_all()
     read_video = job.read_video
 
     def withdraw_meanwhile(*arguments, **options):
@@ -138,7 +154,7 @@ def test_pictures_go_with_the_original_features_with_their_time_and_all_with_the
 def test_a_site_with_posture_off_reads_none(school, review, as_user, settings, by_admin):
     settings.READS_POSTURE = by_admin
     as_user(school.admin).patch("/api/school/", {"reads_posture": not by_admin}, "application/json")
-    school.consent(school.student("Ada"), scopes=["posture"])
+    school.consent(*Person.objects.all(), scopes=["recording", "identification", "posture"])
     review().tie()
     assert not Job.objects.filter(work=Work.READ_POSTURES).exists()
 

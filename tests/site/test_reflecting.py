@@ -7,7 +7,7 @@ import re
 import pytest
 
 from classroom.exports.lesson_tables import COLUMNS
-from classroom.lessons.models import Share
+from classroom.lessons.models import Phase, Share
 from classroom.reflecting.models import Guess, Intention, Note, WrongVisit
 from classroom.rooms.services import save_room
 from classroom.school.models import Person
@@ -151,12 +151,13 @@ def test_the_download_stands_alone_and_can_leave_out_every_name(school, client, 
     save_room(school.room, plan=picture(80, 70))
     add_own_words(school, client, url)
     school.add("observations", "time,students,event\n70,2,Cleo Park asks\n")
+    Phase.objects.create(lesson=school.lesson, kind="other", name="Cleo presents", start=0, end=9)
     school.change_lesson(title="Ben presents")
     named, nameless = (client.get(url(f"reflection/download/{query}")).text for query in ("?names=yes", ""))
     named, nameless = (re.sub(r"(?s)<(style|script)>.*?</\1>", "", text) for text in (named, nameless))
     assert "Ada Okafor helped Ben" in named
     assert "<h1>S02 presents</h1>" in nameless
-    assert not re.search(r"Ada|Okafor|Ben|Mu(ñ|\\u00f1)oz|Cleo|Dana|Tess|\b7A\b|helped", nameless)
+    assert not re.search(r"Ada|Okafor|Ben|Mu(ñ|\\u00f1)oz|Cleo|Dana|Tess|\b7A\b|helped|asks", nameless)
     assert "data:image/png" in nameless
     assert not re.search(r"""["'](/api|/lessons|/static|/classes)/|csrf""", named + nameless)
 

@@ -39,7 +39,7 @@ def test_a_run_of_missed_lessons_passes_over_absence_and_what_was_not_seen(schoo
     assert [each.text for each in context["findings"]] == [
         "1 student has had no visit for 3 or more lessons running.",
         "Your visits were 42% even in the earlier lessons, and 50% in the later ones.",
-        "In 1 lesson, too little was seen to count anyone as missed.",
+        "In 1 lesson, too little was seen to say how visits were shared.",
     ]
 
     cleo = school.student("Cleo").pk
@@ -72,3 +72,8 @@ def test_the_queries_do_not_grow_with_the_lessons(school, get):
         return len(captured)
 
     assert len({*[queries() for _lesson in range(3)][1:]}) == 1
+
+
+def test_evenness_is_not_claimed_over_the_few_who_could_be_told(school, get):
+    school.add("observations", "time,students\n10,1\n20,99\n")
+    assert get().context["term"].evenness == [None]
