@@ -42,7 +42,7 @@ class Room:
 def leave_out(examples: Sequence[Example], described: training.Described) -> Iterator[Room]:
     for name in sorted({example.room for example in examples}):
         rows = np.flatnonzero([example.room == name for example in examples])
-        own, poses = [examples[row] for row in rows], described.poses[described.unaltered[rows]]
+        own, poses = [examples[row] for row in rows.tolist()], described.poses[described.unaltered[rows]]
         groups = scenes(own)
         splits = [halves(groups, poses, seed) for seed in range(DRAWS)]
         head = training.fit(described, np.flatnonzero(described.rooms != name))

@@ -90,7 +90,7 @@ def measure_ours(report: Report, rooms: list[Room]) -> dict[str, float]:
         splits = (
             [halves(grouping(room.examples), room.poses, seed) for seed in range(DRAWS)] for room in rooms
         )
-        report.figure(f"With labels from {label}", np.mean(list(map(adapted, rooms, splits))))
+        report.figure(f"With labels from {label}", float(np.mean(list(map(adapted, rooms, splits)))))
 
     report.heading("In a room left out: the rooms together")
     probabilities = np.vstack([room.head.classifier.probabilities(room.features) for room in rooms])
@@ -173,5 +173,5 @@ def measure_baselines(
                 scores[ADAPTED].append(balanced_accuracy(answers.argmax(axis=1), room.poses[tested]))
         report.heading(f"{baseline.name} model, on the same splits")
         for label, own_scores in scores.items():
-            report.figure(label, np.mean(own_scores))
+            report.figure(label, float(np.mean(own_scores)))
             report.at_least("  Deskround's lead", ours[label] - float(np.mean(own_scores)), 0)

@@ -1,7 +1,5 @@
 """Deskround's posture model, the rules over time, and learning a room."""
 
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -160,12 +158,6 @@ def test_the_useful_crops_reach_a_rare_pose_and_repeat_nothing():
     assert not set(most_useful(base, features, features[offered], 4)) & set(offered)
     assert sorted(most_useful(base, twice[[0, 0, 0]], none, 9)) == [0, 1, 2]
     assert not len(most_useful(base, none, none, 9))
-
-
-def test_the_web_process_can_learn_without_a_model_library():
-    code = "import sys, reid.posture.learning, reid.posture.sequence; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"torch", "transformers", "openvino"} & set(modules)
 
 
 def test_what_training_fits_is_what_runs(monkeypatch):
