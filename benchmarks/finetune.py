@@ -19,7 +19,7 @@ from reid.research.samples import Sample, SampleModel, Split
 PARTS = ("bounding_box_train", "query", "bounding_box_test")
 NOBODY = ("-1", "0000")  # junk boxes and distractors
 VALIDATION_PEOPLE, TEST_PEOPLE, SEED = 40, 200, 0
-SETTINGS = Settings(epochs=5, seed=SEED)
+SETTINGS = Settings(epochs=4, seed=SEED)
 GAIN_POINTS, MOST_MINUTES = 6, 30
 
 
@@ -82,8 +82,8 @@ def main(arguments: list[str]) -> int:
 
 def read_part(folder: Path) -> list[Sample]:
     """A name starts with the person and the camera: 0002_c1s1_000451_03.jpg."""
-    names = ((path, *path.name.split("_")[:2]) for path in sorted(folder.glob("*_c*.jpg")))
-    return [Sample(path, person, video=camera[:2]) for path, person, camera in names if person not in NOBODY]
+    names = {path: path.name.split("_") for path in sorted(folder.glob("*_c*.jpg"))}
+    return [Sample(path, name[0], video=name[1][:2]) for path, name in names.items() if name[0] not in NOBODY]
 
 
 def some_people(samples: Sequence[Sample], count: int) -> set[str]:
