@@ -1,5 +1,6 @@
 """What one user may be told of the people in one lesson: names, pseudonyms or nothing."""
 
+import random
 from functools import cached_property
 from typing import Any
 
@@ -64,7 +65,7 @@ class Audience:
 
 
 class Nameless(Audience):
-    """Whoever a file without names is handed to. Its numbers follow this lesson's seats."""
+    """Whoever a file without names is handed to. Each file numbers the students afresh."""
 
     @property
     def hides_names(self) -> bool:
@@ -79,9 +80,11 @@ class Nameless(Audience):
 
     @cached_property
     def _labels(self) -> dict[int, str]:
-        seated = self.lesson.placements.filter(student__in=self.students).order_by("y", "x", "?")
-        students = enumerate(seated.values_list("student", flat=True), 1)
+        students = list(
+            self.lesson.placements.filter(student__in=self.students).values_list("student", flat=True)
+        )
+        random.SystemRandom().shuffle(students)
         teachers = enumerate(self.lesson.teachers.values_list("pk", flat=True), 1)
-        return {pk: f"S{number:02}" for number, pk in students} | {
+        return {pk: f"#{number:02}" for number, pk in enumerate(students, 1)} | {
             pk: f"T{number}" for number, pk in teachers
         }

@@ -73,7 +73,7 @@ def load_detector() -> tuple[Detector, str]:
 
 def load_embedder(folder: Path | None = None) -> tuple[appearance.Embedder, str]:
     """An embedder, and the name under which its features may be compared."""
-    folder = folder or _onnx_setting()
+    folder = folder or onnx_setting()
     if folder is None:
         return _token_embedder()
     # A model that was replaced or deleted must not live on in the cache.
@@ -81,7 +81,7 @@ def load_embedder(folder: Path | None = None) -> tuple[appearance.Embedder, str]
     return _onnx_embedder(folder, files)
 
 
-def _onnx_setting() -> Path | None:
+def onnx_setting() -> Path | None:
     name = os.environ.get("DESKROUND_EMBEDDER")
     folder = Path(name or "").expanduser()
     suffixes = {path.suffix.lower() for path in folder.glob("*")} if name else set()

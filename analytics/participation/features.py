@@ -15,6 +15,7 @@ FEATURES = [*Behaviour, *Activity]
 VIDEO, PLATFORM = slice(len(Behaviour)), slice(len(Behaviour), None)
 FEWEST_MINUTES_SEEN = 5
 LEAST_SHARE_SEEN = 0.25
+FEWEST_RECORDS = 2
 
 
 def video_features(minutes: np.ndarray) -> np.ndarray:
@@ -27,6 +28,9 @@ def video_features(minutes: np.ndarray) -> np.ndarray:
 
 def platform_features(records: Sequence[Sequence[Record]]) -> np.ndarray:
     """From each student's records to (student, activity), between 0 and 1."""
+    # One quiz alone would put everyone at the top level or the bottom one.
+    if max(map(len, records), default=0) < FEWEST_RECORDS:
+        return np.full((len(records), len(Activity)), np.nan)
     return np.column_stack(
         [_part_in([[each for each in own if each.activity == kind] for own in records]) for kind in Activity]
     ).reshape(len(records), len(Activity))

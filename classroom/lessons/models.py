@@ -35,7 +35,7 @@ class Lesson(models.Model):
         _("start time"),
         null=True,
         blank=True,
-        help_text=_("With the length, this picks the lesson out of a log that runs all day."),
+        help_text=_("With the length, this picks the lesson out of all-day logs and platform records."),
     )
     minutes = models.PositiveIntegerField(
         _("length in minutes"),

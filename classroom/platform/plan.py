@@ -93,6 +93,8 @@ class RecordsPlan(Plan):
                     self.left_out[self._why_not(entry, account, lesson)] += 1
                 continue
             place, content = Place(lesson, student, key), self._content(entry, chosen or activity)
+            if not content:
+                self.left_out["no_value"] += 1
             if not (earlier := said.get(place)):
                 said[place], rows[place] = content, entry.row
             elif content and content.says_the_same(earlier):

@@ -31,6 +31,7 @@ _REASONS = {
     "no_activity": gettext_lazy("Signing in, viewing and the like"),
     "duplicate": gettext_lazy("Duplicates"),
     "voided": gettext_lazy("Voided"),
+    "no_value": gettext_lazy("Empty or excused, which is not a zero"),
     "no_time": gettext_lazy("With no time"),
     "no_person": gettext_lazy("By no person"),
     "unknown_status": gettext_lazy("With a status other than present, late, absent or excused"),

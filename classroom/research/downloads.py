@@ -7,9 +7,7 @@ from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
 from classroom.exports.models import Export
-from classroom.jobs.models import ACTIVE, Work
-from classroom.jobs.queue import enqueue
-from classroom.research.labels import labels_of, stored_frames
+from classroom.research.labels import count_frames, labels_of, stored_frames
 from classroom.research.models import Experiment
 from classroom.school.models import Person, Study
 from classroom.sources.models import Source
@@ -24,8 +22,7 @@ LABEL_FORMATS = {"cvat": (write_cvat, "annotations.xml"), "mot": (write_mot, "mo
 def export_labels(study: Study, source: Source, kind: str, *, by: User) -> tuple[bytes, str]:
     """The content, and a name for it."""
     if (frames := stored_frames(source)) is None:
-        if not source.jobs.filter(work=Work.READ_LABELS, state__in=ACTIVE).exists():
-            enqueue(Work.READ_LABELS, lesson=source.lesson, source=source)
+        count_frames(source)
         raise ValidationError(_("The video's frames are being counted. Try again in a moment."))
     (write, name), (labels, people, _is_imported) = LABEL_FORMATS[kind], labels_of(study, source)
     try:

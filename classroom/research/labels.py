@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from analytics.readers.boxes import read_labels
 from classroom.consent.scrubbing import Scrubber, people_of_class
-from classroom.jobs.models import Work
+from classroom.jobs.models import ACTIVE, Work
 from classroom.jobs.queue import enqueue
 from classroom.research.models import FrameTimes, LabelFile, LabelTrack, studied_people
 from classroom.rosters.plans import reading
@@ -99,6 +99,12 @@ def labels_of(study: Study, source: Source) -> tuple[Labels, dict[str, int], boo
 
 def confirmed_figures(source: Source) -> QuerySet[Figure]:
     return Figure.objects.filter(found_person__source=source, basis=Figure.Basis.CONFIRMED)
+
+
+def count_frames(source: Source) -> None:
+    is_counted = FrameTimes.objects.filter(source=source).exists()
+    if not (is_counted or source.jobs.filter(work=Work.READ_LABELS, state__in=ACTIVE).exists()):
+        enqueue(Work.READ_LABELS, lesson=source.lesson, source=source)
 
 
 def stored_frames(source: Source) -> Frames | None:

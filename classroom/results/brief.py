@@ -33,7 +33,9 @@ def store_brief(lesson: Lesson) -> None:
     evidence = gather_participation(reflection)
     features = {each.id: row for each, row in zip(evidence.students, evidence.features, strict=True)}
     Analysis.objects.filter(lesson=lesson).update(
-        basis=reflection.basis, share_watched=reflection.share_watched
+        basis=reflection.basis,
+        seconds=reflection.span.end - reflection.span.start,
+        share_watched=reflection.share_watched,
     )
     StudentResult.objects.bulk_create(
         StudentResult(

@@ -11,6 +11,7 @@ class Analysis(models.Model):
     made_with = models.JSONField()
     made_at = models.DateTimeField(auto_now_add=True)
     basis = models.CharField(max_length=20, blank=True, help_text="What the visits are counted from.")
+    seconds = models.FloatField(default=0, help_text="How long was recorded.")
     share_watched = models.FloatField(default=0, help_text="Of the lesson, in which a visit could be seen.")
 
     def __str__(self) -> str:

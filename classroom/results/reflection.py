@@ -8,6 +8,7 @@ from typing import Any
 from analytics import scoring, spans, stops
 from analytics.tracks import Track
 from classroom.audience import Audience
+from classroom.jobs.models import STOPPED
 from classroom.lessons.clock import LessonClock
 from classroom.lessons.models import Lesson, Phase
 from classroom.reflecting.models import WrongVisit
@@ -104,6 +105,7 @@ class Reflection:
     phases: list[Phase]
     made_with: dict[str, Any]
     is_updating: bool
+    has_stopped: bool  # a job that its results need
 
     @property
     def is_well_watched(self) -> bool:
@@ -148,6 +150,7 @@ def build_reflection(audience: Audience) -> Reflection:
         for student in visit.students:
             received[student].append(Span(visit.start, visit.end))
 
+    jobs = [job for job in lesson.jobs.all() if job.affects_results]
     phases = list(lesson.phases.all())
     for phase in phases:
         phase.name = audience.text(phase.name)
@@ -170,7 +173,8 @@ def build_reflection(audience: Audience) -> Reflection:
         wrong_visits=wrong,
         phases=phases,
         made_with=analysis.made_with if analysis else {},
-        is_updating=any(job.is_active and job.affects_results for job in lesson.jobs.all()),
+        is_updating=any(job.is_active for job in jobs),
+        has_stopped=any(job.state in STOPPED for job in jobs),
     )
 
 

@@ -20,6 +20,8 @@ from classroom.results.reflection import WELL_WATCHED, Status, is_mostly_known
 
 MOST_LESSONS = 200
 LESSONS_RUNNING = 3
+# Of the class's usual length. In anything shorter, most students could not have had a visit.
+CLIP_SHARE = 0.4
 NOT_ENROLLED = ""
 
 
@@ -28,23 +30,20 @@ class TermLesson:
     id: int
     title: str
     date: datetime.date
+    seconds: float
     share_watched: float
-
-    @property
-    def is_well_watched(self) -> bool:
-        return self.share_watched >= WELL_WATCHED
 
 
 class Term:
     """Arrays are (student, lesson): students in the order of their names, and lessons in that of time.
 
-    In a lesson that was not well watched, a student without a visit is "unknown", and never missed.
+    In a lesson that was not well watched, or is only a clip, a student without a visit is "unknown".
     """
 
     def __init__(self, lessons: QuerySet[Lesson]) -> None:
         analysed = lessons.filter(analysis__isnull=False).exclude(pk__in=with_teacher_outside(consenting()))
         latest = analysed.order_by("-date", "-start_time", "-pk")[:MOST_LESSONS]
-        rows = latest.values_list("pk", "title", "date", "analysis__share_watched")
+        rows = latest.values_list("pk", "title", "date", "analysis__seconds", "analysis__share_watched")
         self.lessons = [TermLesson(*row) for row in rows][::-1]
         self._columns = {each.id: column for column, each in enumerate(self.lessons)}
 
@@ -62,7 +61,11 @@ class Term:
         self.statuses = np.full(shape, NOT_ENROLLED, "U7")
         self.visits, self.seconds, self.levels = np.zeros(shape, int), np.zeros(shape), np.zeros(shape, int)
         self.statuses[cells], self.visits[cells], self.seconds[cells] = statuses, visits, seconds
-        self._is_well_watched = np.array([each.is_well_watched for each in self.lessons], bool)
+        lengths, shares = (
+            np.array([(each.seconds, each.share_watched) for each in self.lessons]).reshape(-1, 2).T
+        )
+        usual = np.median(lengths[shares > 0]) if shares.any() else 0
+        self._is_well_watched = (shares >= WELL_WATCHED) & (lengths >= CLIP_SHARE * usual)
         self.statuses[(self.statuses == Status.MISSED) & ~self._is_well_watched] = Status.UNKNOWN
         self.levels[cells] = self._levels(features_allowed(students, packed), np.array(lesson_ids))
         self._overrule()

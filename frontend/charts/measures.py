@@ -10,7 +10,7 @@ from classroom.audience import Audience
 from classroom.measures.building import Row
 from classroom.results.reflection import Reflection, Status
 from frontend.charts import style
-from frontend.charts.plan import place_of, plan_layout
+from frontend.charts.plan import place_of, plan_layout, seat_labels
 from frontend.charts.timeline import Bar, bars_trace
 from frontend.filters import duration
 
@@ -72,9 +72,14 @@ def network_chart(pairs: Sequence[Row], reflection: Reflection) -> style.Figure:
                 {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
             )
     placed = [each for each in students if each.id in places]
-    x, y = zip(*places.values(), strict=True)
-    names = [each.name.split()[0] for each in placed]
-    traces.append(style.labelled_points(x, y, names, [style.student_colour(each.id) for each in placed]))
+    marker = {"color": [style.student_colour(each.id) for each in placed], "size": 10}
+    traces.append(
+        {
+            **seat_labels([(each, places[each.id]) for each in placed]),
+            "marker": marker,
+            "hovertext": [style.plain(each.name) for each in placed],
+        }
+    )
     layout = plan_layout(reflection.lesson.room)
     return {"data": traces, "layout": layout | {"images": []}}
 

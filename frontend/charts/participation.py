@@ -59,7 +59,7 @@ def class_chart(participation: Participation, replay: str) -> style.Figure:
         annotations=[
             {
                 **{"x": (phase.start + phase.end) / 120, "y": 1, "yanchor": "bottom", "showarrow": False},
-                **{"text": style.plain(phase.get_kind_display()), "font": {"size": 10, "color": style.MUTED}},
+                **{"text": style.plain(str(phase)[:14]), "font": {"size": 10, "color": style.MUTED}},
             }
             for phase in phases
             if phase.end - phase.start >= 10 * len(minutes)

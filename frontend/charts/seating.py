@@ -21,7 +21,7 @@ def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str)
         ]
         return {
             **seat_labels(students),
-            "marker": {"size": 26, "color": amounts, **marker},
+            "marker": {"size": 26, "color": amounts, "cmax": max(amounts, default=1), **marker},
             "hovertext": [
                 f"{style.plain(names[each.id])}<br>{describe_visits(each, is_sure)}"
                 for each, _place in students

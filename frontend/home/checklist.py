@@ -27,7 +27,13 @@ def checklist(user: User) -> list[Step]:
     if user.is_teacher or user.is_researcher:
         steps += _first_lesson(user) if steps or allowed(user, SchoolClass, To.ADD_LESSONS).exists() else []
     else:
-        steps += [Step(_("A teacher or a researcher adds the first lesson"), "", Analysis.objects.exists())]
+        steps += [
+            Step(
+                _("A teacher or a researcher adds the first lesson"),
+                "",
+                Analysis.objects.filter(share_watched__gt=0).exists(),
+            )
+        ]
     return [] if all(step.is_done for step in steps) else steps
 
 
@@ -50,15 +56,16 @@ def _set_up() -> list[Step]:
 
 def _first_lesson(user: User) -> list[Step]:
     lessons = allowed(user, Lesson)
-    latest, ready = lessons.first(), lessons.filter(analysis__isnull=False)
+    latest, ready = lessons.first(), lessons.filter(analysis__share_watched__gt=0)
     school_class = allowed(user, SchoolClass, To.ADD_LESSONS).first()
     steps = [
         Step(_("Make a lesson"), _url("new-lesson", school_class), bool(latest)),
         Step(_("Add its video, position log or observer's log"), _url("lesson", latest), ready.exists()),
     ]
     if user.is_teacher:
-        has_read = AuditEntry.objects.filter(user=user, subject="lessons", part="reflection").exists()
-        own = None if has_read else allowed(user, Lesson, To.TEACH).filter(analysis__isnull=False).first()
+        views = AuditEntry.objects.filter(user=user, subject="lessons", part="reflection")
+        has_read = views.filter(row__in=ready.values("pk")).exists()
+        own = None if has_read else allowed(user, Lesson, To.TEACH).filter(pk__in=ready).first()
         steps.append(Step(_("Read your first reflection"), _url("reflection", own), has_read))
     return steps
 

@@ -43,10 +43,12 @@ def office() -> dict[str, Any]:
         ),
         *_by_class(
             enrolled.filter(person__in=ending),
-            _("%(name)s: consent is running out for %(count)d."),
+            _("%(name)s: consent is running out for %(count)d of the class."),
             "consent",
         ),
-        *_by_class(unasked, _("%(name)s: no answer on consent is recorded for %(count)d."), "consent"),
+        *_by_class(
+            unasked, _("%(name)s: no answer on consent is recorded for %(count)d of the class."), "consent"
+        ),
         *_by_class(students.filter(seat=None), _("%(name)s: %(count)d without a usual seat."), "class"),
     ]
     if count := User.objects.filter(is_active=True, last_login=None).count():

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,6 +17,7 @@ from analytics.participation.features import FEATURES
 from classroom.access import To, allowed
 from classroom.participation.services import rate
 from classroom.participation.summary import Participation, StudentParticipation, known
+from classroom.participation.weights import weights_of
 from classroom.postures.batches import awaiting_confirmation
 from classroom.postures.models import PoseCrop
 from classroom.results.reflection import build_reflection
@@ -60,6 +62,12 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
 
     def write() -> HttpResponse:
         rate(audience.lesson, form.changed_levels(), by=signed_in(request).person)
+        if weights_of(each.id for each in reflection.teachers).weights != participation.in_use.weights:
+            text = _(
+                "Saved. The weights were learned again, so computed levels may move in all your lessons."
+            )
+            messages.success(request, text)
+            return redirect(request.get_full_path())
         return redirect(request.get_full_path() + "#levels")
 
     if saved := submit(form, write):

@@ -114,6 +114,7 @@ def experiment_page(request: HttpRequest, pk: int) -> HttpResponse:
     result = experiment.result if experiment.has_result else None
     context = {"experiment": experiment, "job": experiment.job, "result": result}
     if result and experiment.kind == Experiment.Kind.EVALUATE:
+        context["is_from_review"] = not all(each["is_imported"] for each in experiment.matching)
         context["report"] = report_body(Report.from_json(result))
     return render(request, "research/experiment.html", context)
 

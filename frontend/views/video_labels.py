@@ -89,6 +89,7 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
             return redirect(request.path)
         except forms.ValidationError as error:
             upload.add_error(None, audience.text(" ".join(error.messages)))
+    labels.count_frames(source)  # so that an export need not wait
     context = {
         "study": study,
         "source": source,

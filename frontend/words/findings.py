@@ -86,6 +86,8 @@ def _where_missed(room: Room, missed: list[Student]) -> str:
     corner, count = corners.most_common(1)[0] if corners else ("", 0)
     if count < 2 or count <= len(missed) / 2:
         return ""
+    if count == len(missed):
+        return _("They all sit %s.") % corner
     return _("Of those %(missed)d, %(count)d sit %(corner)s.") % {
         "missed": len(missed),
         "count": count,
@@ -97,21 +99,23 @@ def _corner(room: Room, seat: tuple[float, float]) -> str:
     edges = room.edges
     is_right = (seat[0] - edges["left"]) / room.width >= 0.5
     is_low = (seat[1] - edges["top"]) / (edges["bottom"] - edges["top"]) >= 0.5
+    on_plan = [
+        [_("in the top left of the plan"), _("in the top right of the plan")],
+        [_("in the bottom left of the plan"), _("in the bottom right of the plan")],
+    ][is_low][is_right]
     if not room.front:
-        return [
-            [_("in the top left of the plan"), _("in the top right of the plan")],
-            [_("in the bottom left of the plan"), _("in the bottom right of the plan")],
-        ][is_low][is_right]
+        return on_plan
     is_back, is_on_right = {
         Side.TOP: (is_low, not is_right),
         Side.BOTTOM: (not is_low, is_right),
         Side.LEFT: (is_right, is_low),
         Side.RIGHT: (not is_right, not is_low),
     }[Side(room.front)]
-    return [
-        [_("at the front left, as you face the class"), _("at the front right, as you face the class")],
-        [_("at the back left, as you face the class"), _("at the back right, as you face the class")],
+    in_room = [
+        [_("at the front left as you face the class"), _("at the front right as you face the class")],
+        [_("at the back left as you face the class"), _("at the back right as you face the class")],
     ][is_back][is_on_right]
+    return f"{in_room} ({on_plan})"
 
 
 def _concentration(visited: list[Student]) -> str:
@@ -121,8 +125,16 @@ def _concentration(visited: list[Student]) -> str:
     amounts = sorted((each.seconds if has_lengths else len(each.visits) for each in visited), reverse=True)
     count = next(count for count in range(1, len(amounts) + 1) if sum(amounts[:count]) >= sum(amounts) / 2)
     if has_lengths:
-        return _("Half of your time near students went to %d of them.") % count
-    return _("Half of your visits went to %d of them.") % count
+        text = ngettext(
+            "Half of your time near students went to %d student.",
+            "Half of your time near students went to %d students.",
+            count,
+        )
+    else:
+        text = ngettext(
+            "Half of your visits went to %d student.", "Half of your visits went to %d students.", count
+        )
+    return text % count
 
 
 def _stops(reflection: Reflection) -> str:

@@ -33,10 +33,9 @@ def headline(participation: Participation) -> str:
     levels = [each.level for each in participation.students if each.level]
     if not levels:
         return ""
-    return ngettext(
-        "Of %(all)d student with a level for taking part, %(high)d is at 4 or 5, and %(low)d at 1 or 2.",
-        "Of %(all)d students with a level for taking part, %(high)d are at 4 or 5, and %(low)d at 1 or 2.",
-        len(levels),
+    return _(
+        "On a scale of 1 to 5, taking part was 4 or more for %(high)d of %(all)d students, and 2 or less for "
+        "%(low)d."
     ) % {
         "all": len(levels),
         "high": sum(each >= 4 for each in levels),
@@ -87,8 +86,8 @@ def limits(participation: Participation) -> list[str]:
 def around_visits(measure: str, around: AroundVisits) -> str:
     if measure == "forward":
         text = _(
-            "Around %(visits)d visits, the student looked forward, or as the phase asks, at %(before)s of "
-            "moments in the two minutes before, and %(after)s in the two after."
+            "Students whom you visited looked forward, or as the phase asks, %(before)s of the time in the "
+            "two minutes before, and %(after)s in the two after (%(visits)d visits)."
         )
     else:
         text = _(
@@ -108,7 +107,7 @@ def weights_origin(in_use: WeightsInUse) -> str:
         return _(
             "These are the default weights. They are learned from the teacher's own levels once there are "
             "%(needed)d in %(over)d lessons, if that does better. "
-            "So far there are %(ratings)d in %(lessons)d."
+            "Levels so far: %(ratings)d; lessons: %(lessons)d."
         ) % {
             "needed": FEWEST_RATINGS,
             "over": FEWEST_LESSONS,

@@ -14,6 +14,8 @@ from classroom.sources.models import FoundPerson
 from classroom.videos.models import Figure, Video
 from frontend.filters import duration
 
+CLIP_SECONDS = 600
+
 
 def caveats(reflection: Reflection) -> list[str]:
     lesson, notes = reflection.lesson, []
@@ -30,6 +32,8 @@ def caveats(reflection: Reflection) -> list[str]:
             for teacher in reflection.teachers
         ]
         notes.append(reliability(reflection.made_with["reliability"]))
+    if reflection.basis != Basis.NOTHING and reflection.span.end - reflection.span.start < CLIP_SECONDS:
+        notes.append(_("So short a recording leaves little time to reach everyone."))
     if spans := observed_spans(reflection.observations):
         notes.append(_("The observer watched for %s.") % duration(total(spans)))
     if score := reflection.agreement:

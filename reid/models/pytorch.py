@@ -42,7 +42,7 @@ class DetrPeople(torch.nn.Module):
         super().__init__()
         self.model = load(transformers.AutoModelForObjectDetection, source)
         self.person = person_class(self.model, source)
-        self.normalise = _Normalise(source)
+        self.normalise = Normalise(source)
 
     def forward(self, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         queries = self.model.model(pixel_values=self.normalise(picture)).last_hidden_state[0]
@@ -59,14 +59,14 @@ class PatchTokens(torch.nn.Module):
             raise source.unusable("it is not a DINOv2 model")
         self.layers = layers
         self.model = load(transformers.AutoModel, source, num_hidden_layers=max(layers))
-        self.normalise = _Normalise(source)
+        self.normalise = Normalise(source)
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         states = self.model(pixel_values=self.normalise(crops), output_hidden_states=True).hidden_states
         return torch.stack([states[layer][:, 1:] for layer in self.layers], dim=1)
 
 
-class _Normalise(torch.nn.Module):
+class Normalise(torch.nn.Module):
     def __init__(self, source: Source) -> None:
         super().__init__()
         processor = _processor(source)

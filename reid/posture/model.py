@@ -14,7 +14,7 @@ from reid.models import store
 from reid.posture.backbone import BATCH, Backbone
 from reid.posture.classifier import PoseClassifier
 from reid.posture.head import COEFFICIENTS, Head
-from reid.scan import DEFAULT_EMBEDDER
+from reid.scan import DEFAULT_EMBEDDER, onnx_setting
 
 EMBEDDER_SETTING = "DESKROUND_EMBEDDER"
 # Raise this when crops or tokens change their meaning. New coefficients change the name by themselves.
@@ -54,9 +54,10 @@ def load_posture_model() -> PostureModel:
 
 def _fitted_on(head: Head) -> store.Source:
     """The site's embedder if it is the backbone that the coefficients need, and otherwise that one."""
-    source = store.find(EMBEDDER_SETTING, DEFAULT_EMBEDDER)
-    if source.digest == head.backbone_digest or source.name == DEFAULT_EMBEDDER:
-        return source
+    if not onnx_setting():
+        source = store.find(EMBEDDER_SETTING, DEFAULT_EMBEDDER)
+        if source.digest == head.backbone_digest or source.name == DEFAULT_EMBEDDER:
+            return source
     try:
         return store.named(DEFAULT_EMBEDDER, EMBEDDER_SETTING)
     except ModelError as error:

@@ -18,7 +18,7 @@ def load_resnet() -> Callable[[Sequence[np.ndarray]], np.ndarray]:
     import torch
     import transformers
 
-    from reid.models.pytorch import _Normalise, load
+    from reid.models.pytorch import Normalise, load
 
     source = store.find("DESKROUND_IMAGENET", DEFAULT_RESNET)
     if source.config.get("model_type") != "resnet":
@@ -26,7 +26,7 @@ def load_resnet() -> Callable[[Sequence[np.ndarray]], np.ndarray]:
     resnet = load(transformers.AutoModel, source)
     # The third stage, by quarter of the crop, keeps where things are. The usual last one does worse.
     layers = torch.nn.Sequential(
-        _Normalise(source), resnet.embedder, *resnet.encoder.stages[:3], torch.nn.AvgPool2d(SIDE // 32)
+        Normalise(source), resnet.embedder, *resnet.encoder.stages[:3], torch.nn.AvgPool2d(SIDE // 32)
     )
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         graph = openvino.convert_model(

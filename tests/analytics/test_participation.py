@@ -93,8 +93,12 @@ def test_time_unseen_changes_nothing(postures):
 
 def test_too_little_evidence_gives_no_level():
     assert (
-        level(minutes(*[FORWARD] * 4)) == level() == level(None, [cell(Activity.ATTENDANCE, 1)]) == NO_LEVEL
+        level(minutes(*[FORWARD] * 4))
+        == level()
+        == level(None, [cell(Activity.ATTENDANCE, 1)] * 2)
+        == NO_LEVEL
     )
+    assert level(None, [cell(Activity.TEST, 0)]) == NO_LEVEL
     assert level(None, [cell(Activity.ATTENDANCE, 0), cell(Activity.TEST, 0)]) == NO_LEVEL
     glimpsed = np.stack([minutes(*[FORWARD] * 40), minutes(*[DOWN] * 6, *[UNSEEN] * 34)])
     assert np.isnan(video_features(by_minute(glimpsed))).all(axis=1).tolist() == [False, True]
@@ -102,8 +106,8 @@ def test_too_little_evidence_gives_no_level():
 
 def test_missing_is_not_zero_and_marks_count_for_nothing():
     done = cell(Activity.SEATWORK, 1)
-    assert (level(None, [done]), level(None, [done, cell(Activity.TEST, 0)])) == (5, 3)
-    assert level(None, [Record(Activity.TEST, 1, item="Quiz", mark=0.05)]) == 5
+    assert (level(None, [done, done]), level(None, [done, cell(Activity.TEST, 0)])) == (5, 3)
+    assert level(None, [Record(Activity.TEST, 1, item="Quiz", mark=0.05)] * 2) == 5
 
 
 def test_a_log_is_measured_against_the_task_and_what_few_did_counts_against_nobody():

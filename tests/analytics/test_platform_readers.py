@@ -135,6 +135,11 @@ def test_an_absent_zone_or_an_unclear_day_order_is_asked(read):
         read(LOG + '"7/09/26, 21:40",Ada,-,Quiz: A,Quiz,Quiz attempt started,,web,\n')
 
 
+def test_a_timed_score_of_zero_is_an_attempt(read):
+    file = read("name,time,activity,score\nAda,2026-09-17 09:00,quiz,0\nBen,2026-09-17,quiz,0\n")
+    assert [each.took_part for each in file.entries] == [1, 0]
+
+
 def test_a_plain_table_has_events_and_days(read):
     file = read(
         "Student ID,Date,Time,Activity,Item,Value,Mark\n1042,2026-09-17,9:00,Seatwork,A,yes,0/4\n"

@@ -42,7 +42,7 @@ def open_the_download(page, offline_page):
     offline_page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     offline_page.set_content(download.value.path().read_text())
     expect(offline_page.locator("[data-chart] .main-svg:first-child")).to_have_count(6)
-    expect(offline_page.locator("[data-chart=seating]")).to_contain_text("S01")
+    expect(offline_page.locator("[data-chart=seating]")).to_contain_text("#01")
     assert errors == [each for each in asked if not each.startswith(("data:", "blob:"))] == []
 
 

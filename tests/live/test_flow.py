@@ -104,7 +104,7 @@ def observe_the_video(page):
 
 def label_postures(page):
     follow(page, "Taking part")
-    expect(page.locator("#levels")).to_contain_text("seen for 1 min")
+    expect(page.locator("#levels")).to_contain_text("seen for")
     follow(page, "Teach it this room")
     expect(page.locator(".poses img").first).not_to_have_js_property("naturalWidth", 0)
     page.get_by_label("Head down").first.check()

@@ -39,14 +39,18 @@ def add_postures(school, source, **minutes):
 
 
 def add_test(school, item="Quiz", **took_part):
-    for name, value in took_part.items():
-        PlatformRecord.objects.create(
+    """A test in two parts."""
+    PlatformRecord.objects.bulk_create(
+        PlatformRecord(
             lesson=school.lesson,
             student=school.student(name),
-            key=len(item),
+            key=part,
             activity="test",
             item=item,
             took_part=value,
         )
+        for name, value in took_part.items()
+        for part in "ab"
+    )
     update_results(school.lesson)
     run_jobs()

@@ -41,6 +41,6 @@ def test_an_admin_hears_of_consent_that_is_missing_or_running_out(school, as_use
         school.student(name).consents.update(valid_until=timezone.localdate() + datetime.timedelta(10))
     school.consent(school.student("Ben"))
     assert [text for text, _url in as_user(school.admin).get("/").context["office"]["tasks"]] == [
-        "7A: consent is running out for 1.",
-        "7A: no answer on consent is recorded for 1.",
+        "7A: consent is running out for 1 of the class.",
+        "7A: no answer on consent is recorded for 1 of the class.",
     ]

@@ -45,7 +45,10 @@ def test_platform_records_alone_give_levels_and_a_reflection(school, client, lev
     add_test(school, Ada=1, Ben=0)
     assert levels() == {"Ada": 5, "Ben": 1, "Cleo": None}
     [finding] = client.get(f"/lessons/{school.lesson.pk}/reflection/").context["findings"]
-    assert finding.text == "Of 2 students with a level for taking part, 1 are at 4 or 5, and 1 at 1 or 2."
+    assert (
+        finding.text
+        == "On a scale of 1 to 5, taking part was 4 or more for 1 of 2 students, and 2 or less for 1."
+    )
     assert StudentResult.objects.count() == 3
     school.consent(school.teacher.person, scopes=["research"])
     assert list(lessons_for(school.study)) == [school.lesson]
@@ -100,6 +103,7 @@ def test_a_teachers_levels_teach_the_weights_and_a_withdrawal_unteaches_them(
         rated = {f"level-{school.student(name).pk}": 3 for name in ("Ada", "Ben", "Cleo")}
         page = client.post(f"/lessons/{school.lesson.pk}/participation/", rated, follow=True)
         next_lesson(school)
+    assert "The weights were learned again" in page.text
     assert "learned from 9 of the teacher&#x27;s own levels in 3 lessons" in page.text
     add_test(school, Ada=1)
     assert levels()["Ada"] == 3
@@ -116,7 +120,7 @@ def test_each_consent_covers_its_own_source(school, client, levels):
     add_test(school, "MARKER", Ben=1)
     assert levels()["Ben"] == 3
     ben = school.student("Ben")
-    assert school.withdraw(ben, "platform").counts == {"platform_records": 1}
+    assert school.withdraw(ben, "platform").counts == {"platform_records": 2}
     term = f"/classes/{school.school_class.pk}/term/"
     assert levels()["Ben"] == client.get(term).context["term"].levels[1, 0] == 1
     settle()
@@ -142,4 +146,4 @@ def test_exports_hold_participation_only_of_their_own_people(school, client, as_
     ]
     family = unzipped(as_user(school.admin).post(f"/people/{school.student('Ada').pk}/export/"))
     assert [row["computed_level"] for row in table(family, "participation")] == ["5"]
-    assert [row["took_part"] for row in table(family, "platform_records")] == ["1.0"]
+    assert [row["took_part"] for row in table(family, "platform_records")] == ["1.0"] * 2

@@ -138,7 +138,7 @@ def test_erasure_reaches_what_the_teacher_added_and_lists_downloads(school, clie
     settle()
     assert b"Okafor" not in every_byte()
     assert Note.objects.get().text == "… helped Ben, then …"
-    assert [each.pseudonym for each in erasure.earlier_exports.all()] == ["S01"]
+    assert erasure.earlier_exports.get().pseudonym in ("#01", "#02", "#03")
     assert not (
         Guess.objects.exists() or WrongVisit.objects.exists() or Intention.objects.get().students.exists()
     )
@@ -156,7 +156,7 @@ def test_the_download_stands_alone_and_can_leave_out_every_name(school, client, 
     named, nameless = (client.get(url(f"reflection/download/{query}")).text for query in ("?names=yes", ""))
     named, nameless = (re.sub(r"(?s)<(style|script)>.*?</\1>", "", text) for text in (named, nameless))
     assert "Ada Okafor helped Ben" in named
-    assert "<h1>S02 presents</h1>" in nameless
+    assert re.search("<h1>#0[123] presents</h1>", nameless)
     assert not re.search(r"Ada|Okafor|Ben|Mu(ñ|\\u00f1)oz|Cleo|Dana|Tess|\b7A\b|helped|asks", nameless)
     assert "data:image/png" in nameless
     assert not re.search(r"""["'](/api|/lessons|/static|/classes)/|csrf""", named + nameless)

@@ -67,10 +67,10 @@ def test_missed_is_not_claimed_for_a_lesson_that_was_half_seen(school, page):
     [
         (False, "", "in the bottom left of the plan"),
         (True, "", "in the top left of the plan"),
-        (False, "top", "at the back right, as you face the class"),
-        (False, "bottom", "at the front left, as you face the class"),
-        (False, "left", "at the front right, as you face the class"),
-        (True, "right", "at the back right, as you face the class"),
+        (False, "top", "at the back right as you face the class (in the bottom left of the plan)"),
+        (False, "bottom", "at the front left as you face the class (in the bottom left of the plan)"),
+        (False, "left", "at the front right as you face the class (in the bottom left of the plan)"),
+        (True, "right", "at the back right as you face the class (in the top left of the plan)"),
     ],
 )
 def test_a_neglected_corner_is_named(school, page, y_points_up, front, corner):

@@ -74,6 +74,14 @@ def test_the_queries_do_not_grow_with_the_lessons(school, get):
     assert len({*[queries() for _lesson in range(3)][1:]}) == 1
 
 
+def test_a_clip_is_in_no_trend_and_no_run(school, get):
+    for seconds in (100, 100, 20):
+        walk(school, "Ada", seconds=seconds)
+        next_lesson(school)
+    term = get().context["term"]
+    assert (term.evenness, term.missed_running) == ([0.333, 0.333, None], {})
+
+
 def test_evenness_is_not_claimed_over_the_few_who_could_be_told(school, get):
     school.add("observations", "time,students\n10,1\n20,99\n")
     assert get().context["term"].evenness == [None]

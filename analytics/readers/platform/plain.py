@@ -69,6 +69,8 @@ def read_plain(grid: Grid, options: ReadOptions) -> PlatformFile:
         took_part, share = _read(table, index, activity, value or "", mark or "", out_of)
         occasion = moment.occasion()
         is_event = occasion.time is not None and activity != Activity.ATTENDANCE
+        if is_event and not value and mark and mark[0].isdigit():
+            took_part = 1.0  # an attempt, whatever it scored
         file.assumes_zone |= occasion.time is not None and moment.assumes_zone
         identity = f"{occasion.identity} {activity} {label_key(item)}"
         entry = Entry(table.row_numbers[index], widened(account), identity, activity, item, took_part, share)

@@ -11,5 +11,5 @@ def make_results_again(apps: Any, _schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("classroom", "0003_near_pairs")]
+    dependencies = [("classroom", "0002_participation_and_research")]
     operations = [migrations.RunPython(make_results_again, migrations.RunPython.noop)]
