@@ -1,5 +1,7 @@
 """Opens a data folder and serves it. Django is imported only once its environment is in place."""
 
+import gc
+import importlib
 import ipaddress
 import os
 import signal
@@ -15,6 +17,7 @@ from pathlib import Path
 import django
 import psutil
 import uvicorn
+from django.conf import settings
 from django.core.management import call_command
 from filelock import FileLock, Timeout
 
@@ -89,6 +92,9 @@ def serve(
             call_command("migrate", verbosity=0)
             with workers_running(video_python):
                 prepare(address.url(listener.getsockname()[1]))
+                # The collector would otherwise walk every imported module, and stall a page for 0.2 s.
+                importlib.import_module(settings.ROOT_URLCONF)
+                gc.freeze()
                 uvicorn.Server(config).run(sockets=[listener])
 
 

@@ -17,11 +17,11 @@ WIDTH = 1200
 PICTURES = {
     "teacher": [
         ("reflection", "/lessons/3/reflection/", 1440),
-        ("replay", "/lessons/3/replay/?t=1100&view=paths", 1000),
+        ("replay", "/lessons/3/replay/?t=1100&view=paths", 1060),
         ("participation", "/lessons/3/participation/", 1150),
-        ("term", "/classes/1/term/", 1050),
+        ("term", "/classes/1/term/", 1080),
     ],
-    "researcher": [("lesson", "/lessons/3/", 900), ("observe", "/lessons/3/observe/", 800)],
+    "researcher": [("lesson", "/lessons/3/", 900), ("observe", "/lessons/12/observe/", 800)],
     "admin": [("room", "/rooms/1/", 900), ("consent", "/classes/1/consent/", 650)],
 }
 
@@ -60,7 +60,7 @@ def _take(page: Page, role: str, password: str) -> None:
         page.wait_for_timeout(2000)
         page.screenshot(path=FOLDER / f"{name}.png")
         with Image.open(FOLDER / f"{name}.png") as picture:
-            small = picture.quantize(128, dither=Image.Dither.NONE, method=Image.Quantize.MAXCOVERAGE)
+            small = picture.quantize(256, kmeans=1)
         small.save(FOLDER / f"{name}.png", optimize=True)
 
 

@@ -1,3 +1,6 @@
+import datetime
+from functools import lru_cache
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -28,10 +31,10 @@ class SignedForm(models.Model):
 
 
 class ConsentQuerySet(models.QuerySet["Consent"]):
-    def in_force(self) -> "ConsentQuerySet":
-        today = timezone.localdate()
-        unexpired = Q(valid_until=None) | Q(valid_until__gte=today)
-        return self.filter(unexpired, withdrawn_at=None, given_on__lte=today)
+    def in_force(self, day: datetime.date | None = None) -> "ConsentQuerySet":
+        day = day or timezone.localdate()
+        unexpired = Q(valid_until=None) | Q(valid_until__gte=day)
+        return self.filter(unexpired, withdrawn_at=None, given_on__lte=day)
 
 
 class Consent(models.Model):
@@ -59,9 +62,15 @@ class Consent(models.Model):
 
 
 def holding(*scopes: str) -> models.QuerySet[Person]:
+    return _holding(scopes, timezone.localdate()).all()
+
+
+@lru_cache(maxsize=32)
+def _holding(scopes: tuple[str, ...], day: datetime.date) -> models.QuerySet[Person]:
+    """Nearly every query builds this one. It is only ever copied, so no answer is kept."""
     people = Person.objects.all()
     for scope in scopes:
-        people = people.filter(pk__in=Consent.objects.in_force().filter(scope=scope).values("person"))
+        people = people.filter(pk__in=Consent.objects.in_force(day).filter(scope=scope).values("person"))
     return people
 
 

@@ -42,9 +42,9 @@ def usual_place(xy: np.ndarray) -> list[float]:
 
 def _steadied(xy: np.ndarray, smallest_step: float) -> list[list[float]]:
     """Without the sensor's jitter, which would draw someone who sits still as a scribble."""
-    first, *rest = median_filter(xy, size=(3, 1), mode="nearest").round(2).tolist()
-    kept = [first]
-    for point in rest[:-1]:
-        if math.dist(point, kept[-1]) >= smallest_step:
-            kept.append(point)
-    return kept + rest[-1:]
+    xs, ys = median_filter(xy, size=(3, 1), mode="nearest").round(2).T.tolist()
+    kept = [[x := xs[0], y := ys[0]]]
+    for next_x, next_y in zip(xs[1:-1], ys[1:-1], strict=True):
+        if math.hypot(next_x - x, next_y - y) >= smallest_step:
+            kept.append([x := next_x, y := next_y])
+    return [*kept, [xs[-1], ys[-1]]] if len(xs) > 1 else kept

@@ -54,10 +54,13 @@ SUBJECTS: dict[str, tuple[Any, QuerySet[Any], Callable[[Any], str]]] = {
 }
 
 
+RETENTION_TIMES = ["video_days", "embedding_days"]
+
+
 class RetentionForm(forms.ModelForm):
     class Meta:
         model = School
-        fields = ["video_days", "embedding_days", "reads_posture"]
+        fields = [*RETENTION_TIMES, "reads_posture"]
 
 
 class AuditFilter(forms.Form):

@@ -24,7 +24,7 @@ from classroom.accounts.services import save_user
 from classroom.school.models import School
 from classroom.writes import save_row
 from frontend.forms import bind, form_page
-from frontend.views.privacy import RetentionForm
+from frontend.views.privacy import RETENTION_TIMES
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 SECONDS_BETWEEN_MAILS = 300
@@ -41,7 +41,7 @@ class FirstAdminForm(BaseUserCreationForm):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.fields |= forms.fields_for_model(School, RetentionForm.Meta.fields)
+        self.fields |= forms.fields_for_model(School, RETENTION_TIMES)
 
 
 class ForgottenPasswordForm(forms.Form):
@@ -61,7 +61,7 @@ def first_admin(request: HttpRequest) -> HttpResponse:
     def write() -> HttpResponse:
         if User.objects.exists():
             raise ValidationError(_("Somebody has just made the first admin."))
-        save_row(School(**{name: form.cleaned_data[name] for name in RetentionForm.Meta.fields}))
+        save_row(School(**{name: form.cleaned_data[name] for name in RETENTION_TIMES}))
         auth.login(request, save_user(form.save(commit=False)), BACKEND)
         return redirect("home")
 

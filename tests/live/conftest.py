@@ -38,8 +38,27 @@ def start_server(tmp_path):
         server.stop()
 
 
+@pytest.fixture(scope="session")
+def empty_site(tmp_path_factory):
+    """Migrated once, which takes seconds. The tests of serving start from no folder at all."""
+    folder = tmp_path_factory.mktemp("empty-site")
+    environment = {
+        **os.environ,
+        "DESKROUND_DATA": str(folder),
+        "DJANGO_SETTINGS_MODULE": "deskround.settings",
+    }
+    subprocess.run(
+        [sys.executable, "-m", "django", "migrate", "--verbosity=0", "--skip-checks"],
+        env=environment,
+        check=True,
+    )
+    return folder / "deskround.sqlite3"
+
+
 @pytest.fixture
-def server(start_server):
+def server(start_server, empty_site, tmp_path):
+    (tmp_path / "data").mkdir(mode=0o700)
+    Path(shutil.copy(empty_site, tmp_path / "data")).chmod(0o600)
     server = start_server()
     yield server
     assert server.outside_connections == set()

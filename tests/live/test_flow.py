@@ -239,4 +239,4 @@ def test_the_api_page_works_without_any_other_host(server, new_page):
     lone_teacher(server)
     page = new_page()
     pages.sign_in(page, server, then="/api/docs/")
-    expect(page.get_by_text("/api/lessons/{id}/reflection/").first).to_be_visible()
+    expect(page.get_by_text("/api/classes/{id}/").first).to_be_visible()

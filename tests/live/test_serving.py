@@ -69,7 +69,8 @@ def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(
     assert demo.stop(signal.SIGINT) == 0
 
 
-def test_ctrl_c_stops_everything_and_the_data_is_private(server):
+def test_ctrl_c_stops_everything_and_the_data_is_private(start_server):
+    server = start_server()
     assert set(server.workers()) == {"quick", "video"}
     assert server.stop(signal.SIGINT) == 0
     assert not [path for path in [server.data, *server.data.rglob("*")] if path.stat().st_mode & 0o077]

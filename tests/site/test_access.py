@@ -293,12 +293,12 @@ def test_each_websocket_is_for_those_in_the_lesson(school, as_user):
     assert admitted == {"ws/lessons/<int:pk>/": IN_LESSON, "": set()}
 
 
-@pytest.mark.parametrize("role", sorted(EVERYONE - ADMIN))
-def test_nothing_names_a_student_without_consent(school, urls, as_user, role):
-    client = as_user(getattr(school, role))
-    everything = "".join(text_of(client, url) for url in urls.values())
-    assert "Dana" not in everything
-    assert ("Ada Okafor" in everything) == (role != "outsider")
+def test_nothing_names_a_student_without_consent(school, urls, as_user):
+    for role in sorted(EVERYONE - ADMIN):
+        client = as_user(getattr(school, role))
+        everything = "".join(text_of(client, url) for url in urls.values())
+        assert "Dana" not in everything, role
+        assert ("Ada Okafor" in everything) == (role != "outsider"), role
 
 
 @pytest.mark.parametrize("how", ["withdrawn", "expired"])

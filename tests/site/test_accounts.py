@@ -35,7 +35,7 @@ def test_the_first_run_leads_to_making_an_admin_once(db, client):
     Client().post("/first-admin/", {**FIRST_ADMIN, "username": "second"})
     user = User.objects.get()
     assert (user.username, user.is_admin, user.person.name) == ("lee", True, "Lee")
-    assert client.get("/api/school/").json() == {"video_days": 60, "embedding_days": 7}
+    assert client.get("/api/school/").json() == {"video_days": 60, "embedding_days": 7, "reads_posture": True}
 
 
 def test_on_a_network_the_first_admin_needs_the_printed_link(db, client, settings):

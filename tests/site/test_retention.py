@@ -86,7 +86,7 @@ def test_a_shorter_time_first_says_what_it_will_delete(school, as_user):
     school.add("positions", HEADER + stays(*ROUND))
     days_pass(20)
     admin, times = as_user(school.admin), {"video_days": 10, "embedding_days": 10}
-    assert "These times have passed" in admin.post("/school/retention/", times).text
+    assert "This deletes some" in admin.post("/school/retention/", times).text
     assert School.current().video_days == 90
     admin.post("/school/retention/", {**times, "confirmed": "yes"})
     assert admin.get("/api/school/").json() == times
