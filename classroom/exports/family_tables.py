@@ -74,9 +74,7 @@ def participation_of(
         computed = None
         if pk in packed:
             weights = weights_of(lesson.teachers.values_list("pk", flat=True)).weights
-            computed = (
-                int(fusion.levels(features_allowed([student.pk], [bytes(packed[pk])]), weights)[0]) or None
-            )
+            computed = int(fusion.levels(features_allowed([student.pk], [packed[pk]]), weights)[0]) or None
         if computed or pk in ratings:
             levels.append((pk, computed, ratings.get(pk)))
 

@@ -14,7 +14,7 @@ def pack_features(features: np.ndarray) -> bytes:
     return features.astype("<f4").tobytes()
 
 
-def features_allowed(students: Sequence[int], packed: Sequence[bytes]) -> np.ndarray:
+def features_allowed(students: Sequence[int], packed: Sequence[bytes | memoryview]) -> np.ndarray:
     """A row each. Consent is applied again here, so that its end hides before any job has run."""
     features = np.frombuffer(b"".join(packed), "<f4").reshape(len(students), len(FEATURES)).astype(float)
     for part, agreeing in ((VIDEO, with_posture()), (PLATFORM, with_platform_records())):

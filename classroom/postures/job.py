@@ -1,5 +1,6 @@
 """The job that reads poses from a video, some minutes at a time, once its people have names."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from classroom.erasure.retention import deadlines
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Step
+from classroom.jobs.models import Job, State, Step, Work
 from classroom.jobs.queue import update_results
 from classroom.postures import batches
 from classroom.postures.batches import Boxes, Poses
@@ -35,12 +36,14 @@ def read_postures(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.READING_POSTURES, 0)
     # Names can be corrected, and the room can learn, while this runs.
     while True:
+        naming = _naming(video)
         if unread := batches.unread_boxes(video):
             with local_path(video.source.file) as path:
-                while unread:
-                    _read_next(attempt, video, path, model, unread)
-                    unread = batches.unread_boxes(video)
-        _classify_again(attempt, video)
+                for students, times, boxes in _in_batches(unread):
+                    _read(attempt, video, path, model, students, (times, boxes), naming)
+                    if _naming(video) != naming:
+                        break
+        _work_out_postures(attempt, video)
         with attempt.checkpoint():
             if not (batches.unread_boxes(video) or outdated_batches(video).exists()):
                 with attempt.finish():
@@ -62,13 +65,30 @@ def _room_classifier(video: Video) -> tuple[PoseClassifier, str]:
     return PoseClassifier.from_bytes(bytes(room.adapted or room.base)), digest(room.adapted)
 
 
-def _read_next(
-    attempt: Attempt, video: Video, path: Path, model: PostureModel, unread: dict[int, Boxes]
-) -> None:
+def _naming(video: Video) -> tuple[int, str] | None:
+    """It changes whenever the names may have."""
+    jobs = Job.objects.filter(lesson=video.source.lesson_id, work=Work.FIND_VISITS)
+    return jobs.values_list("attempt", "state").first()
+
+
+def _in_batches(unread: dict[int, Boxes]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     students = np.concatenate([np.full(len(times), pk) for pk, (times, _boxes) in unread.items()])
     times, boxes = map(np.concatenate, zip(*unread.values(), strict=True))
-    rows = np.argsort(times, kind="stable")[: (times < times.min() + BATCH_SECONDS).sum()]
-    students, times, boxes, pictures = students[rows], times[rows], boxes[rows], dict[int, bytes]()
+    order = np.argsort(times, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(times[order] // BATCH_SECONDS)) + 1):
+        yield students[rows], times[rows], boxes[rows]
+
+
+def _read(
+    attempt: Attempt,
+    video: Video,
+    path: Path,
+    model: PostureModel,
+    students: np.ndarray,
+    seen: Boxes,
+    naming: object,
+) -> None:
+    (times, boxes), pictures = seen, dict[int, bytes]()
 
     def keep_picture(row: int, crop: np.ndarray) -> None:
         pictures[row] = jpeg(crop, CROP_SIDE)
@@ -107,12 +127,16 @@ def _read_next(
             )
             for row in (offered if keeps_looks else [])
         )
-        trimmed = batches.trim(video)
-        batches.store_postures(video, {*trimmed, *students.tolist()})
+        if (
+            _naming(video) != naming
+            or video.source.lesson.jobs.filter(source=None, state=State.RUNNING).exists()
+        ):
+            batches.store_postures(video, batches.trim(video))
 
 
-def _classify_again(attempt: Attempt, video: Video) -> None:
-    for student in set(outdated_batches(video).values_list("student", flat=True)):
+def _work_out_postures(attempt: Attempt, video: Video) -> None:
+    """A student at a time, so that the database is never held for long."""
+    for student in set(video.pose_batches.values_list("student", flat=True)):
         with attempt.checkpoint():
             classifier, its_digest = _room_classifier(video)
             for batch in outdated_batches(video).filter(student=student):

@@ -13,7 +13,9 @@ from classroom.videos.models import Video
 
 def update_postures(video: Video) -> None:
     """Call it in the checkpoint that changes the video's figures."""
-    batches.store_postures(video, batches.trim(video))
+    # A reading that was cut short has left batches, and no postures.
+    unfinished = video.pose_batches.exclude(student__in=video.source.postures.values("student"))
+    batches.store_postures(video, batches.trim(video) | set(unfinished.values_list("student", flat=True)))
     if batches.unread_boxes(video):
         _ask_for_reading(video)
     elif not outdated_batches(video).exists():

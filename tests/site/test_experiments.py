@@ -22,6 +22,7 @@ from deskround import simulation
 from reid.playback import write_video
 from reid.research.label_writers import write_cvat
 from reid.research.labels import Labels
+from reid.scan import load_embedder
 from tests.reid.scenes import SIZE
 from tests.site.filming import CLASS
 from tests.site.school import run_jobs
@@ -199,6 +200,22 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
     settle()
     assert seen.name.encode() not in every_byte()
     assert not LabelFile.objects.exists()
+
+
+def test_an_onnx_folder_is_brought_and_an_admin_makes_it_the_sites(school, as_user, tmp_path):
+    from reid.errors import ModelError
+    from tests.reid.test_embedders import save_model
+
+    with pytest.raises(ModelError, match="must hold one"):
+        bring_model(tmp_path, "Empty")
+    save_model(tmp_path / "osnet")
+    model, admin = bring_model(tmp_path / "osnet", "OSNet"), as_user(school.admin)
+    assert list(settings.MODELS.iterdir()) == [model.folder]
+    admin.post("/models/", {"embedder": model.pk})
+    assert load_embedder(embedder_folder([school.school_class.pk]))[1].startswith(model.key)
+    assert as_user(school.researcher).post(f"/models/{model.pk}/delete/").status_code == 404
+    admin.post(f"/models/{model.pk}/delete/")
+    assert embedder_folder([school.school_class.pk]) is None
 
 
 def test_the_api_checks_an_experiments_settings(school, client, review):

@@ -69,6 +69,22 @@ def test_a_class_that_all_consent_is_read_by_its_seats_and_before_the_original_g
     assert not Source.objects.get().file
 
 
+def test_a_name_corrected_during_the_job_keeps_nothing_of_the_wrong_child(school, review, monkeypatch):
+    school.consent(school.student("Ada"), school.student("Ben"), scopes=["posture"])
+    reviewer, read_video = review(), job.read_video
+    reviewer.tie()
+    reviewer.confirm_all()
+
+    def correct_meanwhile(*arguments, **options):
+        monkeypatch.undo()
+        reviewer.name("1", "Cleo")
+        return read_video(*arguments, **options)
+
+    monkeypatch.setattr(job, "read_video", correct_meanwhile)
+    run_jobs(work=Work.READ_POSTURES)
+    assert whose(Postures) == whose(PoseBatch) == whose(PoseCrop) == {"Ben"}
+
+
 def test_a_withdrawal_during_the_job_keeps_nothing_of_that_student(school, review, monkeypatch):
     school.consent(school.student("Ada"), school.student("Ben"), scopes=["posture"])
     reviewer = review()
