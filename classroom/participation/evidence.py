@@ -27,6 +27,7 @@ class ParticipationEvidence:
     counted: np.ndarray  # the same, with what the phase asks for as looking forward
     records: list[list[Record]]
     made_with: list[dict[str, Any]]
+    students_filmed: int
 
     @property
     def has_postures(self) -> bool:
@@ -86,4 +87,6 @@ def gather_participation(reflection: Reflection) -> ParticipationEvidence:
     )
     counted = behaviours.as_counted(postures, seatwork, group_work)
     own_records = [records[each.id] for each in students]
-    return ParticipationEvidence(students, minutes, postures, counted, own_records, made_with)
+    return ParticipationEvidence(
+        students, minutes, postures, counted, own_records, made_with, sum(map(bool, series.values()))
+    )

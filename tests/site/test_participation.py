@@ -41,6 +41,13 @@ def test_video_alone_gives_levels_and_seatwork_excuses_a_head_down(school, clien
     assert levels() == {"Ada": 4, "Ben": 4, "Cleo": None}
 
 
+def test_a_few_who_were_seen_do_not_stand_for_the_class(school, client, monkeypatch):
+    monkeypatch.setattr("classroom.participation.summary.LEAST_SHARE_SEEN", 0.9)
+    film(school)
+    minutes = client.get(f"/api/lessons/{school.lesson.pk}/participation/").json()["class_minutes"]
+    assert [(each["students_seen"], each["forward"]) for each in minutes[1:3]] == [(3, 0.667), (2, None)]
+
+
 def test_platform_records_alone_give_levels_and_a_reflection(school, client, levels):
     add_test(school, Ada=1, Ben=0)
     assert levels() == {"Ada": 5, "Ben": 1, "Cleo": None}
