@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin_min
-from sklearn.model_selection import GroupKFold
 
 from reid.posture.classifier import PoseClassifier
 from reid.posture.kinds import Pose
@@ -44,6 +42,8 @@ def most_useful(
     # Squared distances, capped so that an odd crop is worth no more than one that is merely new.
     novelties = np.full(len(features), features.var(axis=0).sum())
     if len(labelled_features):
+        from sklearn.metrics import pairwise_distances_argmin_min  # a second to load, and seldom needed
+
         nearest = pairwise_distances_argmin_min(features, np.asarray(labelled_features, np.float32))[1]
         novelties = np.minimum(novelties, nearest**2)
     chosen: list[int] = []
@@ -64,6 +64,8 @@ def held_out(
     folds = min(FOLDS, len(set(groups)))
     if len(poses) < FEWEST_LABELS or len(counted) < 2 or folds < 2:
         return None
+    from sklearn.model_selection import GroupKFold  # a second to load, and seldom needed
+
     answers = np.empty_like(poses)
     for learned, tested in GroupKFold(folds).split(features, groups=groups):
         adapted = base.adapted(features[learned], poses[learned])
