@@ -85,7 +85,7 @@ def test_consent_that_runs_out_is_erased_unless_it_is_renewed_within_30_days(
 def test_a_shorter_time_first_says_what_it_will_delete(school, as_user):
     school.add("positions", HEADER + stays(*ROUND))
     days_pass(20)
-    admin, times = as_user(school.admin), {"video_days": 10, "embedding_days": 10}
+    admin, times = as_user(school.admin), {"video_days": 10, "embedding_days": 10, "reads_posture": True}
     assert "This deletes some" in admin.post("/school/retention/", times).text
     assert School.current().video_days == 90
     admin.post("/school/retention/", {**times, "confirmed": "yes"})
