@@ -3,14 +3,14 @@
 import io
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
 import av
 from PIL import Image
 
 from reid.errors import VideoError
+from reid.remote import RemoteFile, VideoFile
 
 # Self-contained formats only: a playlist or a concat script would make FFmpeg open other files.
 # Sound formats are listed so that the message can say that there is no picture.
@@ -32,17 +32,16 @@ def still_picture(name: str) -> VideoError:
 
 
 @contextmanager
-def open_video(path: Path, name: str) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
+def open_video(path: VideoFile, name: str) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
     """The container and its main picture stream. FFmpeg's errors inside the block become VideoError."""
-    try:
-        container = av.open(
-            f"file:{path}",
-            container_options={"format_whitelist": FORMATS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
-        )
-    except av.FFmpegError as error:
-        raise _why_unreadable(path, name) from error
-    with container:
+    with ExitStack() as opened:
+        target = opened.enter_context(path.open()) if isinstance(path, RemoteFile) else f"file:{path}"
+        options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+        try:
+            container = av.open(target, "r", container_options=options, metadata_errors="replace")
+        except av.FFmpegError as error:
+            raise _why_unreadable(path, name) from error
+        opened.enter_context(container)
         streams = [
             stream
             for stream in container.streams.video
@@ -65,7 +64,7 @@ def damaged(name: str) -> VideoError:
     return VideoError(f"{name} is damaged: its picture cannot be decoded. Copy it from the camera again.")
 
 
-def _why_unreadable(path: Path, name: str) -> VideoError:
+def _why_unreadable(path: VideoFile, name: str) -> VideoError:
     with path.open("rb") as file:
         head = file.read(4096)
     if not head:
@@ -76,13 +75,14 @@ def _why_unreadable(path: Path, name: str) -> VideoError:
     if head[4:8] == b"ftyp" or ends_early(path):
         return cut_off(name)
     try:
-        Image.open(path, formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP"]).close()
+        with path.open("rb") as file:
+            Image.open(file, formats=["JPEG", "PNG", "BMP", "TIFF", "WEBP"]).close()
     except (OSError, Image.DecompressionBombError):
         return VideoError(f"{name} is not a video in a format that can be read. {UPLOAD_THE_RECORDING}")
     return still_picture(name)
 
 
-def ends_early(path: Path) -> bool:
+def ends_early(path: VideoFile) -> bool:
     """Whether the file is shorter than its own structure says. FFmpeg plays such files without a word."""
     with path.open("rb") as file:
         head = file.read(12)

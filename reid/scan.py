@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from reid import appearance
 from reid.detection import Detector, boxes_of
 from reid.models import detectron_settings, has_cuda, store
+from reid.remote import VideoFile
 from reid.sightings import STEP_SECONDS, Sightings
 from reid.video import frame_at, pictures, stretches
 from reid.watch import Watcher
@@ -119,7 +120,7 @@ def scan_video(
 
 
 def scan_stretch(
-    path: str | Path,
+    path: str | VideoFile,
     start: float,
     end: float,
     models: Models,

@@ -5,15 +5,15 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import av
 import numpy as np
 
 from reid.container import cut_off, damaged, ends_early, open_video, still_picture
 from reid.errors import VideoError
+from reid.remote import VideoFile, as_file, size_of
 
-MAX_BYTES = 20 * 1024**3
+MAX_BYTES = 20 * 10**9
 MAX_SECONDS = 4 * 3600
 MAX_LONG_SIDE, MAX_SHORT_SIDE = 8192, 4320
 STRETCH_SECONDS = 30
@@ -29,11 +29,11 @@ class VideoInfo:
     height: int
 
 
-def probe(path: str | Path, *, name: str | None = None) -> VideoInfo:
+def probe(path: str | VideoFile, *, name: str | None = None) -> VideoInfo:
     """Checks that the file is a whole video within the limits, decoding only its first frame."""
-    path = Path(path)
+    path = as_file(path)
     name = name or path.name
-    if path.stat().st_size > MAX_BYTES:
+    if size_of(path) > MAX_BYTES:
         raise VideoError(f"{name} is larger than the limit of 20 GB. Export it at a lower quality.")
     with open_video(path, name) as (container, stream):
         if ends_early(path):
@@ -57,10 +57,10 @@ def stretches(duration: float) -> list[tuple[float, float]]:
     return list(itertools.pairwise([*starts, duration]))
 
 
-def frame_at(path: str | Path, time: float, *, name: str = "The video") -> np.ndarray:
+def frame_at(path: str | VideoFile, time: float, *, name: str = "The video") -> np.ndarray:
     """The picture on show at `time`, as upright RGB at full size."""
     shown = None
-    for layout, frame_time, frame in _frames(Path(path), name, time):
+    for layout, frame_time, frame in _frames(as_file(path), name, time):
         if shown is not None and frame_time > time + TICK:
             break
         shown = layout, frame
@@ -70,7 +70,7 @@ def frame_at(path: str | Path, time: float, *, name: str = "The video") -> np.nd
 
 
 def pictures(
-    path: str | Path,
+    path: str | VideoFile,
     start: float,
     end: float,
     step: float,
@@ -80,7 +80,7 @@ def pictures(
 ) -> Iterator[tuple[float, np.ndarray]]:
     """The first frame of every `step` seconds in [start, end), with its time."""
     last_slot = None
-    for layout, time, frame in _frames(Path(path), name, start, step):
+    for layout, time, frame in _frames(as_file(path), name, start, step):
         if time + TICK >= end:
             return
         slot = _slot(time, step)
@@ -90,18 +90,18 @@ def pictures(
 
 
 def pictures_at(
-    path: str | Path, times: Sequence[float], step: float, *, name: str = "The video"
+    path: str | VideoFile, times: Sequence[float], step: float, *, name: str = "The video"
 ) -> Iterator[np.ndarray]:
     """The pictures that `pictures` gave at these rising times, each decoded from the key frame before it."""
     if not times:
         return
-    layout, keys = _key_frames(Path(path), name, times[0], times[-1])
+    layout, keys = _key_frames(as_file(path), name, times[0], times[-1])
     frames: Iterator[tuple[_Layout, float, av.VideoFrame]] = iter(())
     shown, shown_at = None, -math.inf
     for time in times:
         key = keys[bisect.bisect(keys, time + TICK) - 1]
         if shown is None or key - shown_at > WORTH_A_JUMP_SECONDS:
-            frames = _frames(Path(path), name, time, step, layout)
+            frames = _frames(as_file(path), name, time, step, layout)
         while shown_at < time - TICK and (following := next(frames, None)):
             _, shown_at, shown = following
         if shown is None:
@@ -109,7 +109,7 @@ def pictures_at(
         yield layout.picture(shown)
 
 
-def first_frame_time(path: Path, name: str) -> float:
+def first_frame_time(path: VideoFile, name: str) -> float:
     """On the file's own clock, which its sound shares."""
     with open_video(path, name) as (container, stream):
         return _Layout.of(container, stream, name).origin
@@ -172,7 +172,7 @@ def _seconds(stream: av.stream.Stream, stamp: int) -> float:
 
 
 def _frames(
-    path: Path, name: str, start: float, step: float | None = None, layout: _Layout | None = None
+    path: VideoFile, name: str, start: float, step: float | None = None, layout: _Layout | None = None
 ) -> Iterator[tuple[_Layout, float, av.VideoFrame]]:
     """Frames from some time at or before `start`. With a `step`, unwanted ones may be left out."""
     if layout is None:
@@ -197,7 +197,7 @@ def _frames(
             return
 
 
-def _key_frames(path: Path, name: str, start: float, end: float) -> tuple[_Layout, list[float]]:
+def _key_frames(path: VideoFile, name: str, start: float, end: float) -> tuple[_Layout, list[float]]:
     """The times between two others from which decoding can begin, after minus infinity."""
     keys = [-math.inf]
     with open_video(path, name) as (container, stream):

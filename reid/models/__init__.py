@@ -11,7 +11,10 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
+def has_gpu_driver() -> bool:
+    return bool(shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists())
+
+
 def has_cuda() -> bool:
     # PyTorch takes seconds to import, so it is only asked where there is a driver.
-    has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
-    return bool(has_driver and importlib.import_module("torch").cuda.is_available())
+    return has_gpu_driver() and bool(importlib.import_module("torch").cuda.is_available())

@@ -63,6 +63,10 @@ def named(name: str, setting: str) -> Source:
     return Source(name, setting, folder, digest.hexdigest()[:12], config)
 
 
+def is_on_this_machine(name: str) -> bool:
+    return Path(name).expanduser().is_dir() or _cached(name) is not None
+
+
 def converted(key: str, convert: Callable[[Path], None]) -> Path:
     """The cache's folder for `key`, which `convert` fills the first time. It exists whole or not at all."""
     cache = Path(os.environ.get("DESKROUND_MODEL_CACHE") or user_cache_path("deskround") / "models")

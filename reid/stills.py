@@ -1,0 +1,52 @@
+"""JPEGs of pictures, and of a video's frame as decoded in a process of its own."""
+
+import io
+import json
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+
+import numpy as np
+from PIL import Image
+
+from reid.container import damaged
+from reid.errors import VideoError
+from reid.remote import RemoteFile, Unreachable, VideoFile
+from reid.video import frame_at
+
+MOST_SECONDS = 60
+UNREACHABLE_STATUS = 75
+_decoders = threading.BoundedSemaphore(2)
+
+
+def jpeg(picture: np.ndarray, longest_side: int) -> bytes:
+    image, file = Image.fromarray(picture), io.BytesIO()
+    image.thumbnail((longest_side, longest_side))
+    image.save(file, "JPEG", quality=80)
+    return file.getvalue()
+
+
+def frame_apart(file: VideoFile, time: float, longest_side: int) -> bytes:
+    """For a server, which must outlive a video that crashes or hangs the decoder."""
+    order = json.dumps([asdict(file) if isinstance(file, RemoteFile) else str(file), time, longest_side])
+    command = [sys.executable, "-P", "-m", __name__]
+    try:
+        with _decoders:
+            done = subprocess.run(command, input=order.encode(), capture_output=True, timeout=MOST_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise VideoError("That frame takes too long to decode. Choose another moment.") from None
+    if done.returncode == UNREACHABLE_STATUS:
+        raise Unreachable
+    if done.returncode:
+        raise damaged("The video")
+    return done.stdout
+
+
+if __name__ == "__main__":
+    where, moment, side = json.load(sys.stdin)
+    try:
+        shown = frame_at(where if isinstance(where, str) else RemoteFile(**where), moment)
+    except Unreachable:
+        sys.exit(UNREACHABLE_STATUS)
+    sys.stdout.buffer.write(jpeg(shown, side))
