@@ -16,6 +16,7 @@ import httpx
 import numpy as np
 
 from benchmarks._report import Report
+from deskround.services import ignore_servers
 
 LESSONS, REQUESTS = 200, 60
 
@@ -24,6 +25,7 @@ def main(arguments: list[str]) -> int:
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(DESKROUND_DATA=folder, DJANGO_SETTINGS_MODULE="deskround.settings")
+        ignore_servers()
         django.setup()
         from benchmarks import _school
 

@@ -7,9 +7,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.transport import sqlalchemy
 
-from classroom.jobs.models import QUICK_QUEUE, RESEARCH_QUEUE, VIDEO_QUEUE
-
-QUEUES = [QUICK_QUEUE, VIDEO_QUEUE, RESEARCH_QUEUE]
+from classroom.jobs.models import QUEUES
 
 # As a transport option, this would be passed on to SQLAlchemy, which rejects it.
 sqlalchemy.Transport.polling_interval = 0.2
@@ -19,14 +17,20 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
 
 
+def has_embedded_broker() -> bool:
+    return settings.CELERY_BROKER_URL.startswith("sqla+")
+
+
 def create_broker() -> None:
     """Before the workers start, which would otherwise race each other to make the tables."""
-    with app.connection_for_write() as connection:
-        for queue in QUEUES:
-            connection.default_channel.queue_declare(queue)
+    if has_embedded_broker():
+        with app.connection_for_write() as connection:
+            for queue in QUEUES:
+                connection.default_channel.queue_declare(queue)
 
 
 def prune_broker() -> None:
-    """The transport hides a delivered message, but never deletes it."""
-    with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
-        broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+    """The embedded transport hides a delivered message, but never deletes it."""
+    if has_embedded_broker():
+        with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
+            broker.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -6,6 +6,7 @@ import ipaddress
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -13,13 +14,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import django
 import psutil
 import uvicorn
 from django.conf import settings
-from django.core.management import call_command
+from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock, Timeout
+from uvicorn.supervisors import Multiprocess
 
 from analytics.errors import InputError
 from deskround import data_folder
@@ -46,6 +49,8 @@ class Address:
         return [*reachable, socket.gethostname(), f"{socket.gethostname()}.local"]
 
     def url(self, port: int) -> str:
+        if settings.SECURE_SSL_REDIRECT and not self.certificate:
+            return f"https://{os.environ['DESKROUND_ALLOWED_HOSTS'].partition(',')[0]}"  # That of the proxy.
         return f"{'https' if self.certificate else 'http'}://{self.names[0]}:{port}"
 
 
@@ -57,7 +62,10 @@ def use_folder(folder: Path) -> None:
     except OSError as error:
         raise InputError(f"{folder} cannot hold the site's data: {error.strerror}.") from None
     os.environ["DJANGO_SETTINGS_MODULE"] = "deskround.settings"
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise InputError(str(error)) from None
 
 
 def serve(
@@ -66,36 +74,70 @@ def serve(
     """`prepare` gets the site's URL once the workers run, just before the first request is answered."""
     if video_python not in (None, sys.executable):
         _check_python(str(video_python))
-    hosts = [*address.names, os.environ.get("DESKROUND_ALLOWED_HOSTS", "")]
+    with _opened(folder, address) as listener, sole_use():
+        from deskround.site_state import migrate
+        from deskround.supervisor import workers_running
+
+        migrate()
+        with workers_running(video_python):
+            prepare(address.url(listener.getsockname()[1]))
+            uvicorn.Server(_config(address)).run(sockets=[listener])
+
+
+def serve_pages(folder: Path, address: Address, prepare: Callable[[str], None], processes: int) -> None:
+    """With the workers and the scheduler elsewhere."""
+    with _opened(folder, address) as listener, sole_use():
+        from classroom.hosts import tidy_this_host
+        from classroom.jobs.leases import renewing
+        from deskround.site_state import migrate
+
+        migrate()
+        prepare(address.url(listener.getsockname()[1]))
+        with renewing(tidy_this_host):
+            if processes == 1:
+                uvicorn.Server(_config(address)).run(sockets=[listener])
+            else:
+                Multiprocess(_config(address, processes), sockets=[listener]).run()
+
+
+def warm_application() -> Any:
+    from deskround.asgi import application
+
+    # The collector would otherwise walk every imported module, and stall a page for 0.2 s.
+    importlib.import_module(settings.ROOT_URLCONF)
+    gc.freeze()
+    return application
+
+
+@contextmanager
+def _opened(folder: Path, address: Address) -> Iterator[socket.socket]:
+    hosts = [os.environ.get("DESKROUND_ALLOWED_HOSTS", ""), *address.names]
     os.environ["DESKROUND_ALLOWED_HOSTS"] = ",".join(filter(None, hosts))
     if address.certificate:
         os.environ["DESKROUND_HTTPS"] = "true"
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(address.certificate, address.private_key)
+        except OSError as error:
+            raise InputError(f"{address.certificate} is no PEM certificate with its key: {error}") from None
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt), _listen(address) as listener:
         use_folder(folder)
-        from deskround.asgi import application
-        from deskround.supervisor import workers_running
+        yield listener
 
-        config = uvicorn.Config(
-            application,
-            ssl_certfile=address.certificate,
-            ssl_keyfile=address.private_key,
-            lifespan="off",
-            log_config=None,
-            timeout_graceful_shutdown=3,
-        )
-        try:
-            config.load()
-        except OSError as error:
-            raise InputError(f"{address.certificate} is no PEM certificate with its key: {error}") from None
-        with _sole_use(Path(os.environ["DESKROUND_DATA"])):
-            call_command("migrate", verbosity=0)
-            with workers_running(video_python):
-                prepare(address.url(listener.getsockname()[1]))
-                # The collector would otherwise walk every imported module, and stall a page for 0.2 s.
-                importlib.import_module(settings.ROOT_URLCONF)
-                gc.freeze()
-                uvicorn.Server(config).run(sockets=[listener])
+
+def _config(address: Address, processes: int = 1) -> uvicorn.Config:
+    return uvicorn.Config(
+        f"{__name__}:{warm_application.__name__}",
+        factory=True,
+        workers=processes,
+        ssl_certfile=address.certificate,
+        ssl_keyfile=address.private_key,
+        forwarded_allow_ips=os.environ.get("DESKROUND_PROXIES") or None,
+        lifespan="off",
+        log_config=None,
+        timeout_graceful_shutdown=3,
+        timeout_worker_healthcheck=60,
+    )
 
 
 def _check_python(python: str) -> None:
@@ -123,7 +165,8 @@ def _listen(address: Address) -> socket.socket:
 
 
 @contextmanager
-def _sole_use(folder: Path) -> Iterator[None]:
+def sole_use() -> Iterator[None]:
+    folder = settings.DATA_FOLDER
     try:
         held = FileLock(folder / "server.lock").acquire(timeout=0)
     except Timeout:

@@ -7,7 +7,7 @@ import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from tzlocal import get_localzone_name
 
-from deskround import data_folder
+from deskround import data_folder, services
 
 env = environ.Env()
 
@@ -18,7 +18,12 @@ DEBUG = False
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS = [*LOOPBACK_HOSTS, *env.list("DESKROUND_ALLOWED_HOSTS", default=[])]
 IS_LOOPBACK_ONLY = set(ALLOWED_HOSTS) == set(LOOPBACK_HOSTS)
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("DESKROUND_HTTPS", False)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = env.bool("DESKROUND_HTTPS", False)
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 30 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Putting a domain on the browsers' own HTTPS list is for its owner to decide, and is hard to undo.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 INSTALLED_APPS = [
     "deskround.apps.DeskroundConfig",
@@ -73,23 +78,12 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # A class's consent grid posts ten fields a person.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_FOLDER / "deskround.sqlite3",
-        "OPTIONS": {
-            # A transaction that starts as a reader fails at once when it meets another writer.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
-        },
-    }
-}
-
-MEDIA_ROOT = DATA_FOLDER / "files"
+DATABASES = {"default": services.database(DATA_FOLDER)}
+STORAGES = services.storages(DATA_FOLDER)
 PARTIAL_UPLOADS = DATA_FOLDER / "partial-uploads"
 DRAFTS = DATA_FOLDER / "drafts"
 MODELS = DATA_FOLDER / "models"
+MODEL_COPIES = DATA_FOLDER / "model-copies"
 READS_POSTURE = env.bool("DESKROUND_POSTURE", True)
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
@@ -180,9 +174,10 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
+LEASE_SECONDS = env.float("DESKROUND_LEASE_SECONDS", 90)
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
-CELERY_BROKER_URL = f"sqla+sqlite:///{BROKER_FILE}"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"timeout": 30}}
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker(BROKER_FILE)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -192,7 +187,12 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "deskround.logs.NamelessFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     # Refused requests are routine, and their paths can hold a one-time link.

@@ -1,27 +1,16 @@
-"""Keeps a worker running for each queue, and does the housekeeping, for as long as the site is served."""
+"""Keeps a worker running for each queue, and the scheduler, for as long as the site is served."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from django.core.management import call_command
-from django.db import connection
-
-from classroom.erasure.purging import retry_stopped_purges
-from classroom.erasure.retention import enforce_retention
-from classroom.erasure.services import empty_database_log, finish_erasures
-from classroom.jobs.models import ACTIVE, QUICK_QUEUE, RESEARCH_QUEUE, Job
-from classroom.jobs.sweeper import release, sweep
-from classroom.sources.uploads import discard_abandoned
-from classroom.videos.files import discard_abandoned_drafts
-from deskround.celery import QUEUES, create_broker, prune_broker
-
-ROUND_SECONDS = 2
-TIDY_SECONDS = 600
+from classroom.jobs.models import ACTIVE, QUEUES, QUICK_QUEUE, RESEARCH_QUEUE, Job
+from classroom.jobs.sweeper import release
+from deskround.scheduler import keep_house
 
 logger = logging.getLogger(__name__)
 
@@ -29,14 +18,14 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def workers_running(video_python: str | None = sys.executable) -> Iterator[None]:
     """`video_python` runs the queues that use models. With None, they are left to `deskround worker`."""
-    create_broker()
     pythons = {queue: sys.executable if queue == QUICK_QUEUE else video_python for queue in QUEUES}
     commands = {
         queue: [python, "-P", "-m", "deskround.worker", queue] for queue, python in pythons.items() if python
     }
     workers = {queue: _start_worker(command) for queue, command in commands.items() if _is_needed(queue)}
     stopping = threading.Event()
-    keeper = threading.Thread(target=_keep_house, args=(commands, workers, stopping), daemon=True)
+    chores = {"also": lambda: _start_missing(commands, workers)}
+    keeper = threading.Thread(target=keep_house, args=[stopping], kwargs=chores, daemon=True)
     keeper.start()
     try:
         yield
@@ -47,7 +36,8 @@ def workers_running(video_python: str | None = sys.executable) -> Iterator[None]
         for worker in workers.values():
             worker.kill()
             worker.wait()
-            release(worker.pid)
+        for pid in [os.getpid(), *(worker.pid for worker in workers.values())]:
+            release(pid)
 
 
 def _is_needed(queue: str) -> bool:
@@ -60,35 +50,14 @@ def _start_worker(command: list[str]) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
-def _keep_house(
-    commands: dict[str, list[str]], workers: dict[str, "subprocess.Popen[bytes]"], stopping: threading.Event
-) -> None:
-    next_tidy = time.monotonic()
-    while not stopping.wait(ROUND_SECONDS):
-        try:
-            for queue, command in commands.items():
-                worker = workers.get(queue)
-                if worker and worker.poll() is None:
-                    continue
-                if worker:
-                    logger.warning(
-                        "The %s worker stopped with status %s; starting another", queue, worker.returncode
-                    )
-                if worker or _is_needed(queue):
-                    # Its Python may be gone for a while, and erasures must not wait for it.
-                    with suppress(OSError):
-                        workers[queue] = _start_worker(command)
-            sweep()
-            finish_erasures()
-            if time.monotonic() >= next_tidy:
-                next_tidy = time.monotonic() + TIDY_SECONDS
-                prune_broker()
-                discard_abandoned()
-                discard_abandoned_drafts()
-                enforce_retention()
-                retry_stopped_purges()
-                call_command("clearsessions")
-                empty_database_log()
-        except Exception:
-            logger.exception("Housekeeping failed, and will be tried again")
-            connection.close()
+def _start_missing(commands: dict[str, list[str]], workers: dict[str, "subprocess.Popen[bytes]"]) -> None:
+    for queue, command in commands.items():
+        worker = workers.get(queue)
+        if worker and worker.poll() is None:
+            continue
+        if worker:
+            logger.warning("The %s worker stopped with status %s; starting another", queue, worker.returncode)
+        if worker or _is_needed(queue):
+            # Its Python may be gone for a while.
+            with suppress(OSError):
+                workers[queue] = _start_worker(command)

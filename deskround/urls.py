@@ -1,16 +1,10 @@
-from django.contrib.auth.decorators import login_not_required, login_required
-from django.db import connection
-from django.http import HttpRequest, JsonResponse
+from django.contrib.auth.decorators import login_required
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
+from deskround.health import health, server_error
 
-@login_not_required
-def health(request: HttpRequest) -> JsonResponse:
-    connection.ensure_connection()
-    return JsonResponse({"status": "ok"})
-
-
+handler500 = server_error
 urlpatterns = [
     path("healthz", health, name="health"),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import warnings
+from pathlib import Path
 
 import django
 from celery import signals
@@ -24,19 +25,13 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
-def work_alone(queue: str) -> None:
+def work_alone(queue: str, alive_file: Path | None) -> None:
     """With no `serve` as its parent."""
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
+    from classroom.jobs.models import QUEUES
     from classroom.jobs.sweeper import release
-    from deskround.celery import QUEUES
 
     if queue not in QUEUES:
         raise InputError(f"There is no queue {queue}. The queues are: {', '.join(QUEUES)}.")
-    migrations = MigrationExecutor(connection).loader
-    if migrations.applied_migrations.keys() != migrations.graph.nodes.keys():
-        raise InputError("This site was last served by another version. Start this version's `serve` first.")
 
     def hand_back() -> None:
         try:
@@ -51,12 +46,22 @@ def work_alone(queue: str) -> None:
             signal.signal(number, lambda *_: threading.Thread(target=hand_back).start())
         print(f"Working on the {queue} queue. Ctrl-C stops it.", flush=True)
 
-    work(queue)
+    work(queue, alive_file)
 
 
-def work(queue: str) -> None:
+def work(queue: str, alive_file: Path | None = None) -> None:
+    from django.db import connection
+
+    from classroom.jobs.leases import worker_name
     from classroom.jobs.models import QUICK_QUEUE
+    from classroom.jobs.sweeper import recover_from
     from deskround.celery import app
+    from deskround.presence import present
+
+    # A container that is started again has the name of the one that died.
+    recover_from([worker_name()])
+    # The database may have been restarted since the last job.
+    signals.task_prerun.connect(lambda **_: connection.close(), weak=False)
 
     if queue != QUICK_QUEUE and os.name == "posix":
         # Models take every core that they can get, and pages must still answer.
@@ -64,7 +69,7 @@ def work(queue: str) -> None:
         _shed_models_when_idle()
     # As root, Celery advises a flag that `serve` does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    app.Worker(
+    worker = app.Worker(
         queues=[queue],
         hostname=f"{queue}@%h",
         pool="solo",
@@ -72,7 +77,9 @@ def work(queue: str) -> None:
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
-    ).start()
+    )
+    with present(queue, alive_file):
+        worker.start()
 
 
 def _shed_models_when_idle() -> None:

@@ -1,11 +1,12 @@
 """View sets and fields that take their rows from the access rule."""
 
+from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any, ClassVar, cast
 
 from django.db import transaction
 from django.db.models import Model, QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 
@@ -68,6 +69,11 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     def get_serializer_context(self) -> dict[str, Any]:
         audience = cache(partial(Audience.of, self.request.user))
         return {**super().get_serializer_context(), "user": self.request.user, "audience": audience}
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        # A change saves the whole row, so nobody else may change it between its reading and its saving.
+        with transaction.atomic() if request.method == "PATCH" else nullcontext():
+            return super().dispatch(request, *args, **kwargs)
 
     def row_model(self) -> type[Model]:
         return type(self).serializer_class.Meta.model  # type: ignore[union-attr]

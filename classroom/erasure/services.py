@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -11,9 +11,12 @@ from django.utils.translation import gettext as _
 from classroom.accounts.models import User
 from classroom.consent.models import Scope
 from classroom.deletion import delete_doomed_files
+from classroom.erasure import ledger
 from classroom.erasure.models import EarlierExport, Erasure
 from classroom.erasure.purging import purge, purge_stranded_videos
 from classroom.erasure.reach import Reach
+from classroom.erasure.wiping import wipe_free_space
+from classroom.hosts import tidy_this_host
 from classroom.jobs.models import NO_PART_OF_ERASURE, Job, State, Work
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
@@ -27,7 +30,7 @@ from classroom.research.folders import discard_unused_folders
 from classroom.school.models import Person
 from classroom.school.services import delete_student
 from classroom.sources.models import Source
-from classroom.sources.uploads import discard, discard_strays
+from classroom.sources.uploads import discard
 
 
 @transaction.atomic
@@ -74,6 +77,7 @@ def withdraw(
     erasure.lessons.set(lessons)
     for lesson in lessons:
         update_results(lesson)
+    transaction.on_commit(lambda: ledger.record(erasure), robust=True)
     return erasure
 
 
@@ -94,24 +98,12 @@ def finish_erasures() -> None:
     if not ready:
         return
     for erasure in ready:
+        ledger.record(erasure)
+    for erasure in ready:
         if erasure.removes_person and (person := Person.objects.filter(erasures=erasure).first()):
             delete_student(person)
     delete_doomed_files()
-    discard_strays()
     discard_unused_folders()
-    if _wipe_free_space():
+    tidy_this_host()
+    if wipe_free_space():
         Erasure.objects.filter(pk__in=[erasure.pk for erasure in ready]).update(finished_at=timezone.now())
-
-
-def _wipe_free_space() -> bool:
-    """SQLite keeps old rows in the gaps of its pages, even with `secure_delete`."""
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-    return empty_database_log()
-
-
-def empty_database_log() -> bool:
-    """The write-ahead log holds deleted rows. False if a reader is in the way."""
-    with connection.cursor() as cursor:
-        is_busy, *_pages = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not is_busy

@@ -1,29 +1,23 @@
 """One worker's hold on one job: a claim, a lease, progress, and commits that check the hold."""
 
-import datetime
-import logging
-import os
-import socket
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from classroom.consent.models import Consent
 from classroom.consent.scrubbing import people_of_class
+from classroom.jobs.leases import new_lease, renewing, worker_name
 from classroom.jobs.models import Job, State, Step
-from classroom.jobs.queue import requeue
+from classroom.jobs.queue import requeue, stop
+from classroom.jobs.scratch import attempt_tag, scratch_folder
 from classroom.school.models import Person
 
-LEASE = datetime.timedelta(seconds=90)
-HEARTBEAT_SECONDS = 10
 REPORT_SECONDS = 0.5
-
-logger = logging.getLogger(__name__)
 
 
 class Superseded(Exception):
@@ -34,47 +28,65 @@ class ConsentChanged(Exception):
     """What the job may keep is no longer what it was at the start, so it must run again."""
 
 
-def worker_name(pid: int | str) -> str:
-    return f"{socket.gethostname()}:{pid}"
-
-
 class Attempt:
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self.whole = job, job.parent or job
+        self.tag = attempt_tag(job.pk, job.attempt)
+        self.on_report: Callable[[Attempt], None] = lambda attempt: None
+        self.is_for_another_worker = job.parent is not None
         self._step_began: tuple[float, float] = (time.monotonic(), 0.0)
         self._reported_at = 0.0
+        self._is_hosting = False
         self._consents = self._consents_now()
 
     @classmethod
     def claim(cls, job_id: int) -> "Attempt | None":
         """None for a job that is not waiting, which makes a message delivered twice harmless."""
+        waiting = Job.objects.filter(pk=job_id, state=State.QUEUED)
+        if not waiting.exists():
+            return None
         with transaction.atomic():
-            claimed = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
+            claimed = waiting.update(
                 state=State.RUNNING,
+                changed_at=timezone.now(),
                 attempt=F("attempt") + 1,
-                worker=worker_name(os.getpid()),
-                lease_until=timezone.now() + LEASE,
+                worker=worker_name(),
+                lease_until=new_lease(),
+                is_hosting=False,
             )
             return cls(Job.objects.get(pk=job_id)) if claimed else None
+
+    @property
+    def scratch(self) -> Path:
+        (folder := scratch_folder(self.tag)).mkdir(mode=0o700, exist_ok=True)
+        return folder
 
     def begin(self, step: Step, progress: float) -> None:
         self._step_began = (time.monotonic(), progress)
         self._update(step=step, progress=progress, seconds_left=None)
 
-    def report(self, progress: float) -> None:
+    def report(self, share: float | Callable[[], float]) -> None:
+        """A share that costs something to work out is given as a function."""
         now = time.monotonic()
         began_at, began_with = self._step_began
-        if now - self._reported_at < REPORT_SECONDS or progress <= began_with:
+        if now - self._reported_at < REPORT_SECONDS:
+            return
+        if (progress := share() if callable(share) else share) <= began_with:
             return
         self._reported_at = now
         seconds_left = (1 - progress) * (now - began_at) / (progress - began_with)
         self._update(progress=progress, seconds_left=seconds_left)
+        if not self._is_hosting:
+            self.on_report(self)
 
     @contextmanager
-    def checkpoint(self) -> Iterator[None]:
-        """A transaction that commits only while this attempt holds the job, and consent is unchanged."""
+    def checkpoint(self, *, is_progress: bool = False) -> Iterator[None]:
+        """A transaction that commits only while this attempt holds the job, and consent is unchanged.
+
+        `is_progress` is for one that no later attempt repeats. It forgives the job its crashes.
+        """
         with transaction.atomic():
-            self._update(crashes=0)
+            self._update(crashes=0 if is_progress else F("crashes"))
             if self._consents != self._consents_now():
                 raise ConsentChanged
             yield
@@ -82,12 +94,31 @@ class Attempt:
     @contextmanager
     def finish(self) -> Iterator[None]:
         """The last checkpoint: the results and the word "done" commit together."""
-        with self.checkpoint():
+        with self.checkpoint(is_progress=True):
             self._update(state=State.DONE, progress=1, step="", seconds_left=None, lease_until=None)
             yield
+            if self.job.parent_id:
+                Job.objects.filter(pk=self.job.pk).delete()
 
-    def fail(self, message: str) -> None:
-        self._row().update(state=State.FAILED, error=message, step="", seconds_left=None, lease_until=None)
+    @contextmanager
+    def hosting(self) -> Iterator[None]:
+        """While the worker does another job in the midst of this one, a crash is that job's fault."""
+        self._update(is_hosting=True)
+        self._is_hosting = True
+        yield
+        self._is_hosting = False
+        self._update(is_hosting=False)
+
+    @transaction.atomic
+    def fail(self, message: str, *, is_server_fault: bool = False) -> None:
+        if self.is_for_another_worker:
+            self.hand_back()
+        elif self.holds_job():
+            stop(Job.objects.filter(pk=self.whole.pk), State.FAILED, message, is_server_fault=is_server_fault)
+
+    def hand_back(self) -> None:
+        """Leave a piece to its parent's worker. The trouble may lie with this host alone."""
+        self._row().update(state=State.QUEUED, worker="", sent_at=None, lease_until=None)
 
     def start_again(self) -> None:
         requeue(self._row())
@@ -95,27 +126,11 @@ class Attempt:
     def holds_job(self) -> bool:
         return self._row().exists()
 
-    @contextmanager
-    def heartbeat(self) -> Iterator[None]:
-        ended = threading.Event()
-
-        def renew_lease() -> None:
-            while not ended.wait(HEARTBEAT_SECONDS):
-                try:
-                    self._row().update(lease_until=timezone.now() + LEASE)
-                except DatabaseError:
-                    logger.warning("Job %s missed a heartbeat", self.job.pk)
-                finally:
-                    connection.close()
-
-        threading.Thread(target=renew_lease, daemon=True).start()
-        try:
-            yield
-        finally:
-            ended.set()
+    def heartbeat(self) -> AbstractContextManager[None]:
+        return renewing(lambda: self._row().update(lease_until=new_lease()))
 
     def _consents_now(self) -> set[tuple[int, str]]:
-        job = self.job
+        job = self.whole
         people = people_of_class(job.lesson) if job.lesson else Person.objects.filter(photos=job.photo_id)
         if job.tuning:
             people = Person.objects.filter(enrolments__school_class__lessons__in=job.tuning.lessons.all())

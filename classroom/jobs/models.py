@@ -1,5 +1,7 @@
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classroom.lessons.models import Lesson
@@ -11,11 +13,14 @@ from classroom.tuning.models import Tuning
 QUICK_QUEUE = "quick"
 VIDEO_QUEUE = "video"
 RESEARCH_QUEUE = "research"
+QUEUES = [QUICK_QUEUE, VIDEO_QUEUE, RESEARCH_QUEUE]
+SCHEDULER = "scheduler"
 
 
 class Work(models.TextChoices):
     READ = "read", _("Reading the file")
     FIND_PEOPLE = "find_people", _("Finding people")
+    SCAN_STRETCH = "scan_stretch", _("Looking through a stretch of a video")
     FIND_VISITS = "find_visits", _("Finding stops and visits")
     MAKE_PLAYBACK = "make_playback", _("Making a copy to play in the browser")
     MASK = "mask", _("Making the masked copy")
@@ -53,18 +58,25 @@ BESIDE_RESULTS = [Work.MAKE_PLAYBACK, Work.MASK, Work.READ_LABELS]
 
 
 class Job(models.Model):
-    """One piece of work on a lesson, a source, a photo, a tuning or an experiment. The row is reused."""
+    """Work on a lesson, a source, a photo, a tuning or an experiment, or a piece of another job.
+
+    A piece is deleted once it is done. Any other row is reused.
+    """
 
     lesson = models.ForeignKey(Lesson, null=True, on_delete=models.CASCADE, related_name="jobs")
     source = models.ForeignKey(Source, null=True, on_delete=models.CASCADE, related_name="jobs")
     photo = models.OneToOneField(Photo, null=True, on_delete=models.CASCADE, related_name="job")
     tuning = models.OneToOneField(Tuning, null=True, on_delete=models.CASCADE, related_name="job")
     experiment = models.OneToOneField(Experiment, null=True, on_delete=models.CASCADE, related_name="job")
+    parent = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="pieces")
+    piece = models.JSONField(null=True, help_text="What this part of the parent's work is.")
     work = models.CharField(max_length=20, choices=Work)
     queue = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)
-    crashes = models.PositiveIntegerField(default=0, help_text="Workers lost since the last checkpoint.")
+    crashes = models.PositiveIntegerField(default=0, help_text="Workers lost since it last got further.")
+    is_hosting = models.BooleanField(default=False, help_text="Its worker is busy with another job.")
+    changed_at = models.DateTimeField(default=timezone.now, help_text="When it entered its state.")
     worker = models.CharField(max_length=300, blank=True)
     sent_at = models.DateTimeField(null=True)
     lease_until = models.DateTimeField(null=True)
@@ -72,6 +84,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
     seconds_left = models.FloatField(null=True)
     error = models.TextField(blank=True)
+    is_server_fault = models.BooleanField(default=False, help_text="The error quotes no file.")
 
     class Meta:
         ordering = ["pk"]
@@ -92,3 +105,25 @@ class Job(models.Model):
     @property
     def affects_results(self) -> bool:
         return self.work not in BESIDE_RESULTS
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(lease_until__gte=Now())
+
+
+class Worker(models.Model):
+    """A process that serves a queue, or the scheduler."""
+
+    name = models.CharField(max_length=300, unique=True)
+    queue = models.CharField(max_length=20)
+    version = models.CharField(max_length=50)
+    lease_until = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["queue", "name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -38,6 +38,7 @@ _QUEUES = {
 logger = logging.getLogger(__name__)
 
 
+@transaction.atomic
 def enqueue(
     work: Work,
     *,
@@ -82,6 +83,7 @@ def requeue(jobs: QuerySet[Job], **changes: object) -> int:
     count = jobs.update(
         state=State.QUEUED,
         attempt=F("attempt") + 1,
+        changed_at=timezone.now(),
         worker="",
         sent_at=timezone.now(),
         lease_until=None,
@@ -98,17 +100,33 @@ def send(jobs: Iterable[Job]) -> None:
     try:
         for job in jobs:
             current_app.send_task(RUN_JOB_TASK, args=[job.pk], queue=job.queue, retry=False)
-    except Exception:
+    except Exception as error:
         # The rows are committed, so the sweeper will send them again.
-        logger.exception("The broker did not take a job")
+        logger.warning("The broker did not take a job (%s)", type(error).__name__)
 
 
+@transaction.atomic
+def stop(jobs: QuerySet[Job], state: State, error: str = "", *, is_server_fault: bool = False) -> int:
+    chosen = list(jobs.filter(state__in=ACTIVE).values_list("pk", flat=True))
+    Job.objects.filter(parent__in=chosen).delete()
+    return Job.objects.filter(pk__in=chosen).update(
+        state=state,
+        changed_at=timezone.now(),
+        error=error,
+        is_server_fault=is_server_fault,
+        step="",
+        seconds_left=None,
+        lease_until=None,
+    )
+
+
+@transaction.atomic
 def cancel(job: Job) -> None:
     lesson = Lesson.objects.filter(jobs=job)
     is_erasing = lesson.filter(Q(sources__is_purge_due=True) | Q(erasures__in=Erasure.objects.running()))
     if job.work not in (Work.FIND_PEOPLE, *NO_PART_OF_ERASURE) and is_erasing.exists():
         raise ValidationError(_("This job is part of erasing someone's data, and cannot be cancelled."))
-    if not Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, seconds_left=None):
+    if not stop(Job.objects.filter(pk=job.pk), State.CANCELLED):
         raise ValidationError(_("This job has already ended."))
 
 

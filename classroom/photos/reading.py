@@ -9,11 +9,12 @@ from classroom.photos.models import Photo
 from classroom.photos.services import delete_photos, suggest_again
 from classroom.research.embedders import embedder_folder
 from classroom.storage import local_path
-from classroom.videos.pictures import CROP_SIDE, jpeg
+from classroom.videos.pictures import CROP_SIDE
 from classroom.videos.suggestions import pack_looks
 from reid.errors import PhotoError
 from reid.photos import read_likeness
 from reid.scan import load_models
+from reid.stills import jpeg
 
 
 def read_photo(attempt: Attempt, photo: Photo) -> None:
@@ -25,7 +26,7 @@ def read_photo(attempt: Attempt, photo: Photo) -> None:
         embedder_folder(photo.person.enrolments.not_left_by(timezone.localdate()).values("school_class"))
     )
     try:
-        with local_path(photo.upload) as path:
+        with local_path(photo.upload, attempt.scratch) as path:
             likeness = read_likeness(path, models)
         photo.portrait, photo.looks = jpeg(likeness.portrait, CROP_SIDE), pack_looks(likeness.looks)
         photo.embedder = models.description["embedder"]

@@ -17,12 +17,13 @@ from classroom.postures.models import PoseBatch, PoseCrop, RoomPoses
 from classroom.postures.upkeep import digest, outdated_batches
 from classroom.storage import local_path
 from classroom.videos.models import Video
-from classroom.videos.pictures import CROP_SIDE, jpeg
+from classroom.videos.pictures import CROP_SIDE
 from reid.figure_boxes import fingerprints
 from reid.posture.classifier import PoseClassifier
 from reid.posture.learning import most_useful
 from reid.posture.model import PostureModel, load_posture_model
 from reid.posture.reading import read_video
+from reid.stills import jpeg
 
 BATCH_SECONDS = 300
 CROPS_A_BATCH = 60
@@ -38,7 +39,7 @@ def read_postures(attempt: Attempt, video: Video) -> None:
     while True:
         naming = _naming(video)
         if unread := batches.unread_boxes(video):
-            with local_path(video.source.file) as path:
+            with local_path(video.source.file, attempt.scratch) as path:
                 for students, times, boxes in _in_batches(unread):
                     _read(attempt, video, path, model, students, (times, boxes), naming)
                     if _naming(video) != naming:
@@ -109,7 +110,7 @@ def _read(
     )
     marks = fingerprints(times, boxes)
 
-    with attempt.checkpoint():
+    with attempt.checkpoint(is_progress=True):
         keeps_looks = timezone.now() < deadlines(video.source).embeddings and batches.has_original(video)
         for student in np.unique(students).tolist():
             batch = PoseBatch(video=video, student_id=student, model=model.name, classifier=its_digest)

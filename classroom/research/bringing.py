@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+from classroom.research.folders import publish, working_folder
 from classroom.research.models import Embedder
 from classroom.writes import save_row
 from reid.models import onnx_folder
@@ -23,7 +24,7 @@ def bring_model(path: Path, name: str) -> Embedder:
         agw = files.read_model(path)
         embedder.form = agw.form
     # The row comes first, or the housekeeping would take the folder for a stray.
-    folder = save_row(embedder).folder
+    folder = working_folder(save_row(embedder).key)
     try:
         folder.mkdir(mode=0o700)
         if agw:
@@ -31,6 +32,7 @@ def bring_model(path: Path, name: str) -> Embedder:
         if can_scan:
             (folder / "model.onnx").write_bytes(onnx_folder.read_content(path))
             (folder / "model.json").write_text(json.dumps(onnx_folder.read_settings(path / "model.json")))
+        publish(embedder.key)
     except BaseException:
         embedder.delete()
         shutil.rmtree(folder, ignore_errors=True)

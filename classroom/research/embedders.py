@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from classroom.jobs.models import Job, State, Work
 from classroom.jobs.queue import requeue
 from classroom.photos.models import Photo
-from classroom.research.folders import discard_unused_folders
+from classroom.research.folders import discard_unused_folders, fetch
 from classroom.research.models import Embedder, EmbedderInUse
 from classroom.school.models import Study
 from classroom.videos.models import Figure, Video
@@ -27,7 +27,7 @@ def embedder_folder(classes: Iterable[Any]) -> Path | None:
         .order_by(F("study").asc(nulls_last=True))
         .first()
     )
-    return choice.embedder.folder if choice else None
+    return fetch(choice.embedder) if choice else None
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from analytics.errors import InputError
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Step
 from classroom.research.experiments import embedders_of, training_settings, videos_of
-from classroom.research.folders import crops_folder, discard_unused_folders
+from classroom.research.folders import discard_unused_folders, fetch, publish, working_folder
 from classroom.research.labels import labels_of
 from classroom.research.models import Embedder, Experiment
 from classroom.storage import local_path
@@ -30,13 +30,12 @@ def run_experiment(attempt: Attempt, experiment: Experiment) -> None:
     if not set(embedders) <= set(embedders_of(experiment.study)):
         raise InputError(_("One of its models has been retired. Start another experiment."))
     discard_unused_folders()
-    crops = crops_folder(experiment.key, attempt.job.attempt)
+    crops = attempt.scratch / "crops"
     try:
         people = _cut(attempt, experiment, crops)
         run = _train if experiment.kind == Experiment.Kind.TRAIN else _evaluate
         run(attempt, experiment, read_set(crops), embedders, people)
     finally:
-        shutil.rmtree(crops, ignore_errors=True)
         discard_unused_folders()
 
 
@@ -53,7 +52,7 @@ def _cut(attempt: Attempt, experiment: Experiment, crops: Path) -> dict[str, int
         # A review's boxes are detections already. They are matched again only for masks and keypoints.
         detector = load_detector()[0] if given["iou"] else None
         iou = given["iou"] if is_imported or hasattr(detector, "details") else 0
-        with local_path(source.file) as path:
+        with local_path(source.file, attempt.scratch) as path:
             added = add_video(
                 crops,
                 path,
@@ -91,7 +90,8 @@ def _train(
     from reid.research.agw.training import train
 
     settings = training_settings(experiment.settings)
-    split, start = split_samples(samples, settings.seed), starts[0].folder if starts else None
+    split, start = split_samples(samples, settings.seed), fetch(starts[0]) if starts else None
+    folder = working_folder(experiment.key)
     model = Embedder(
         name=experiment.name,
         key=experiment.key,
@@ -105,11 +105,12 @@ def _train(
     )
     if digest.hexdigest() != experiment.samples_digest:
         with attempt.checkpoint():
-            shutil.rmtree(model.folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
             Experiment.objects.filter(pk=experiment.pk).update(samples_digest=digest.hexdigest())
     attempt.begin(Step.TRAINING, 0)
-    card = train(split, model.folder, settings, start=start, on_progress=attempt.report)
-    record_people(model.folder, split, read_seen(start) if start else None)
+    card = train(split, folder, settings, start=start, on_progress=attempt.report)
+    record_people(folder, split, read_seen(start) if start else None)
+    publish(experiment.key)
     with attempt.finish():
         model.save()
         model.trained_on.set({people[each.person] for each in [*split.training, *split.validation]})
@@ -131,7 +132,7 @@ def _evaluate(
     given = experiment.settings
     models = [load_model(spec) for spec in ["default", *["imagenet"] * given["with_imagenet"]]]
     for embedder in embedders:
-        models.append(load_model(embedder.folder))
+        models.append(load_model(fetch(embedder)))
         models[-1].name = str(embedder)
     report = evaluate(
         samples,

@@ -24,7 +24,7 @@ NO_CONSENT = 0
 
 def check_labels(attempt: Attempt, source: Source) -> None:
     if (frames := stored_frames(source)) is None and source.file:
-        with local_path(source.file) as path:
+        with local_path(source.file, attempt.scratch) as path:
             frames = read_frames(path, name="the video")
     with attempt.finish():
         if frames:

@@ -1,7 +1,5 @@
 import secrets
-from pathlib import Path
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -95,10 +93,6 @@ class Embedder(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} (no. {self.pk})"
-
-    @property
-    def folder(self) -> Path:
-        return settings.MODELS / self.key
 
 
 class EmbedderInUse(models.Model):

@@ -1,5 +1,6 @@
 import datetime
 import secrets
+import uuid
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -65,6 +66,9 @@ class Person(models.Model):
 
     name = models.CharField(_("name"), max_length=200)
     user = models.OneToOneField(User, null=True, blank=True, on_delete=models.PROTECT, related_name="person")
+    key = models.UUIDField(
+        null=True, default=uuid.uuid4, editable=False, help_text="Unlike the id, no restore can reuse it."
+    )
 
     class Meta:
         ordering = ["name", "pk"]

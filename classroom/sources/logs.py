@@ -51,7 +51,7 @@ MOST_EVENTS = 100
 
 def read_log(attempt: Attempt, source: Source) -> None:
     try:
-        with local_path(source.file) as path:
+        with local_path(source.file, attempt.scratch) as path:
             if not (source.findings or source.purged_at):
                 _look_at_header(attempt, source, path)
             source.findings["question"] = ""
@@ -255,8 +255,11 @@ def _replace_file(source: Source, content: bytes) -> None:
         delete_source(source)
         return
     delete_files_on_commit([source.file.name])
+    # It follows from the old name, so that a second attempt replaces what a killed one left.
+    name = stored_name(uuid.uuid5(uuid.NAMESPACE_URL, str(source.file.name)))
+    default_storage.delete(name)
     Source.objects.filter(pk=source.pk).update(
-        file=default_storage.save(stored_name(uuid.uuid4()), ContentFile(content)),
+        file=default_storage.save(name, ContentFile(content)),
         name=scrubber_for(source.lesson)(source.name),
         labels_elsewhere=[],
         findings={},

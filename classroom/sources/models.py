@@ -99,6 +99,7 @@ class Source(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["kind"], condition=Q(is_purge_due=True), name="sources_being_purged")]
 
     def __str__(self) -> str:
         return f"source {self.pk}"

@@ -11,10 +11,11 @@ from classroom.consent.services import check_teachers_consent
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue, update_results
+from classroom.lessons.models import Lesson
 from classroom.results.models import Analysis
 from classroom.sources.models import Source
 from classroom.sources.remembering import ANSWERS, remember_answers
-from classroom.videos.files import delete_unused, discard_drafts
+from classroom.videos.files import delete_unused
 from classroom.writes import TooLarge, check_row
 
 MOST_VIDEO_BYTES = 20 * 10**9
@@ -43,7 +44,12 @@ def stored_name(key: uuid.UUID) -> str:
 
 def add_source(source: Source, *, content: File) -> Source:
     check_new_source(source, size=content.size)
-    return start_reading(source, stored_as=default_storage.save(stored_name(uuid.uuid4()), content))
+    name = default_storage.save(stored_name(uuid.uuid4()), content)
+    with transaction.atomic():
+        if Lesson.objects.filter(pk=source.lesson_id).exists():
+            return start_reading(source, stored_as=name)
+        delete_files_on_commit([name])
+    raise ValidationError(_("That lesson has just been deleted."))
 
 
 @transaction.atomic
@@ -84,7 +90,6 @@ def delete_source(source: Source) -> None:
     delete_files_on_commit(Source.objects.filter(pk=pk).values_list("file", flat=True))
     source.delete()
     delete_unused(pk)
-    discard_drafts(pk)
     # The stops may have come from this file.
     Analysis.objects.filter(lesson=source.lesson).delete()
     source.lesson.jobs.filter(source=None).delete()

@@ -8,6 +8,8 @@ from typing import IO
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from filelock import FileLock
@@ -62,22 +64,22 @@ def discard(upload: Upload) -> None:
 
 
 def discard_strays() -> None:
-    """What a chunk that was under way has written for an upload that is gone."""
+    """What this host holds of uploads that are gone."""
     partials = [path for path in settings.PARTIAL_UPLOADS.iterdir() if not path.suffix]
-    known = {str(pk) for pk in Upload.objects.filter(source=None).values_list("pk", flat=True)}
-    for partial in partials:
-        if partial.name not in known:
-            partial.unlink(missing_ok=True)
+    if partials:
+        known = {str(pk) for pk in Upload.objects.filter(source=None).values_list("pk", flat=True)}
+        for partial in partials:
+            if partial.name not in known:
+                partial.unlink(missing_ok=True)
 
 
 def discard_abandoned() -> None:
     for upload in Upload.objects.filter(source=None, created_at__lt=timezone.now() - KEEP_UNFINISHED):
         discard(upload)
-    discard_strays()
 
 
 def _settle(upload: Upload) -> int:
-    upload.refresh_from_db()
+    upload = get_object_or_404(Upload, pk=upload.pk)
     if upload.source_id:
         return upload.size
     source, partial, name = _new_source(upload), _partial(upload), stored_name(upload.pk)
@@ -92,10 +94,14 @@ def _settle(upload: Upload) -> int:
     elif not default_storage.exists(name):
         return 0
     with transaction.atomic():
-        upload.source = start_reading(source, stored_as=name)
-        upload.source_fields = {}  # They hold the file's name, which an erasure would have to find here too.
-        upload.save(update_fields=["source", "source_fields"])
-    return upload.size
+        if Upload.objects.filter(pk=upload.pk).exists():
+            upload.source = start_reading(source, stored_as=name)
+            upload.source_fields = {}  # They hold the file's name, which an erasure would have to find too.
+            upload.save(update_fields=["source", "source_fields"])
+            return upload.size
+        # It was given up or erased while it was being stored.
+        delete_files_on_commit([name])
+    raise Http404
 
 
 def _new_source(upload: Upload) -> Source:
@@ -108,4 +114,4 @@ def _partial(upload: Upload) -> Path:
 
 def _lock(upload: Upload) -> FileLock:
     # A fixed set of lock files, so that none is left behind per upload.
-    return FileLock(settings.PARTIAL_UPLOADS / f"{upload.pk.hex[0]}.lock")
+    return FileLock(settings.PARTIAL_UPLOADS / f"{upload.pk.hex[:2]}.lock")

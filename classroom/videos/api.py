@@ -1,6 +1,7 @@
 from typing import Any
 
 import numpy as np
+from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
 from django.http import Http404, HttpResponse, HttpResponseBase
@@ -132,6 +133,7 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
 
     @extend_schema(request=None, responses={202: None})
     @action(detail=True, methods=["post"])
+    @transaction.atomic
     def close(self, request: Any, pk: str) -> Response:
         """End the name review. If anyone in the video lacks recording consent, the original is deleted."""
         review.close_review(self.get_object())
@@ -139,6 +141,7 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
 
     @extend_schema(request=None, responses={202: None})
     @action(detail=True, methods=["post"])
+    @transaction.atomic
     def reopen(self, request: Any, pk: str) -> Response:
         """Scan a closed video again, if its original is still kept."""
         review.reopen_review(self.get_object(), by=self.user)
@@ -146,6 +149,7 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
 
     @extend_schema(request=CorrectionSerializer, responses={202: None})
     @action(detail=True, methods=["post"], url_path="corrections")
+    @transaction.atomic
     def correct(self, request: Any, pk: str) -> Response:
         """Say something about who is who. It shows once the lesson's jobs are done."""
         video = self.get_object()
@@ -157,9 +161,10 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
 
     @extend_schema(request=None, responses={202: None})
     @action(detail=True, methods=["post"])
+    @transaction.atomic
     def undo(self, request: Any, pk: str) -> Response:
-        """Take back the latest correction."""
-        corrections.undo(self.get_object())
+        """Take back your own latest correction."""
+        corrections.undo(self.get_object(), by=self.user)
         return Response({}, status=202)
 
     def _masked(self, video: Video) -> FieldFile:

@@ -37,10 +37,10 @@ def record(video: Video, action: str, marks: Iterable[Mark], *, by: User) -> Non
 
 
 @transaction.atomic
-def undo(video: Video) -> None:
+def undo(video: Video, *, by: User) -> None:
     video.check_review_is_open()
-    if (last := video.corrections.last()) is None:
-        raise ValidationError(_("There is nothing to undo."))
+    if (last := video.corrections.filter(made_by=by).last()) is None:
+        raise ValidationError(_("You have nothing to undo."))
     last.delete()
     update_results(video.source.lesson)
 

@@ -1,34 +1,34 @@
 """The files that are made from a video. Each video has a folder, so that none can be overlooked."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
-from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.utils import timezone
 
 from classroom.deletion import delete_files_on_commit
+from classroom.jobs.models import Job
+from classroom.jobs.scratch import running_tags
 from classroom.postures.models import PoseBatch
-from classroom.storage import MovableFile
+from classroom.storage import MovableFile, area
 from classroom.videos.models import MaskedCopy, Stretch, Video
 
-ABANDONED_SECONDS = 600
+
+def store(video: Video, suffix: str, content: File, *, tag: str = "") -> str:
+    """With an attempt's tag, `delete_unused` spares it while that runs. Without, call it in a checkpoint.
+
+    A large file needs the tag, since all other writers wait for a checkpoint.
+    """
+    return area().save(f"{_folder(video.pk)}/{tag}_{uuid.uuid4()}.{suffix}", content)
 
 
-def store(video: Video, suffix: str, content: File) -> str:
-    """Call it inside a checkpoint, so that `delete_unused` cannot come between the file and its row."""
-    return default_storage.save(f"{_folder(video.pk)}/{uuid.uuid4()}.{suffix}", content)
-
-
-def store_draft(video: Video, suffix: str, draft: Path) -> str:
+def store_draft(video: Video, suffix: str, draft: Path, *, tag: str) -> str:
     with draft.open("rb") as content:
-        return store(video, suffix, MovableFile(content, str(draft)))
+        return store(video, suffix, MovableFile(content, str(draft)), tag=tag)
 
 
+@transaction.atomic
 def delete_unused(source_id: int) -> None:
     """Whatever no row refers to, which includes what a killed worker left behind."""
     rows = [
@@ -38,32 +38,16 @@ def delete_unused(source_id: int) -> None:
         *PoseBatch.objects.filter(video=source_id).values_list("features"),
     ]
     folder = _folder(source_id)
-    if default_storage.exists(folder):
-        stored = {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]}
-        delete_files_on_commit(stored - {name for row in rows for name in row})
+    unused = set(area().names(folder)) - {name for row in rows for name in row}
+    on_their_way = tuple(f"{folder}/{tag}_" for tag in running_tags()) if unused else ()
+    delete_files_on_commit(name for name in unused if not name.startswith(on_their_way))
 
 
-@contextmanager
-def new_draft(video: Video) -> Iterator[Path]:
-    draft = settings.DRAFTS / f"{video.pk}-{uuid.uuid4()}.mp4"
-    try:
-        yield draft
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def discard_drafts(source_id: int) -> None:
-    def discard() -> None:
-        for draft in settings.DRAFTS.glob(f"{source_id}-*"):
-            draft.unlink(missing_ok=True)
-
-    transaction.on_commit(discard)
-
-
-def discard_abandoned_drafts() -> None:
-    for draft in settings.DRAFTS.iterdir():
-        if timezone.now().timestamp() - draft.stat().st_mtime > ABANDONED_SECONDS:
-            draft.unlink()
+def delete_leftovers(jobs: Iterable[Job]) -> None:
+    """Of attempts that did not get to their end."""
+    for source_id in {(job.parent or job).source_id for job in jobs}:
+        if source_id:
+            delete_unused(source_id)
 
 
 def _folder(source_id: int) -> str:

@@ -1,6 +1,5 @@
 """The job that makes a closed video's masked copies, and lets them take the original's place."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 from django.utils import timezone
@@ -29,30 +28,27 @@ def update_masked_copies(video: Video) -> None:
 def make_masked_copies(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.MASKING, 0)
     source, casts = video.source, _casts(video)
-    with ExitStack() as stack:
-        drafts = [stack.enter_context(files.new_draft(video)) for _cast in casts]
-        try:
-            for number, (cast, draft) in enumerate(zip(casts, drafts, strict=True)):
-                _write(attempt, video, cast, draft, (number / len(casts), 1 / len(casts)))
-        except VideoError:
-            if not source.is_purge_due:
-                raise
-            # Damage must not keep someone's picture here.
-            casts = []
-        with attempt.finish():
-            video.masked_copies.all().delete()
-            for cast, draft in zip(casts, drafts, strict=False):
-                stored = files.store_draft(video, "masked.mp4", draft)
-                MaskedCopy.objects.create(video=video, file=stored).shown.set(cast)
-            if source.original_must_go:
-                delete_original(video)
-            if source.is_purge_due:
-                Source.objects.filter(pk=video.pk).update(
-                    is_purge_due=False,
-                    purged_at=timezone.now(),
-                    name=scrubber_for(source.lesson)(source.name),
-                )
-            files.delete_unused(video.pk)
+    drafts = [attempt.scratch / f"masked-{number}.mp4" for number in range(len(casts))]
+    try:
+        for number, (cast, draft) in enumerate(zip(casts, drafts, strict=True)):
+            _write(attempt, video, cast, draft, (number / len(casts), 1 / len(casts)))
+    except VideoError:
+        if not source.is_purge_due:
+            raise
+        # Damage must not keep someone's picture here.
+        casts, drafts = [], []
+    names = [files.store_draft(video, "masked.mp4", draft, tag=attempt.tag) for draft in drafts]
+    with attempt.finish():
+        video.masked_copies.all().delete()
+        for cast, name in zip(casts, names, strict=True):
+            MaskedCopy.objects.create(video=video, file=name).shown.set(cast)
+        if source.original_must_go:
+            delete_original(video)
+        if source.is_purge_due:
+            Source.objects.filter(pk=video.pk).update(
+                is_purge_due=False, purged_at=timezone.now(), name=scrubber_for(source.lesson)(source.name)
+            )
+        files.delete_unused(video.pk)
 
 
 def delete_original(video: Video) -> None:
@@ -63,7 +59,6 @@ def delete_original(video: Video) -> None:
     video.source.label_files.all().delete()
     video.pose_crops.filter(pose=None).delete()
     video.pose_crops.update(picture=b"")
-    files.discard_drafts(video.pk)
 
 
 def _casts(video: Video) -> list[set[int]]:
@@ -89,7 +84,7 @@ def _write(attempt: Attempt, video: Video, cast: set[int], draft: Path, part: tu
     # The playback copy has the same pictures, and is far quicker to decode.
     fullest = video.playback or video.source.file or video.masked_copies.all()[0].file
     start, share = part
-    with local_path(fullest) as path:
+    with local_path(fullest, attempt.scratch) as path:
         write_masked(
             path,
             draft,

@@ -5,30 +5,26 @@ import zipfile
 
 import cv2
 import numpy as np
+from django.core.exceptions import ValidationError
 from django.db.models.fields.files import FieldFile
 from django.http import Http404
-from PIL import Image
 
-from classroom.storage import local_path
+from classroom.storage import seekable
 from classroom.videos.models import Video
 from reid import appearance
 from reid.boxes import grown
-from reid.video import frame_at
+from reid.errors import VideoError
+from reid.stills import frame_apart, jpeg
 
 FRAME_SIDE = 1920
 CROP_SIDE = 160
 
 
-def jpeg(picture: np.ndarray, longest_side: int) -> bytes:
-    image, file = Image.fromarray(picture), io.BytesIO()
-    image.thumbnail((longest_side, longest_side))
-    image.save(file, "JPEG", quality=80)
-    return file.getvalue()
-
-
 def frame(file: FieldFile, time: float) -> bytes:
-    with local_path(file) as path:
-        return jpeg(frame_at(path, time), FRAME_SIDE)
+    try:
+        return frame_apart(seekable(file), time, FRAME_SIDE)
+    except VideoError as error:
+        raise ValidationError(str(error)) from None
 
 
 def backdrop(picture: np.ndarray, boxes: np.ndarray) -> bytes:

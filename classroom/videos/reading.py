@@ -4,14 +4,13 @@ from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue
 from classroom.sources.models import Source
-from classroom.storage import local_path
+from classroom.storage import seekable
 from classroom.videos.models import Video
 from reid.video import probe
 
 
 def read_video(attempt: Attempt, source: Source) -> None:
-    with local_path(source.file) as path:
-        info = probe(path, name=source.name)
+    info = probe(seekable(source.file), name=source.name)
     with attempt.finish():
         source.refresh_from_db()
         if not source.offset:

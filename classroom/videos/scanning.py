@@ -1,16 +1,19 @@
-"""The costly job: find the people in a video, one stretch at a time, and link their boxes."""
+"""The costly job: find the people in a video, in stretches that workers share, and link their boxes."""
 
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from django.core.files.base import ContentFile
+from django.db.models import Sum
 
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Step, Work
+from classroom.jobs.models import State, Step, Work
+from classroom.jobs.pieces import work_through
 from classroom.jobs.queue import enqueue, update_results
 from classroom.research.embedders import embedder_folder
-from classroom.storage import local_path
+from classroom.storage import seekable
 from classroom.videos import camera, pictures
 from classroom.videos.files import delete_unused, store
 from classroom.videos.models import CameraView, Figure, Stretch, Video
@@ -26,19 +29,47 @@ SCANNING_SHARE = 0.95
 
 def find_people(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.LOADING_MODELS, attempt.job.progress)
-    models = load_models(embedder_folder([video.source.lesson.school_class_id]))
-    with local_path(video.source.file) as path:
-        _scan(attempt, video, path, models)
-        link_stretches(attempt, video, path)
+    models, planned = _models_for(video), stretches(video.duration)
+    with attempt.checkpoint():
+        for stretch in video.stretches.all():
+            # The appearance that two different models describe cannot be compared.
+            if stretch.made_with != models.description or (stretch.start, stretch.end) not in planned:
+                delete_files_on_commit([stretch.file.name, stretch.crops.name])
+                stretch.delete()
+        attempt.job.pieces.exclude(piece__models=models.description).delete()
+
+    def remaining() -> list[dict[str, Any]]:
+        done = set(video.stretches.values_list("start", flat=True))
+        return [{"span": list(span), "models": models.description} for span in planned if span[0] not in done]
+
+    def progress() -> float:
+        pieces = attempt.job.pieces.filter(state=State.RUNNING).aggregate(done=Sum("progress", default=0))
+        return SCANNING_SHARE * min((video.stretches.count() + pieces["done"]) / len(planned), 1)
+
+    def scan_piece(piece: Attempt) -> None:
+        _scan(piece, video, models, lambda: attempt.report(progress))
+
+    attempt.begin(Step.SCANNING, progress())
+    work_through(attempt, Work.SCAN_STRETCH, remaining, scan_piece)
+    link_stretches(attempt, video)
 
 
-def link_stretches(attempt: Attempt, video: Video, path: Path) -> None:
+def help_scan(piece: Attempt, video: Video) -> None:
+    """A stretch of a video that another worker is in charge of."""
+    models = _models_for(video)
+    if models.description == cast(dict[str, Any], piece.job.piece)["models"]:
+        _scan(piece, video, models)
+    else:
+        piece.hand_back()
+
+
+def link_stretches(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.TELLING_APART, SCANNING_SHARE)
     sightings = Sightings.joined([_load(stretch) for stretch in video.stretches.all()])
     views = find_views(sightings.shots, video.duration)
-    trails, video.backdrop = prepare(sightings, views), _backdrop(path, sightings, views)
+    trails, video.backdrop = prepare(sightings, views), _backdrop(video, sightings, views)
+    video.trails = store(video, "trails", ContentFile(trails.to_bytes()), tag=attempt.tag)
     with attempt.finish():
-        video.trails = store(video, "trails", ContentFile(trails.to_bytes()))
         if video.made_with.get("embedder") != sightings.models["embedder"]:
             Figure.objects.filter(found_person__source=video.pk).update(look=b"")
         video.made_with = sightings.models
@@ -54,45 +85,35 @@ def link_stretches(attempt: Attempt, video: Video, path: Path) -> None:
             enqueue(Work.MAKE_PLAYBACK, lesson=video.source.lesson, source=video.source)
 
 
-def _scan(attempt: Attempt, video: Video, path: Path, models: Models) -> None:
-    planned = stretches(video.duration)
-    done = set()
-    for stretch in video.stretches.all():
-        if stretch.made_with == models.description and (stretch.start, stretch.end) in planned:
-            done.add((stretch.start, stretch.end))
-        else:
-            # The appearance that two different models describe cannot be compared.
-            with attempt.checkpoint():
-                delete_files_on_commit([stretch.file.name, stretch.crops.name])
-                stretch.delete()
-    to_do = [span for span in planned if span not in done]
-    share_per_second = SCANNING_SHARE / video.duration
-    attempt.begin(Step.SCANNING, share_per_second * (to_do[0][0] if to_do else video.duration))
-    for start, end in to_do:
-        crops = pictures.Crops()
-        sightings = scan_stretch(
-            path,
-            start,
-            end,
-            models,
-            lambda time: attempt.report(time * share_per_second),
-            name=video.source.name,
-            on_description=crops.add,
-        )
-        with attempt.checkpoint():
-            store_stretch(Stretch(video=video, start=start, end=end), sightings, crops)
+def _models_for(video: Video) -> Models:
+    return load_models(embedder_folder([video.source.lesson.school_class_id]))
 
 
-def store_stretch(stretch: Stretch, sightings: Sightings, crops: pictures.Crops) -> None:
-    stretch.file = store(stretch.video, "sightings", ContentFile(sightings.to_bytes()))
-    stretch.crops = store(stretch.video, "crops", ContentFile(crops.to_bytes()))
+def _scan(piece: Attempt, video: Video, models: Models, on_frame: Callable[[], None] = lambda: None) -> None:
+    (start, end), crops = cast(dict[str, Any], piece.job.piece)["span"], pictures.Crops()
+
+    def report(time: float) -> None:
+        piece.report((time - start) / (end - start))
+        on_frame()
+
+    file, name = seekable(video.source.file), video.source.name
+    sightings = scan_stretch(file, start, end, models, report, name=name, on_description=crops.add)
+    stretch = with_files(Stretch(video=video, start=start, end=end), sightings, crops, tag=piece.tag)
+    with piece.finish():
+        stretch.save()
+
+
+def with_files(stretch: Stretch, sightings: Sightings, crops: pictures.Crops, *, tag: str) -> Stretch:
+    stretch.file = store(stretch.video, "sightings", ContentFile(sightings.to_bytes()), tag=tag)
+    stretch.crops = store(stretch.video, "crops", ContentFile(crops.to_bytes()), tag=tag)
     stretch.made_with, stretch.crop_count = sightings.models, len(crops.jpegs)
-    stretch.save()
+    return stretch
 
 
-def _backdrop(path: Path, sightings: Sightings, views: list[View]) -> bytes:
+def _backdrop(video: Video, sightings: Sightings, views: list[View]) -> bytes:
     time = camera.middle(max(views, key=lambda view: view.seconds).spans) if views else 0
-    return pictures.backdrop(frame_at(path, time), sightings.boxes[np.abs(sightings.times - time) <= 1])
+    picture = frame_at(seekable(video.source.file), time)
+    return pictures.backdrop(picture, sightings.boxes[np.abs(sightings.times - time) <= 1])
 
 
 def _load(stretch: Stretch) -> Sightings:

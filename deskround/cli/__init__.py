@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from analytics.errors import InputError
-from deskround.cli import positions, posture, reid, site, track
+from deskround.cli import positions, posture, reid, site, track, upkeep
 from reid.errors import ReidError
 
 
@@ -23,7 +23,9 @@ class Program(click.Group):
 
 @click.group(
     cls=Program,
-    commands=[*site.COMMANDS, *positions.COMMANDS, *track.COMMANDS, *posture.COMMANDS, *reid.COMMANDS],
+    commands=[
+        command for each in (site, upkeep, positions, track, posture, reid) for command in each.COMMANDS
+    ],
 )
 @click.version_option(package_name="deskround")
 def main() -> None:

@@ -1,33 +1,35 @@
-"""The commands that work on a site's data folder."""
+"""The commands that run a site, whole or a part at a time."""
 
+import os
+import signal
 import sys
+import threading
 from pathlib import Path
 
 import click
 
-from analytics.errors import InputError
-from deskround.data_folder import DEMO_FOLDER, SITE_FOLDER
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from deskround.cli.options import FILE, FOLDER, data_option, explaining_servers, open_site
+from deskround.data_folder import DEMO_FOLDER
 
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-data_option = click.option(
-    "--data",
-    type=FOLDER,
-    default=SITE_FOLDER,
-    envvar="DESKROUND_DATA",
-    show_default=True,
-    help="Holds all the site's data.",
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens the site to the network."
+)
+certificate_option = click.option("--certificate", type=FILE, help="A PEM certificate, to serve HTTPS.")
+key_option = click.option("--private-key", type=FILE, help="The certificate's key, if it is in another file.")
+alive_option = click.option(
+    "--alive-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Touched at each heartbeat, for a health check.",
 )
 
 
 @click.command()
 @port_option
 @data_option
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens the site to the network.")
-@click.option("--certificate", type=FILE, help="A PEM certificate, to serve HTTPS.")
-@click.option("--private-key", type=FILE, help="The certificate's key, if it is in another file.")
+@host_option
+@certificate_option
+@key_option
 @click.option(
     "--video-python",
     type=FILE,
@@ -35,6 +37,7 @@ data_option = click.option(
     help="Another environment's Python, for the video and research workers.",
 )
 @click.option("--no-video-workers", is_flag=True, help="Leave those two queues to `deskround worker`.")
+@explaining_servers()
 def serve(
     port: int,
     data: Path,
@@ -47,33 +50,69 @@ def serve(
     """Run the site: the web server and its workers."""
     from deskround import server
 
-    def announce(url: str) -> None:
-        from django.conf import settings
-
-        from classroom.accounts.links import first_admin_path
-        from classroom.accounts.models import User
-
-        click.echo(f"Deskround is at {url}/ with its data in {settings.DATA_FOLDER}. Ctrl-C stops it.")
-        if not User.objects.exists():
-            click.echo(f"Make the first admin at {url}{first_admin_path()}")
-        if not (settings.IS_LOOPBACK_ONLY or settings.SESSION_COOKIE_SECURE):
-            click.echo("Without --certificate, what crosses the network is not encrypted.")
-
     # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
     python = str(video_python.absolute()) if video_python else sys.executable
     address = server.Address(host, port, certificate, private_key)
-    server.serve(data, address, announce, None if no_video_workers else python)
+    server.serve(data, address, _announce, None if no_video_workers else python)
+
+
+@click.command()
+@port_option
+@data_option
+@host_option
+@certificate_option
+@key_option
+@click.option(
+    "--processes",
+    type=click.IntRange(1, 64),
+    default=1,
+    envvar="DESKROUND_WEB_PROCESSES",
+    show_default=True,
+    help="One can keep a core busy.",
+)
+@explaining_servers()
+def web(
+    port: int, data: Path, host: str, certificate: Path | None, private_key: Path | None, processes: int
+) -> None:
+    """Run the web server alone, beside `scheduler` and a `worker` for each queue."""
+    from deskround import server
+
+    server.serve_pages(data, server.Address(host, port, certificate, private_key), _announce, processes)
 
 
 @click.command()
 @click.argument("queue")
 @data_option
-def worker(queue: str, data: Path) -> None:
-    """Do the jobs of one queue, beside `serve --no-video-workers` on the same machine."""
-    _open_site(data)
+@alive_option
+@explaining_servers()
+def worker(queue: str, data: Path, alive_file: Path | None) -> None:
+    """Do the jobs of one queue: quick, video or research."""
+    open_site(data)
+    from deskround.site_state import check_ready
     from deskround.worker import work_alone
 
-    work_alone(queue)
+    check_ready()
+    work_alone(queue, alive_file)
+
+
+@click.command()
+@data_option
+@alive_option
+@explaining_servers()
+def scheduler(data: Path, alive_file: Path | None) -> None:
+    """Recover lost jobs, finish erasures and enforce retention. `serve` does this by itself."""
+    open_site(data)
+    from classroom.jobs.sweeper import release
+    from deskround.scheduler import keep_house
+    from deskround.site_state import check_ready
+
+    check_ready()
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    click.echo("Keeping house. Ctrl-C stops it.")
+    keep_house(stopping, alive_file=alive_file)
+    release(os.getpid())
 
 
 @click.command()
@@ -81,7 +120,9 @@ def worker(queue: str, data: Path) -> None:
 @click.option("--data", type=FOLDER, default=DEMO_FOLDER, show_default=True, help="Holds the demo's data.")
 def demo(port: int, data: Path) -> None:
     """Serve a simulated school, with a sign-in for each role."""
-    from deskround import server
+    from deskround import server, services
+
+    services.ignore_servers()
 
     def announce(url: str) -> None:
         from deskround.demo import open_demo
@@ -95,40 +136,17 @@ def demo(port: int, data: Path) -> None:
     server.serve(data, server.Address("127.0.0.1", port), announce)
 
 
-@click.command("reset-link")
-@click.argument("username")
-@data_option
-def reset_link(username: str, data: Path) -> None:
-    """Print a one-time link that sets a user's password, for when no admin can sign in."""
-    _open_site(data)
-    from classroom.accounts.links import issue_link
+def _announce(url: str) -> None:
+    from django.conf import settings
+
+    from classroom.accounts.links import first_admin_path
     from classroom.accounts.models import User
 
-    users = {user.username: user for user in User.objects.filter(is_active=True)}
-    if (user := users.get(User.normalize_username(username))) is None:
-        raise InputError(f"No user {username} can sign in. The users are: {', '.join(users)}.")
-    click.echo(f"Open this path on the site: {issue_link(user)}")
+    click.echo(f"Deskround is at {url}/ with its data in {settings.DATA_FOLDER}. Ctrl-C stops it.")
+    if not User.objects.exists():
+        click.echo(f"Make the first admin at {url}{first_admin_path()}")
+    if not (settings.IS_LOOPBACK_ONLY or settings.SESSION_COOKIE_SECURE):
+        click.echo("Without --certificate or a proxy for HTTPS, what crosses the network is not encrypted.")
 
 
-@click.command("add-model")
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--name", help="What the site calls it. By default, the folder's or the file's name.")
-@data_option
-def add_model(path: Path, name: str | None, data: Path) -> None:
-    """Copy a folder with an ONNX model, or an AGW checkpoint, into a site."""
-    _open_site(data)
-    from classroom.research.bringing import bring_model
-
-    embedder = bring_model(path, ((name or "").strip() or path.resolve().name)[:100])
-    click.echo(f"Added {embedder}. An admin can choose it under Studies, and a researcher for a study.")
-
-
-def _open_site(data: Path) -> None:
-    from deskround import server
-
-    if not (data.expanduser() / "deskround.sqlite3").exists():
-        raise InputError(f"{data} holds no site. Give the folder that `serve` uses with --data.")
-    server.use_folder(data)
-
-
-COMMANDS = [demo, serve, worker, reset_link, add_model]
+COMMANDS = [demo, serve, web, worker, scheduler]

@@ -12,7 +12,7 @@ from classroom.accounts.models import User
 from classroom.consent.models import Consent, consenting
 from classroom.erasure.models import Erasure
 from classroom.erasure.retention import RENEWAL_DAYS
-from classroom.jobs.models import ACTIVE, Job
+from classroom.jobs.models import ACTIVE, Job, State
 from classroom.school.models import Enrolment, SchoolClass
 
 MOST_CLASSES = 5
@@ -53,10 +53,12 @@ def office() -> dict[str, Any]:
     ]
     if count := User.objects.filter(is_active=True, last_login=None).count():
         tasks.append((_("Accounts that have never signed in: %d.") % count, reverse("accounts")))
+    if count := Job.objects.filter(state=State.FAILED, is_server_fault=True).count():
+        tasks.append((_("Jobs that failed on the server's side: %d.") % count, reverse("server")))
     return {
         "tasks": tasks,
         "erasures": Erasure.objects.running().count(),
-        "jobs": Job.objects.filter(state__in=ACTIVE).count(),
+        "jobs": Job.objects.filter(state__in=ACTIVE, parent=None).count(),
         "classes": in_use.count(),
         "students": students.values("person").distinct().count(),
         "consenting": students.filter(person__in=consenting()).values("person").distinct().count(),

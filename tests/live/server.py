@@ -23,12 +23,16 @@ def wait_for(condition, what):
     return result
 
 
+def free_port(host="127.0.0.1"):
+    with socket.create_server((host, 0)) as free:
+        return free.getsockname()[1]
+
+
 class Server:
     def __init__(
         self, folder, command="serve", *, host="127.0.0.1", options=(), environment=(), installed_in=""
     ):
-        with socket.create_server((host, 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port(host)
         self.folder, self.data, self.url = folder, folder / "data", f"http://{host}:{self.port}"
         self.command = [
             sys.executable,

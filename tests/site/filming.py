@@ -8,7 +8,7 @@ from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Work
 from classroom.videos.models import Figure, Stretch
 from classroom.videos.pictures import Crops
-from classroom.videos.scanning import link_stretches, store_stretch
+from classroom.videos.scanning import link_stretches, with_files
 from reid.playback import write_video
 from tests.reid.scenes import SEATS, SIZE, room_picture, scene, sits, stands, walks
 from tests.site.school import picture, run_jobs
@@ -50,10 +50,10 @@ def rescan(video, sightings):
     video.stretches.all().delete()
     crops = Crops()
     crops.jpegs = [picture(8, 8, "JPEG").read()] * len(sightings.features)
-    store_stretch(Stretch(video=video, start=0, end=video.duration), sightings, crops)
+    with_files(Stretch(video=video, start=0, end=video.duration), sightings, crops, tag="").save()
     video.source.jobs.filter(work=Work.FIND_PEOPLE).update(state="queued")
     attempt = Attempt.claim(video.source.jobs.get(work=Work.FIND_PEOPLE).pk)
-    link_stretches(attempt, video, Path(video.source.file.path))
+    link_stretches(attempt, video)
     run_jobs(work=Work.FIND_VISITS)
 
 

@@ -2,14 +2,21 @@
 
 import csv
 import io
+import re
+import tempfile
 import warnings
 import zipfile
+from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
 from classroom.erasure.services import finish_erasures
+from classroom.storage import AREA_FOLDERS, area, copy_out, is_remote
 from tests.site.school import run_jobs
+
+NOTE_OF_ERASURE = re.compile(r"[0-9a-f-]{36}-\d{8}T\d{12}\.json")
 
 
 def settle():
@@ -20,11 +27,35 @@ def settle():
 
 
 def stored_files():
-    return [path for path in settings.MEDIA_ROOT.parent.rglob("*") if path.is_file()]
+    """With a bucket, copies of what is in it too."""
+    copies = Path(tempfile.mkdtemp(dir=settings.DATA_FOLDER.parent))
+    for alias in AREA_FOLDERS if is_remote() else ():
+        for name in area(alias).names():
+            (copies / name).parent.mkdir(parents=True, exist_ok=True)
+            copy_out(area(alias).seekable(name), copies / name)
+    every = [*settings.DATA_FOLDER.rglob("*"), *copies.rglob("*")]
+    return [path for path in every if path.is_file() and not NOTE_OF_ERASURE.fullmatch(path.name)]
 
 
 def every_byte():
-    return connection.connection.serialize() + b"".join(path.read_bytes() for path in stored_files())
+    notes = [area("erasures").open(name).read() for name in area("erasures").names()]
+    return b"".join([database_bytes(), *notes, *(path.read_bytes() for path in stored_files())])
+
+
+def database_bytes():
+    if connection.vendor == "sqlite":
+        return connection.connection.serialize()
+    # PostgreSQL compresses and splits long values, so its rows are read as well as its files.
+    models = apps.get_app_config("classroom").get_models()
+    cells = [cell for model in models for row in model._base_manager.values_list() for cell in row]
+    with connection.cursor() as cursor:
+        cursor.execute("CHECKPOINT")
+        cursor.execute(
+            "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class "
+            "WHERE relkind IN ('r', 'i', 't') AND (oid >= 16384 OR relname = 'pg_statistic')"
+        )
+        cells += [content for (content,) in cursor.fetchall()]
+    return b"".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
 
 
 def unzipped(response):

@@ -69,7 +69,7 @@ ROUTES = {
         (EVERYONE, EVERYONE, "api:note-list api:wrong-visit-list api:intention-list"),
         (EVERYONE, set(), "api:audit-list api:pose-crop-list api:embedder-list"),
         (EVERYONE, EVERYONE, "api:experiment-list"),
-        (ADMIN, ADMIN, "embedders audit retention erasures import-roster import-consent"),
+        (ADMIN, ADMIN, "server embedders audit retention erasures import-roster import-consent"),
         (ADMIN, ADMIN, "api:school api:import-roster api:import-consent"),
         (set(), {"teacher", "colleague", "outsider"}, "own-consent"),
         (ADMIN, ADMIN, "accounts new-account studies new-study rooms new-room classes new-class"),
@@ -128,7 +128,10 @@ ROUTES = {
     "pose crop": [(TEACHER, TEACHER, "api:pose-crop-detail api:pose-crop-picture")],
     "placement": [(IN_LESSON, IN_LESSON, "api:placement-detail")],
     "phase": [(IN_LESSON, IN_LESSON, "delete-phase api:phase-detail")],
-    "job": [(IN_LESSON, IN_LESSON, "cancel-job retry-job api:job-detail api:job-cancel api:job-retry")],
+    "job": [
+        (IN_LESSON, IN_LESSON, "cancel-job retry-job api:job-detail api:job-cancel api:job-retry"),
+        (ADMIN, ADMIN, "retry-on-server"),
+    ],
     "upload": [(RESEARCHER, RESEARCHER, "api:upload-detail")],
     # The teacher uploaded this video, so the researcher may know of it but not look into it.
     "video": [

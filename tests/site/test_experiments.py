@@ -14,9 +14,11 @@ from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Job, Step, Work
 from classroom.research.bringing import bring_model
 from classroom.research.embedders import embedder_folder
+from classroom.research.folders import fetch
 from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack
 from classroom.school.models import Person
 from classroom.school.services import add_students, delete_enrolment
+from classroom.storage import area
 from classroom.videos.models import Video
 from deskround import simulation
 from reid.playback import write_video
@@ -148,7 +150,7 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
     monkeypatch.setattr(Attempt, "report", cancel_in_the_second_epoch)
     run_jobs(work=Work.EXPERIMENT)
     monkeypatch.undo()
-    assert [path.suffix for path in settings.MODELS.rglob("*") if path.suffix in (".png", ".state")] == [
+    assert [path.suffix for path in settings.DATA_FOLDER.rglob("*") if path.suffix in (".png", ".state")] == [
         ".state"
     ]
     client.post(page, {"again": ""})
@@ -189,17 +191,24 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
     with pytest.raises(ValidationError):
         delete_enrolment(seen.enrolments.get())
     school.withdraw(unseen, "research")
-    assert embedder_folder([school.school_class.pk]) == model.folder
+    assert embedder_folder([school.school_class.pk]) == fetch(model)
     assert "the result was erased" in client.get(f"/experiments/{made['id']}/").text
     assert school.withdraw(seen, "research").counts["embedders"] == 1
     assert embedder_folder([school.school_class.pk]) is None
-    assert [path.name for path in settings.MODELS.iterdir()] == [start.key]
+    assert models_kept() == {start.key}
     assert not Experiment.objects.filter(result__isnull=False).exists()
 
     school.withdraw(seen, removes_person=True)
     settle()
     assert seen.name.encode() not in every_byte()
     assert not LabelFile.objects.exists()
+
+
+def models_kept():
+    on_this_host = {path.name for path in [*settings.MODELS.iterdir(), *settings.MODEL_COPIES.iterdir()]}
+    in_storage = {name.partition("/")[0] for name in area("models").names()}
+    assert on_this_host <= in_storage
+    return in_storage
 
 
 def test_an_onnx_folder_is_brought_and_an_admin_makes_it_the_sites(school, as_user, tmp_path):
@@ -210,7 +219,7 @@ def test_an_onnx_folder_is_brought_and_an_admin_makes_it_the_sites(school, as_us
         bring_model(tmp_path, "Empty")
     save_model(tmp_path / "osnet")
     model, admin = bring_model(tmp_path / "osnet", "OSNet"), as_user(school.admin)
-    assert list(settings.MODELS.iterdir()) == [model.folder]
+    assert models_kept() == {model.key}
     admin.post("/models/", {"embedder": model.pk})
     assert load_embedder(embedder_folder([school.school_class.pk]))[1].startswith(model.key)
     assert as_user(school.researcher).post(f"/models/{model.pk}/delete/").status_code == 404

@@ -8,11 +8,13 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from classroom.jobs import queue, runner, sweeper
-from classroom.jobs.attempt import Attempt, Superseded, worker_name
-from classroom.jobs.models import Job, State, Step
+from classroom.jobs.attempt import Attempt, Superseded
+from classroom.jobs.leases import new_lease, worker_name
+from classroom.jobs.models import Job, State, Step, Worker
 from classroom.lessons.services import delete_lesson
 from classroom.sources.logs import read_log
 from classroom.sources.models import Positions
+from deskround.logs import NamelessFormatter
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 
 
@@ -90,7 +92,7 @@ def test_neither_stopping_the_server_nor_a_crash_after_progress_counts_against_a
         Attempt.claim(job.pk)
         sweeper.release(os.getpid())
     for _crash in range(5):
-        with Attempt.claim(job.pk).checkpoint():
+        with Attempt.claim(job.pk).checkpoint(is_progress=True):
             expire(job)
         sweeper.sweep()
     assert state(job) == State.QUEUED
@@ -98,6 +100,7 @@ def test_neither_stopping_the_server_nor_a_crash_after_progress_counts_against_a
 
 def test_a_lost_message_is_sent_again(job, monkeypatch):
     sent = []
+    Worker.objects.create(name="elsewhere:1", queue=job.queue, lease_until=new_lease())
     monkeypatch.setattr(sweeper, "send", sent.extend)
     sweeper.sweep()
     assert sent == []
@@ -140,5 +143,7 @@ def test_an_unexpected_failure_says_what_to_do_and_logs_no_name(job, monkeypatch
     runner.run_job(job.pk)
     assert state(job) == State.FAILED
     assert advice in job.error
-    assert f"Job {job.pk} failed" in caplog.text
-    assert "Ada" not in caplog.text + job.error
+    [logged] = map(NamelessFormatter().format, caplog.records)
+    assert f"Job {job.pk} failed" in logged
+    assert "in fail" in logged
+    assert "Ada" not in logged + job.error

@@ -5,7 +5,6 @@ import datetime
 import io
 
 import pytest
-from django.core.files.storage import InMemoryStorage
 
 from classroom.jobs.models import State
 from classroom.lessons.seating import set_seating
@@ -13,7 +12,6 @@ from classroom.rooms.charts import import_seats
 from classroom.rooms.services import save_room
 from classroom.school.models import Person
 from classroom.school.services import add_students
-from classroom.sources.models import Source
 from classroom.sources.naming import name_labels
 from classroom.sources.services import change_source, delete_source
 from tests.site.school import HEADER, ROUND, error_of, run_jobs, stays
@@ -219,16 +217,6 @@ def test_deleting_a_log_removes_its_file_and_its_results(school, django_capture_
         delete_source(source)
     assert not source.file.storage.exists(source.file.name)
     assert not school.reflection().stops
-
-
-def test_files_may_be_in_a_storage_that_is_not_a_local_folder(school, settings):
-    settings.STORAGES = {
-        **settings.STORAGES,
-        "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"},
-    }
-    school.add("positions", HEADER + stays(*ROUND))
-    assert isinstance(Source.objects.get().file.storage, InMemoryStorage)
-    assert school.visits() == ADA_ONLY
 
 
 @pytest.mark.parametrize("name", ["130.json", "210.json", "raw_uwbtags.csv"])

@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 import pytest
-from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image, ImageFilter
 
 from classroom.jobs.models import Work
 from classroom.photos.models import Photo
+from classroom.storage import area
 from classroom.videos.models import Figure
 from deskround import simulation
 from reid.boxes import grown, iou
@@ -88,9 +88,9 @@ def test_poor_photos_say_what_is_wrong(school, as_user, filmed):
 def test_a_photo_needs_consent_and_goes_with_it(school, as_user, filmed, django_capture_on_commit_callbacks):
     client, content = as_user(school.admin), jpeg(filmed[2]["S01"])
     add_photo(client, school.student("Dana"), content, status=400)
-    before = set(settings.MEDIA_ROOT.glob("photos/*"))
+    before = set(area().names("photos"))
     with django_capture_on_commit_callbacks(execute=True):
         assert add_photo(client, school.student("Ada"), content).portrait
-    assert set(settings.MEDIA_ROOT.glob("photos/*")) == before
+    assert set(area().names("photos")) == before
     school.withdraw(school.student("Ada"), "recording")
     assert not Photo.objects.exists()

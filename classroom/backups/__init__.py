@@ -1,0 +1,1 @@
+"""A site as a folder that any later version can load into either database."""

@@ -1,0 +1,146 @@
+"""Loads a backup, brings it up to this version, and erases again whoever has withdrawn since."""
+
+import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.utils import timezone
+
+from analytics.errors import InputError
+from classroom.accounts.models import User
+from classroom.backups import rows
+from classroom.backups.manifest import NEWER, Manifest, digest_of, marker
+from classroom.erasure import ledger
+from classroom.erasure.models import Erasure
+from classroom.erasure.services import withdraw
+from classroom.erasure.wiping import wipe_free_space
+from classroom.faults import is_outage
+from classroom.jobs.models import ACTIVE, Job, Worker
+from classroom.jobs.queue import requeue
+from classroom.jobs.sweeper import dead_on_this_host
+from classroom.school.models import Person
+from classroom.storage import AREA_FOLDERS, FolderStorage, SiteStorage, area
+
+UNDER_WAY = "restore-under-way"
+
+
+@dataclass(frozen=True)
+class Restored:
+    made_at: datetime.datetime
+    erasures: int
+    ledgers: list[str]
+
+
+def is_half_restored() -> bool:
+    return area("erasures").exists(UNDER_WAY)
+
+
+def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_ledger: bool) -> Restored:
+    """Nothing is changed until the backup has proved whole."""
+    manifest = Manifest.read(folder)
+    if (apps := rows.models_at(manifest.migration)) is None:
+        raise InputError(NEWER)
+    _check_target(replace or is_half_restored())
+    later = _later_ledgers(manifest, ledgers)
+    if needs_ledger and not later:
+        raise InputError(
+            "No record was found of who has withdrawn since this backup, so their data would come back. Give "
+            "the site's last data folder, or a newer backup, with --erasures. If both are lost, add "
+            "--no-later-erasures and record those withdrawals again by hand."
+        )
+    for name, digest in manifest.digests.items():
+        if not ((folder / name).is_file() and digest_of(folder / name) == digest):
+            raise InputError(
+                f"The backup is damaged: {name} is missing or has changed. Nothing was restored."
+            )
+    entries = _entries([FolderStorage(folder / "erasures"), *later.values()])
+
+    try:
+        if not is_half_restored():
+            area("erasures").save(UNDER_WAY, ContentFile(b""))
+        # Before the backup's marker is here, which a second try would take to vouch for them.
+        for entry in entries:
+            entry.write()
+        call_command("flush", interactive=False, inhibit_post_migrate=True, verbosity=0)
+        call_command("migrate", rows.APP, manifest.migration, verbosity=0)
+        rows.load(apps, folder / manifest.rows)
+        _copy_files(folder, manifest, replace)
+        call_command("migrate", verbosity=0)
+        Job.objects.exclude(parent=None).delete()
+        requeue(Job.objects.filter(state__in=ACTIVE))
+        applied = sum(map(_erase_again, entries))
+    except OSError as error:
+        if is_outage(error):
+            raise
+        raise InputError(f"The restore stopped: {error.strerror}. Mend that, and run it again.") from None
+    if replace:
+        wipe_free_space()
+    area("erasures").delete(UNDER_WAY)
+    return Restored(timezone.localtime(datetime.datetime.fromisoformat(manifest.made_at)), applied, [*later])
+
+
+def _check_target(may_replace: bool) -> None:
+    tables = connection.introspection.table_names()
+    if not may_replace and User._meta.db_table in tables and User.objects.exists():
+        raise InputError("A site is here already. Restore into a new place, or add --replace to discard it.")
+    if Worker._meta.db_table in tables and (
+        running := Worker.objects.alive().exclude(name__in=dead_on_this_host()).first()
+    ):
+        raise InputError(f"The site is still running, as {running.name} for one. Stop all of it first.")
+
+
+def _later_ledgers(manifest: Manifest, given: Iterable[Path]) -> dict[str, SiteStorage]:
+    found: dict[str, SiteStorage] = {}
+    for path in given:
+        folder = path / "erasures" if (path / "erasures").is_dir() else path
+        if not (folder / marker(manifest.id)).exists():
+            raise InputError(f"{path} is of another site, or is older than this backup.")
+        found[str(path)] = FolderStorage(folder)
+    if area("erasures").exists(marker(manifest.id)):
+        found["this site's storage"] = area("erasures")
+    if manifest.ledger_folder and Path(manifest.ledger_folder, marker(manifest.id)).exists():
+        found[manifest.ledger_folder] = FolderStorage(manifest.ledger_folder)
+    return found
+
+
+def _entries(ledgers: list[SiteStorage]) -> list[ledger.Entry]:
+    entries = []
+    for each in ledgers:
+        for name in each.names():
+            try:
+                entries += [ledger.read(each, name)] if name.endswith(".json") else []
+            except (ValueError, TypeError):
+                raise InputError(
+                    f"The note of a withdrawal, {name}, is damaged. Move it away, restore, and record the "
+                    "withdrawal of that day again by hand."
+                ) from None
+    return sorted(entries, key=lambda entry: entry.moment)
+
+
+def _copy_files(folder: Path, manifest: Manifest, replace: bool) -> None:
+    for alias, prefix in AREA_FOLDERS.items():
+        names = {name.partition("/")[2] for name in manifest.digests if name.startswith(f"{prefix}/")}
+        if replace and alias != "erasures":
+            for name in set(area(alias).names()) - names:
+                area(alias).delete(name)
+        for name in names:
+            area(alias).delete(name)
+            with (folder / prefix / name).open("rb") as content:
+                area(alias).save(name, File(content))
+
+
+@transaction.atomic
+def _erase_again(entry: ledger.Entry) -> bool:
+    person = Person.objects.filter(key=entry.person).first()
+    if person is None or person.erasures.filter(requested_at=entry.moment).exists():
+        return False
+    by = User.objects.filter(username=entry.requested_by).first()
+    erasure = withdraw(person, entry.scopes, by=by, removes_person=entry.removes_person)
+    erasure.requested_at = entry.moment
+    Erasure.objects.filter(pk=erasure.pk).update(requested_at=entry.moment)
+    return True

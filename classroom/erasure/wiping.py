@@ -1,0 +1,55 @@
+"""Gets deleted rows out of the database's own files, where they outlast their deletion."""
+
+from django.db import OperationalError, connection
+
+# A table cannot be read while it is rewritten, which takes about a second at this size.
+MOST_REWRITTEN_BYTES = 100 * 10**6
+_TABLES = """
+    SELECT oid::regclass::text, pg_total_relation_size(oid) FROM pg_class
+    WHERE relkind = 'r' AND pg_table_is_visible(oid) AND relname ~ '^(classroom_|django_session$)'
+"""
+
+
+def wipe_free_space() -> bool:
+    """False if a reader, such as a backup, is in the way."""
+    if connection.vendor == "postgresql":
+        return _rewrite_tables()
+    if not empty_database_log():
+        return False  # Each rewrite would add the whole database to the log.
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")  # `secure_delete` misses the gaps in its pages.
+    return empty_database_log()
+
+
+def empty_database_log() -> bool:
+    """SQLite's write-ahead log holds deleted rows. PostgreSQL's is beyond our reach."""
+    if connection.vendor != "sqlite":
+        return True
+    with connection.cursor() as cursor:
+        # Writers wait while this waits for readers, so it must not wait long.
+        [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout=1000")
+        try:
+            is_busy, *_pages = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={patience}")
+    return not is_busy
+
+
+def _rewrite_tables() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(_TABLES)
+        tables = cursor.fetchall()
+        # Readers queue behind a rewrite that is itself waiting.
+        cursor.execute("SET lock_timeout = '500ms'")
+        try:
+            for table, size in tables:
+                cursor.execute(f"VACUUM (FULL {size <= MOST_REWRITTEN_BYTES}, ANALYZE) {table}")
+            cursor.execute("VACUUM FULL pg_statistic")  # It holds samples of every column.
+        except OperationalError as error:
+            if getattr(error.__cause__, "sqlstate", "") != "55P03":
+                raise
+            return False
+        finally:
+            cursor.execute("RESET lock_timeout")
+    return True

@@ -1,0 +1,91 @@
+"""The database, the broker, the storage and the workers."""
+
+import uuid
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.db import connection
+
+from analytics.errors import InputError
+from classroom.backups.restoring import is_half_restored
+from classroom.jobs.models import SCHEDULER, Job, State, Worker
+from classroom.jobs.overview import queue_states
+from classroom.storage import area, is_remote
+from deskround.celery import app, has_embedded_broker
+from deskround.doctor.findings import Finding, fault, ok, warning
+from deskround.site_state import check_migrated
+
+LARGE_SQLITE_BYTES = 2 * 10**9
+
+
+def check_database() -> Iterator[Finding]:
+    file, is_sqlite = settings.DATA_FOLDER / "deskround.sqlite3", connection.vendor == "sqlite"
+    try:
+        check_migrated()
+    except InputError as error:
+        yield fault("Its tables are not this version's.", str(error))
+        return
+    if is_sqlite:
+        with connection.cursor() as cursor:
+            if cursor.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                yield fault(f"{file} is damaged.", "Move it away, and run `deskround restore`.")
+                return
+    yield ok(f"{connection.display_name} answers, and is up to date.")
+    if is_sqlite and file.stat().st_size > LARGE_SQLITE_BYTES:
+        yield warning(
+            "It is over 2 GB, so an erasure holds up other work.", "Move to PostgreSQL (docs/backups.md)."
+        )
+    if not is_sqlite and file.exists():
+        yield warning(
+            f"{file} is left over, and no erasure reaches it.", "Delete it once the move has worked."
+        )
+
+
+def check_broker() -> Iterator[Finding]:
+    with app.connection_for_write() as broker:
+        broker.connect()
+    yield ok(
+        "The embedded one, for workers that share this folder." if has_embedded_broker() else "Redis answers."
+    )
+
+
+def check_storage() -> Iterator[Finding]:
+    area().delete(area().save(f"probe-{uuid.uuid4()}", ContentFile(b"probe")))
+    yield ok(f"The {'bucket' if is_remote() else 'folder'} can be written to.")
+    if is_half_restored():
+        yield fault("A restore was interrupted.", "Run `deskround restore` again.")
+    if area().keeps_deleted_files():
+        yield fault(
+            "The bucket keeps old versions, so nothing is really erased.", "Move to one without versioning."
+        )
+    if is_remote() and any((settings.DATA_FOLDER / "files").iterdir()):
+        yield warning(
+            f"{settings.DATA_FOLDER / 'files'} is left over, and no erasure reaches it.",
+            "Delete what it holds once the move has worked.",
+        )
+
+
+def check_workers() -> Iterator[Finding]:
+    workers = list(Worker.objects.alive())
+    if not workers:
+        yield warning(
+            "None is running.", "Start `deskround serve`, or the scheduler and a worker for each queue."
+        )
+        return
+    yield ok(", ".join(f"{worker.queue} as {worker.name}" for worker in workers))
+    if all(worker.queue != SCHEDULER for worker in workers):
+        yield fault("No scheduler is running, so no erasure ends.", "Start `deskround scheduler`.")
+    for queue in queue_states():
+        if queue.is_unserved:
+            yield fault(
+                f"Jobs wait in {queue.name}, which has no worker.", f"Start `deskround worker {queue.name}`."
+            )
+    for worker in workers:
+        if worker.version != version("deskround"):
+            yield fault(f"{worker.name} runs version {worker.version}.", "Run one version everywhere.")
+    if failed := Job.objects.filter(state=State.FAILED, is_server_fault=True).count():
+        yield warning(
+            f"Jobs that failed on the server's side: {failed}.", "An admin can retry them under Server."
+        )

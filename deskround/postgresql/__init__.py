@@ -1,0 +1,1 @@
+"""PostgreSQL as a Django database backend, with one writing transaction at a time."""

@@ -1,0 +1,59 @@
+"""The housekeeping: lost jobs, the end of erasures, and retention. `serve` does it in a thread."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from django.core.management import call_command
+from django.db import connection
+
+from classroom.deletion import delete_doomed_files
+from classroom.erasure.purging import retry_stopped_purges
+from classroom.erasure.retention import enforce_retention
+from classroom.erasure.services import finish_erasures
+from classroom.erasure.wiping import empty_database_log
+from classroom.jobs.models import SCHEDULER
+from classroom.jobs.sweeper import forget_lost_workers, sweep
+from classroom.sources.uploads import discard_abandoned
+from classroom.storage import area
+from deskround.celery import prune_broker
+from deskround.presence import present
+
+ROUND_SECONDS = 2
+TIDY_SECONDS = 600
+
+Chore = Callable[[], object]
+EVERY_ROUND: list[Chore] = [sweep, delete_doomed_files, finish_erasures]
+NOW_AND_THEN: list[Chore] = [
+    prune_broker,
+    discard_abandoned,
+    enforce_retention,
+    retry_stopped_purges,
+    forget_lost_workers,
+    lambda: area("default").discard_abandoned_parts(),
+    lambda: area("models").discard_abandoned_parts(),
+    partial(call_command, "clearsessions"),
+    empty_database_log,
+]
+
+logger = logging.getLogger(__name__)
+
+
+def keep_house(
+    stopping: threading.Event, *, also: Chore | None = None, alive_file: Path | None = None
+) -> None:
+    next_tidy = time.monotonic()
+    with present(SCHEDULER, alive_file):
+        while not stopping.wait(ROUND_SECONDS):
+            chores = [also, *EVERY_ROUND] if also else EVERY_ROUND
+            if time.monotonic() >= next_tidy:
+                next_tidy, chores = time.monotonic() + TIDY_SECONDS, [*chores, *NOW_AND_THEN]
+            for chore in chores:
+                try:
+                    chore()
+                except Exception:
+                    logger.exception("Housekeeping failed, and will be tried again")
+                    connection.close()
