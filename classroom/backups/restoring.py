@@ -79,7 +79,7 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
             raise
         raise InputError(f"The restore stopped: {error.strerror}. Mend that, and run it again.") from None
     if replace:
-        wipe_free_space()
+        wipe_free_space(timezone.now())
     area("erasures").delete(UNDER_WAY)
     return Restored(timezone.localtime(datetime.datetime.fromisoformat(manifest.made_at)), applied, [*later])
 

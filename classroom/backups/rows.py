@@ -72,7 +72,7 @@ def load(apps: Apps, path: Path) -> None:
                 rows = (
                     model(
                         **{
-                            field.attname: _value(field, each)
+                            field.attname: field.to_python(each)
                             for field, each in zip(fields, row, strict=True)
                         }
                     )
@@ -94,19 +94,6 @@ def _line(value: object) -> bytes:
         return base64.b64encode(cell).decode() if isinstance(cell, bytes | memoryview) else str(cell)
 
     return json.dumps(value, default=text).encode() + b"\n"
-
-
-def _value(field: "models.Field[Any, Any]", cell: Any) -> Any:
-    return None if cell is None else field.to_python(_without_nul(cell))
-
-
-def _without_nul(cell: Any) -> Any:
-    """SQLite can hold that character, and PostgreSQL cannot."""
-    if isinstance(cell, dict):
-        return {_without_nul(key): _without_nul(each) for key, each in cell.items()}
-    if isinstance(cell, list):
-        return list(map(_without_nul, cell))
-    return cell.replace("\0", "") if isinstance(cell, str) else cell
 
 
 def _last_id(model: type[models.Model]) -> int | None:

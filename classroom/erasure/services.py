@@ -105,5 +105,5 @@ def finish_erasures() -> None:
     delete_doomed_files()
     discard_unused_folders()
     tidy_this_host()
-    if wipe_free_space():
+    if wipe_free_space(tuple((erasure.pk, erasure.requested_at) for erasure in ready)):
         Erasure.objects.filter(pk__in=[erasure.pk for erasure in ready]).update(finished_at=timezone.now())

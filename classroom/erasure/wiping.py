@@ -1,5 +1,8 @@
 """Gets deleted rows out of the database's own files, where they outlast their deletion."""
 
+from collections.abc import Hashable
+from functools import lru_cache
+
 from django.db import OperationalError, connection
 
 # A table cannot be read while it is rewritten, which takes about a second at this size.
@@ -10,10 +13,10 @@ _TABLES = """
 """
 
 
-def wipe_free_space() -> bool:
-    """False if a reader, such as a backup, is in the way."""
+def wipe_free_space(occasion: Hashable) -> bool:
+    """False if a reader, such as a backup, is in the way. Then ask again, with the same `occasion`."""
     if connection.vendor == "postgresql":
-        return _rewrite_tables()
+        return _has_outlived_readers(_transaction_after(occasion)) and _rewrite_tables()
     if not empty_database_log():
         return False  # Each rewrite would add the whole database to the log.
     with connection.cursor() as cursor:
@@ -34,6 +37,26 @@ def empty_database_log() -> bool:
         finally:
             cursor.execute(f"PRAGMA busy_timeout={patience}")
     return not is_busy
+
+
+@lru_cache(maxsize=1)
+def _transaction_after(occasion: Hashable) -> str:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_current_xact_id()::text")
+        return cursor.fetchone()[0]
+
+
+def _has_outlived_readers(transaction_id: str) -> bool:
+    """A rewrite keeps every deleted row that an older transaction could still see."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT pg_snapshot_xmin(pg_current_snapshot()) > %(id)s::xid8 AND NOT EXISTS (
+                SELECT FROM pg_stat_activity
+                WHERE datname = current_database() AND age(backend_xmin) >= age(%(id)s::xid8::xid)
+            )""",
+            {"id": transaction_id},
+        )
+        return cursor.fetchone()[0]
 
 
 def _rewrite_tables() -> bool:

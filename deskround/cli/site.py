@@ -11,9 +11,15 @@ import click
 from deskround.cli.options import FILE, FOLDER, data_option, explaining_servers, open_site
 from deskround.data_folder import DEMO_FOLDER
 
-port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, envvar="DESKROUND_LISTEN_PORT", show_default=True
+)
 host_option = click.option(
-    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens the site to the network."
+    "--host",
+    default="127.0.0.1",
+    envvar="DESKROUND_LISTEN_HOST",
+    show_default=True,
+    help="0.0.0.0 opens the site to the network.",
 )
 certificate_option = click.option("--certificate", type=FILE, help="A PEM certificate, to serve HTTPS.")
 key_option = click.option("--private-key", type=FILE, help="The certificate's key, if it is in another file.")

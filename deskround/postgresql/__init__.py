@@ -1,1 +1,1 @@
-"""PostgreSQL as a Django database backend, with one writing transaction at a time."""
+"""PostgreSQL as a Django database backend, made to behave as SQLite does."""

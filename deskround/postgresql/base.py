@@ -1,6 +1,18 @@
+from typing import Any
+
 from django.db.backends.postgresql import base
+from psycopg.types.string import StrDumperUnknown
+
+from deskround.postgresql.operations import DatabaseOperations
 
 WRITERS_LOCK = int.from_bytes(b"desk")
+
+
+class TextWithoutNul(StrDumperUnknown):
+    """PostgreSQL cannot hold that character, which a file or a SQLite site can."""
+
+    def dump(self, obj: str) -> Any:
+        return super().dump(obj.replace("\0", "\ufffd"))
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -8,6 +20,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     So what a transaction has checked, such as a child's consent, still holds when it commits.
     """
+
+    ops_class = DatabaseOperations
+    # SQLite ignores a column's length, and whatever it holds must fit here.
+    data_types = {**base.DatabaseWrapper.data_types, "CharField": "varchar", "FileField": "varchar"}
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        connection.adapters.register_dumper(str, TextWithoutNul)
+        return connection
 
     def set_autocommit(
         self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False

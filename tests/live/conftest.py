@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from deskround import simulation
 from tests.live.server import Server
+from tests.stack.servers import new_site, throwaway
 
 QUIET_BROWSER = [
     "--disable-background-networking",
@@ -30,6 +31,10 @@ def start_server(tmp_path):
     servers = []
 
     def start(*arguments, **options):
+        options["environment"] = {
+            **(new_site(throwaway()) if throwaway() else {}),
+            **options.get("environment", {}),
+        }
         servers.append(Server(tmp_path, *arguments, **options))
         return servers[-1].start()
 
@@ -56,9 +61,10 @@ def empty_site(tmp_path_factory):
 
 
 @pytest.fixture
-def server(start_server, empty_site, tmp_path):
-    (tmp_path / "data").mkdir(mode=0o700)
-    Path(shutil.copy(empty_site, tmp_path / "data")).chmod(0o600)
+def server(start_server, request, tmp_path):
+    if not throwaway():
+        (tmp_path / "data").mkdir(mode=0o700)
+        Path(shutil.copy(request.getfixturevalue("empty_site"), tmp_path / "data")).chmod(0o600)
     server = start_server()
     yield server
     assert server.outside_connections == set()

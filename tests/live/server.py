@@ -1,5 +1,6 @@
 """The real `deskround serve` or `demo`, with its workers, in processes of their own."""
 
+import base64
 import os
 import signal
 import socket
@@ -28,6 +29,23 @@ def free_port(host="127.0.0.1"):
         return free.getsockname()[1]
 
 
+def guarded_environment(folder, installed_in=""):
+    """For a process whose outside connections are refused, and noted in that folder."""
+    own = ("DESKROUND_DATA", "DJANGO_SETTINGS_MODULE")
+    return {
+        **{name: value for name, value in os.environ.items() if name not in own},
+        "PYTHONPATH": f"{Path(__file__).with_name('guard')}{os.pathsep}{installed_in}",
+        "OUTSIDE_CONNECTIONS": str(folder / "outside"),
+    }
+
+
+def deskround(*arguments, folder, environment=()):
+    """Runs a command to its end, on the site in that folder."""
+    command = [sys.executable, "-m", "deskround", *map(str, arguments), "--data", str(folder / "data")]
+    variables = {**guarded_environment(folder), **dict(environment)}
+    return subprocess.run(command, env=variables, capture_output=True, text=True)
+
+
 class Server:
     def __init__(
         self, folder, command="serve", *, host="127.0.0.1", options=(), environment=(), installed_in=""
@@ -45,16 +63,7 @@ class Server:
             str(self.data),
             *options,
         ]
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if name not in ("DESKROUND_DATA", "DJANGO_SETTINGS_MODULE")
-        }
-        guard = {
-            "PYTHONPATH": f"{Path(__file__).with_name('guard')}{os.pathsep}{installed_in}",
-            "OUTSIDE_CONNECTIONS": str(folder / "outside"),
-        }
-        self.environment = {**inherited, **guard, **dict(environment)}
+        self.environment = {**guarded_environment(folder, installed_in), **dict(environment)}
         self.process = None
 
     def start(self):
@@ -120,6 +129,17 @@ class Api:
 
     def list(self, path, **filters):
         return self("GET", path, params=filters)["results"]
+
+    def begin_upload(self, lesson, size, name="simulated.mp4"):
+        metadata = (
+            f"filename {base64.b64encode(name.encode()).decode()},kind {base64.b64encode(b'video').decode()}"
+        )
+        headers = {"Upload-Length": str(size), "Upload-Metadata": metadata}
+        return self.http.post(f"/api/lessons/{lesson}/uploads/", headers=headers).headers["Location"]
+
+    def send_chunk(self, upload, offset, content):
+        headers = {"Upload-Offset": str(offset), "Content-Type": "application/offset+octet-stream"}
+        return self.http.patch(upload, content=content, headers=headers)
 
     def settled_jobs(self, **filters):
         def settled():

@@ -10,6 +10,7 @@ from deskround import simulation
 from tests.live import pages
 from tests.live.pages import PATIENTLY, follow, press
 from tests.live.server import lone_teacher, make_lesson, wait_for
+from tests.stack.servers import stored_files
 
 pytestmark = [pytest.mark.live, pytest.mark.privacy]
 
@@ -17,10 +18,9 @@ MARKER = "Zyxwvut"
 MARKUP = "<img src=x onerror=alert(1)> =1+1"
 
 
-def holding_marker(folder):
-    return {
-        path.name for path in folder.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()
-    }
+def holding_marker(server):
+    files = stored_files(server.environment, server.data)
+    return {name for name, content in files.items() if MARKER.encode() in content}
 
 
 def import_file(page, link, content):
@@ -62,7 +62,7 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server,
         video = api("POST", "sources/", data=fields, files={"file": (f"{MARKER} {kind}", content)})["id"]
     wait_for(lambda: any(job["step"] == "scanning" for job in api.list("jobs/")), "the scan")
     before = api("GET", f"lessons/{lesson}/reflection/")["students"]
-    assert len(holding_marker(server.data)) >= 3
+    assert len(holding_marker(server)) >= 3
 
     follow(page, "Class")
     follow(page, f"Finn {MARKER}")
@@ -78,9 +78,12 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server,
     expect(page.get_by_role("heading", name="Receipt")).to_be_visible(**PATIENTLY)
     expect(page.get_by_text("Export for the family")).to_be_visible()
 
-    assert holding_marker(server.data) == set()
+    assert holding_marker(server) == set()
     assert MARKER not in server.output
-    assert len([path for path in (server.data / "files").rglob("*") if path.is_file()]) == 3
+    assert (
+        len([name for name in stored_files(server.environment, server.data) if name.startswith("files/")])
+        == 3
+    )
     after = api("GET", f"lessons/{lesson}/reflection/")["students"]
     assert after == [student for student in before if MARKER not in student["name"]]
     assert any(student["visits"] for student in after)

@@ -1,12 +1,12 @@
 """Work and uploads outlive their processes."""
 
-import base64
 import signal
 
 import numpy as np
 import pytest
 
 from tests.live.server import lone_teacher, make_lesson, wait_for
+from tests.stack.servers import stored_files
 
 pytestmark = pytest.mark.live
 
@@ -24,18 +24,10 @@ def ready_lesson(api, room):
 def test_a_video_survives_a_killed_upload_a_killed_worker_and_a_killed_server(models, server, film):
     api = lone_teacher(server)
     lesson, video = ready_lesson(api, film.truth.room), film.path.read_bytes()
-    metadata = {"filename": b"simulated.mp4", "kind": b"video"}
-    headers = {
-        "Upload-Length": str(len(video)),
-        "Upload-Metadata": ",".join(
-            f"{key} {base64.b64encode(text).decode()}" for key, text in metadata.items()
-        ),
-    }
-    upload = api.http.post(f"/api/lessons/{lesson}/uploads/", headers=headers).headers["Location"]
+    upload = api.begin_upload(lesson, len(video))
 
     def send(start, end):
-        headers = {"Upload-Offset": str(start), "Content-Type": "application/offset+octet-stream"}
-        assert api.http.patch(upload, content=video[start:end], headers=headers).status_code == 204
+        assert api.send_chunk(upload, start, video[start:end]).status_code == 204
 
     send(0, 100_000)
     server.stop(signal.SIGKILL)
@@ -43,7 +35,7 @@ def test_a_video_survives_a_killed_upload_a_killed_worker_and_a_killed_server(mo
     send(int(api.http.head(upload).headers["Upload-Offset"]), len(video))
 
     def checkpoints():
-        return {path: path.stat().st_mtime_ns for path in server.data.rglob("*.sightings")}
+        return {name for name in stored_files(server.environment, server.data) if name.endswith(".sightings")}
 
     def scan():
         return next((job for job in api.list("jobs/") if job["work"] == "find_people"), {"progress": 0})
@@ -57,7 +49,7 @@ def test_a_video_survives_a_killed_upload_a_killed_worker_and_a_killed_server(mo
 
     assert {job["state"] for job in api.settled_jobs()} == {"done"}
     assert scan()["attempt"] >= 5
-    assert saved.items() < checkpoints().items()
+    assert saved < checkpoints()
 
     # The rest of the flow, as a script does it.
     source = api.list("sources/")[0]["id"]

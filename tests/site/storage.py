@@ -12,9 +12,13 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
+from classroom.erasure.models import Erasure
 from classroom.erasure.services import finish_erasures
+from classroom.jobs.models import Job, State
 from classroom.storage import AREA_FOLDERS, area, copy_out, is_remote
+from tests.live.server import wait_for
 from tests.site.school import run_jobs
+from tests.stack.servers import table_files
 
 NOTE_OF_ERASURE = re.compile(r"[0-9a-f-]{36}-\d{8}T\d{12}\.json")
 
@@ -24,6 +28,9 @@ def settle():
     for _round in range(2):
         run_jobs()
         finish_erasures()
+    # On PostgreSQL, an erasure's last step waits for the other test process's transaction.
+    if connection.vendor == "postgresql" and not Job.objects.exclude(state=State.DONE).exists():
+        wait_for(lambda: finish_erasures() or not Erasure.objects.running().exists(), "the erasures")
 
 
 def stored_files():
@@ -49,12 +56,7 @@ def database_bytes():
     models = apps.get_app_config("classroom").get_models()
     cells = [cell for model in models for row in model._base_manager.values_list() for cell in row]
     with connection.cursor() as cursor:
-        cursor.execute("CHECKPOINT")
-        cursor.execute(
-            "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class "
-            "WHERE relkind IN ('r', 'i', 't') AND (oid >= 16384 OR relname = 'pg_statistic')"
-        )
-        cells += [content for (content,) in cursor.fetchall()]
+        cells += table_files(cursor).values()
     return b"".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
 
 

@@ -2,13 +2,16 @@
 
 import functools
 import tempfile
+import uuid
 from pathlib import Path
 from urllib.parse import unquote
 
 import av
 import cv2
+import httpx
 import numpy as np
 import pytest
+from django.conf import settings
 
 from classroom.lessons.services import share
 from classroom.sources.models import Source
@@ -58,6 +61,9 @@ def closed(review):
 
 def served(client, video, which="masked"):
     response = client.get(f"/api/videos/{video.pk}/{which}/")
+    if url := response.get("X-Send-Url"):
+        (copy := settings.DATA_FOLDER.with_name(uuid.uuid4().hex)).write_bytes(httpx.get(url).content)
+        return copy
     return response.get("X-Send-File") and Path(unquote(response["X-Send-File"]))
 
 

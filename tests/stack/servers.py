@@ -52,7 +52,7 @@ class Program:
 
 
 class Postgres(Program):
-    stop_signal = signal.SIGINT
+    program, stop_signal = ("postgres",), signal.SIGINT
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -66,7 +66,7 @@ class Postgres(Program):
         subprocess.run([*initdb, *locale], check=True, stdout=subprocess.DEVNULL, cwd=folder, **UNPRIVILEGED)
 
     def command(self):
-        return ["postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        return [*self.program, "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
 
     def url(self, name="postgres"):
         return f"postgresql://postgres:{self.password}@127.0.0.1:{self.port}/{name}"
@@ -77,9 +77,12 @@ class Postgres(Program):
 
 
 class Redis(Program):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.program = ["redis-server", "--save", "", "--requirepass", self.password]
+
     def command(self):
-        address = ["--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", self.password]
-        return ["redis-server", *address, "--save", ""]
+        return [*self.program, "--bind", "127.0.0.1", "--port", str(self.port)]
 
     def url(self):
         return f"redis://:{self.password}@127.0.0.1:{self.port}/0"
@@ -124,6 +127,35 @@ class Servers:
         }
 
 
+def throwaway():
+    """The variables of the servers that this process was started beside, if any."""
+    return {name.removeprefix("THROWAWAY_"): os.environ[name] for name in os.environ if "THROWAWAY_" in name}
+
+
+def stored_files(environment, data):
+    """By name, the content of each file in a site's folder, and in its bucket and its tables if it has them."""
+    files = {}
+    for path in data.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            files[path.relative_to(data).as_posix()] = path.read_bytes()
+    if prefix := environment.get("DESKROUND_S3_BUCKET", "").partition("/")[2]:
+        for each in bucket_of(environment).objects.filter(Prefix=f"{prefix}/"):
+            files[each.key.removeprefix(f"{prefix}/")] = each.get()["Body"].read()
+    if url := environment.get("DESKROUND_DATABASE_URL"):
+        with psycopg.connect(url) as database:
+            files |= table_files(database.cursor())
+    return files
+
+
+def table_files(cursor):
+    cursor.execute("CHECKPOINT")
+    cursor.execute(
+        "SELECT relname, pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class "
+        "WHERE relkind IN ('r', 'i', 't') AND (oid >= 16384 OR relname = 'pg_statistic')"
+    )
+    return dict(cursor.fetchall())
+
+
 def bucket_of(environment):
     keys = [environment[f"DESKROUND_S3_{name}_KEY"] for name in ("ACCESS", "SECRET")]
     session = boto3.Session(*keys, region_name="us-east-1")
@@ -146,19 +178,19 @@ def new_site(environment):
 
 
 @contextmanager
-def running():
+def running(prepare=lambda servers: None):
     with tempfile.TemporaryDirectory(prefix="deskround-servers-") as folder, ExitStack() as stack:
         Path(folder).chmod(0o711)
-        servers = Servers(Path(folder))
+        prepare(servers := Servers(Path(folder)))
         for program in (servers.postgres, servers.redis, servers.s3):
-            stack.callback(program.stop)
             program.start()
+            stack.callback(program.stop)
         bucket_of(servers.environment()).create()
         yield servers
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    with running() as throwaway:
-        named = {f"THROWAWAY_{name}": value for name, value in throwaway.environment().items()}
+    with running() as started:
+        named = {f"THROWAWAY_{name}": value for name, value in started.environment().items()}
         sys.exit(subprocess.run(sys.argv[1:], env=os.environ | named).returncode)
