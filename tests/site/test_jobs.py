@@ -98,6 +98,22 @@ def test_neither_stopping_the_server_nor_a_crash_after_progress_counts_against_a
     assert state(job) == State.QUEUED
 
 
+def test_a_crash_in_a_job_that_it_was_hosting_does_not_count_against_a_job(job):
+    for _crash in range(5):
+        with pytest.raises(SystemExit), Attempt.claim(job.pk).hosting():
+            sys.exit()
+        expire(job)
+        sweeper.sweep()
+    assert state(job) == State.QUEUED
+
+
+def test_a_piece_that_fails_on_a_helpers_host_goes_back_to_its_own_worker(job):
+    Attempt.claim(job.pk)
+    piece = Job.objects.create(parent=job, piece=[0, 30], work=job.work, queue=job.queue)
+    Attempt.claim(piece.pk).fail("This host has no models.")
+    assert (state(piece), state(job)) == (State.QUEUED, State.RUNNING)
+
+
 def test_a_lost_message_is_sent_again(job, monkeypatch):
     sent = []
     Worker.objects.create(name="elsewhere:1", queue=job.queue, lease_until=new_lease())
