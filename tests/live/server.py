@@ -74,6 +74,12 @@ class Server:
         wait_for(self._is_up, "the server")
         return self
 
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
     def stop(self, how=signal.SIGINT):
         """Returns the exit status, once every process of the server has ended."""
         if self.process.poll() is None:

@@ -33,13 +33,10 @@ def film(tmp_path_factory):
 @pytest.fixture(scope="session")
 def undisturbed(models, film, tmp_path_factory):  # noqa: F811
     """What `deskround serve` makes of it, with SQLite, a folder and one worker."""
-    server = Server(tmp_path_factory.mktemp("laptop")).start()
-    try:
+    with Server(tmp_path_factory.mktemp("laptop")) as server:
         outcome = Lesson(lone_teacher(server), film).add_log().upload().see_through()
-    finally:
-        server.stop()
     assert len(outcome["paths"]) == 7
-    assert outcome["posture crops"]
+    assert outcome["postures"]
     assert any(outcome["visits"].values())
     return outcome
 

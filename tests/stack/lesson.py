@@ -24,8 +24,8 @@ class Lesson:
             api("PATCH", f"people/{student}/", {"name": f"{MARKER} {'ABCDEF'[number] * 3}"})
             api("POST", "consents/", {"person": student, "scope": "posture"})
 
-    def upload(self, name="simulated.mp4"):
-        video = self.film.path.read_bytes()
+    def upload(self, name="simulated.mp4", content=None):
+        video = content or self.film.path.read_bytes()
         self.api.send_chunk(self.api.begin_upload(self.id, len(video), name), 0, video).raise_for_status()
         return self
 
@@ -93,10 +93,10 @@ class Lesson:
             ),
             "sources": Counter(each["kind"] for each in api.list("sources/", lesson=self.id)),
             "jobs": Counter(job["work"] for job in self.jobs()),
-            "posture crops": sorted(
-                (names[each["student"]], each["time"])
-                for each in api.list("pose-crops/")
-                if each["student"] in names
+            "posture crops": sorted(each["time"] for each in api.list("pose-crops/", video=self.video)),
+            "postures": sorted(
+                (names[each["student"]], each["start"], each["end"], each["posture"])
+                for each in api("GET", f"lessons/{self.id}/participation/")["postures"]
             ),
             **{
                 copy: hashlib.sha256(

@@ -133,7 +133,7 @@ def throwaway():
 
 
 def stored_files(environment, data):
-    """By name, the content of each file in a site's folder, and in its bucket and its tables if it has them."""
+    """By name, the content of each file in a site's folder, and in any bucket and tables."""
     files = {}
     for path in data.rglob("*"):
         with suppress(FileNotFoundError, IsADirectoryError):

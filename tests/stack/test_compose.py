@@ -54,7 +54,7 @@ def test_two_workers_that_share_no_folder_give_the_results_of_one(deployment, fi
     assert "Signature" not in str(part.headers)
     assert http.get(f"{video}/playback/", headers={"Range": "bytes=999999999-"}).status_code == 416
     assert http.get(f"{video}/frame/?time=40").content.startswith(b"\xff\xd8")
-    assert not [path for path in deployment.folder.glob("*/data/files/*")]
+    assert not list(deployment.folder.glob("*/data/files/*"))
 
     with httpx.Client(base_url=deployment.url, timeout=60) as browser:
         submit_form(browser, "/sign-in/", {"username": "lee", "password": PASSWORD})

@@ -1,11 +1,9 @@
 """Each fault ends with the results of an undisturbed run, nothing twice, and no stray file on any host."""
 
 import signal
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -13,13 +11,15 @@ import redis
 from celery import Celery
 
 from tests.live.server import PASSWORD, Api, submit_form, wait_for
+from tests.stack.disks import small_disk
 from tests.stack.lesson import Lesson
 from tests.stack.servers import bucket_of
 
 FILES_WITH_ROWS = """
     SELECT file FROM classroom_source UNION SELECT file FROM classroom_maskedcopy
     UNION SELECT unnest(ARRAY[trails, playback]) FROM classroom_video
-    UNION SELECT unnest(ARRAY[file, crops]) FROM classroom_stretch UNION SELECT features FROM classroom_posebatch
+    UNION SELECT unnest(ARRAY[file, crops]) FROM classroom_stretch
+    UNION SELECT features FROM classroom_posebatch
 """
 
 
@@ -53,16 +53,6 @@ def frozen(site):
     return wait_for(
         lambda: next((each for each in site.services.values() if each.is_frozen), None), "a freeze"
     )
-
-
-@contextmanager
-def small_disk(folder, size):
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size},mode=700", "tmpfs", folder]).returncode:
-        pytest.skip("only root can mount a small disk")
-    try:
-        yield
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def test_a_worker_killed_at_each_stage(site, lesson, undisturbed):
