@@ -51,7 +51,11 @@ def marker(backup_id: str) -> str:
     return f"backup-{backup_id}"
 
 
-def digest_of(path: Path) -> str:
+def is_intact(path: Path, digest: str) -> bool:
+    return path.is_file() and _digest_of(path) == digest
+
+
+def _digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -60,4 +64,4 @@ def seal(path: Path) -> str:
     """Its digest, once it is safely on the disk."""
     with path.open("r+b") as file:
         os.fsync(file)
-    return digest_of(path)
+    return _digest_of(path)

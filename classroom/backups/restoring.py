@@ -14,7 +14,7 @@ from django.utils import timezone
 from analytics.errors import InputError
 from classroom.accounts.models import User
 from classroom.backups import rows
-from classroom.backups.manifest import NEWER, Manifest, digest_of, marker
+from classroom.backups.manifest import NEWER, Manifest, is_intact, marker
 from classroom.erasure import ledger
 from classroom.erasure.models import Erasure
 from classroom.erasure.services import withdraw
@@ -54,7 +54,7 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
             "--no-later-erasures and record those withdrawals again by hand."
         )
     for name, digest in manifest.digests.items():
-        if not ((folder / name).is_file() and digest_of(folder / name) == digest):
+        if not is_intact(folder / name, digest):
             raise InputError(
                 f"The backup is damaged: {name} is missing or has changed. Nothing was restored."
             )

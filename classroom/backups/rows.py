@@ -52,7 +52,7 @@ def dump(apps: Apps, path: Path) -> int:
         for model in _tables(apps):
             columns = [field.attname for field in model._meta.concrete_fields]
             with archive.open(f"{model._meta.db_table}.jsonl", "w", force_zip64=True) as lines:
-                lines.write(_line({"columns": columns, "last_id": _last_id(model)}))
+                lines.write(_line({"columns": columns, "last_id": _last_id(model) or 0}))
                 for row in model._base_manager.order_by("pk").values_list(*columns).iterator(BATCH):
                     lines.write(_line(row))
                     count += 1

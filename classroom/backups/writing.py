@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from analytics.errors import InputError
 from classroom.backups import rows
-from classroom.backups.manifest import MANIFEST, Manifest, marker, seal
+from classroom.backups.manifest import MANIFEST, Manifest, is_intact, marker, seal
 from classroom.faults import is_outage
 from classroom.storage import AREA_FOLDERS, Area, area, copy_out, is_remote
 from classroom.stored_files import model_keys, referenced_files
@@ -70,7 +70,7 @@ def _claim(folder: Path) -> str:
 
 def _write(folder: Path, backup_id: str, migration: str, apps: Apps) -> Made:
     earlier = Manifest.read(folder).digests if (folder / MANIFEST).exists() else {}
-    digests = {name: digest for name, digest in earlier.items() if (folder / name).is_file()}
+    digests = {name: digest for name, digest in earlier.items() if is_intact(folder / name, digest)}
     table_file = f"rows-{uuid.uuid4().hex}.zip"
     # The bulk is copied first, so that the moment itself need be held only briefly.
     missing = _copy(set(_needed(apps)), folder, digests)

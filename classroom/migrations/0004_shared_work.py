@@ -7,9 +7,12 @@ from django.db import migrations, models
 
 
 def give_keys(apps: Any, _schema_editor: Any) -> None:
+    """The same each time, so that a later withdrawal finds its person in a backup from before the upgrade."""
     people = apps.get_model("classroom", "Person").objects
+    first = apps.get_model("classroom", "AuditEntry").objects.order_by("pk").first()
+    site = first.at.timestamp() if first else ""
     for pk in people.values_list("pk", flat=True):
-        people.filter(pk=pk).update(key=uuid.uuid4())
+        people.filter(pk=pk).update(key=uuid.uuid5(uuid.NAMESPACE_OID, f"{site} {pk}"))
 
 
 class Migration(migrations.Migration):
