@@ -1,5 +1,6 @@
 """Helpers that every write shares."""
 
+import datetime
 import math
 from collections.abc import Iterable
 from typing import TypeVar
@@ -21,6 +22,12 @@ def check_row(row: models.Model, *, exclude: Iterable[str] = ()) -> None:
         raise ValidationError(_("Numbers must be finite."))
     empty = [field.name for field in row._meta.fields if field.null and getattr(row, field.attname) is None]
     row.full_clean(exclude=[*exclude, *empty])
+
+
+def check_day(day: datetime.date) -> None:
+    """For a day that is counted from, since the calendar's first has none before it."""
+    if not 1900 <= day.year <= 2999:
+        raise ValidationError(_("Give a day between the years 1900 and 2999."))
 
 
 def save_row(row: M) -> M:

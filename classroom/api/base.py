@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any, ClassVar, cast
 
-from django.db import transaction
+from django.db import models, transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from rest_framework import mixins, serializers, viewsets
@@ -12,6 +12,7 @@ from rest_framework.permissions import SAFE_METHODS
 
 from classroom.access import To, allowed, manages_school
 from classroom.accounts.models import User
+from classroom.api.parsers import PARSERS, check_json
 from classroom.audience import Audience
 from classroom.writes import save_row
 
@@ -30,11 +31,33 @@ class AllowedField(serializers.PrimaryKeyRelatedField):
     def get_queryset(self) -> QuerySet[Any]:
         return allowed(self.context["request"].user, self.model, self.action)
 
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            return super().to_internal_value(data)
+        except OverflowError:  # SQLite's, where the id is itself a reference
+            self.fail("does_not_exist", pk_value=data)
+
+
+class JSONField(serializers.JSONField):
+    """In a form it arrives as text, which the JSON parser has not checked."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            value = super().to_internal_value(data)
+        except RecursionError:
+            self.fail("invalid")
+        check_json(value)
+        return value
+
 
 class RowSerializer(serializers.ModelSerializer):
     """Fields in `set_once` cannot be changed after the row is made."""
 
     set_once: ClassVar[list[str]] = []
+    serializer_field_mapping = {
+        **serializers.ModelSerializer.serializer_field_mapping,
+        models.JSONField: JSONField,
+    }
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         for name in self.set_once:
@@ -49,6 +72,7 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     filters: ClassVar[list[str]] = []
     only_admins_create = False
     needs: To | None = None  # set by an action that has a rule of its own
+    parser_classes = PARSERS
     http_method_names = ["get", "post", "patch", "delete", "head"]
     lookup_value_regex = "[0-9]{1,18}"
 

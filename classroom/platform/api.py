@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from classroom.access import To, get_allowed
+from classroom.api.base import JSONField
 from classroom.audit.recording import Action, note
 from classroom.lessons.models import Lesson
 from classroom.platform import wording
@@ -20,7 +21,7 @@ class RecordsImportSerializer(serializers.Serializer):
     file = serializers.FileField()
     day_first = serializers.BooleanField(allow_null=True, default=None)
     time_zone = serializers.CharField(default="", max_length=100, help_text="For times that give none.")
-    answers = serializers.JSONField(
+    answers = JSONField(
         default=dict, help_text="An object with one of its choices under each question's `key`."
     )
     confirm = serializers.CharField(

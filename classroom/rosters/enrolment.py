@@ -21,6 +21,7 @@ from classroom.rosters.directory import Directory, could_be_either, distinct
 from classroom.rosters.plans import Line, Plan, reading
 from classroom.school.models import Enrolment, Person, SchoolClass
 from classroom.school.services import seat_by_code
+from classroom.writes import check_day
 
 Role = Enrolment.Role
 FIRST, LAST = datetime.date.min, datetime.date.max
@@ -34,6 +35,8 @@ def plan_roster(
     others_leave: bool = False,
     day_first: bool | None = None,
 ) -> "RosterPlan":
+    if day:
+        check_day(day)
     with reading(file) as path:
         read = read_oneroster if is_oneroster(path) else read_roster
         roster = read(path, ReadOptions(day_first=day_first), name=file.name or "")

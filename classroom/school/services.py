@@ -14,7 +14,7 @@ from classroom.lessons.seating import seating_changed
 from classroom.photos.services import delete_photos
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson
-from classroom.writes import save_row
+from classroom.writes import check_day, save_row
 
 
 @transaction.atomic
@@ -111,6 +111,7 @@ def move_student(
     """From that day they are in the other class, and out of this one unless they stay."""
     if enrolment.role != Enrolment.Role.STUDENT:
         raise ValidationError(_("A teacher is added to a class on that class's page."))
+    check_day(on)
     if not stays:
         enrolment.ends_on = min(on - datetime.timedelta(days=1), enrolment.ends_on or datetime.date.max)
         save_enrolments(enrolment.school_class, [enrolment])
