@@ -17,6 +17,7 @@ from reid.video import frame_at, probe
 MOST_PIXELS = 100_000_000
 LONGEST_CLIP_SECONDS = 60
 CLIP_FRAMES = 6
+LONGEST_SIDE = 2000
 LOWEST_HEIGHT = 100
 SURE = 0.8
 # Someone else at less than this share of the subject's area is only in the background.
@@ -54,14 +55,14 @@ def _pictures(path: Path) -> list[np.ndarray]:
         with Image.open(path, formats=["JPEG", "PNG", "WEBP", "BMP", "TIFF"]) as photo:
             if photo.width * photo.height > MOST_PIXELS:
                 raise too_large
-            upright = ImageOps.exif_transpose(photo).convert("RGB")
-            upright.thumbnail((2000, 2000))
-            return [np.asarray(upright)]
+            photo.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
+            ImageOps.exif_transpose(photo, in_place=True)
+            return [_shrunk(photo if photo.mode == "RGB" else photo.convert("RGB"))]
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
         pass
-    except OSError:
+    except (OSError, ValueError, SyntaxError):
         raise PhotoError("This picture is damaged or cut off. Copy it from the camera again.") from None
     try:
         duration = probe(path, name="This file").duration
@@ -69,7 +70,13 @@ def _pictures(path: Path) -> list[np.ndarray]:
         raise PhotoError(f"Give a JPEG or PNG photo, or a clip. {error}") from None
     if duration > LONGEST_CLIP_SECONDS:
         raise PhotoError("This clip is longer than the limit of a minute. A few seconds are enough.")
-    return [frame_at(path, duration * (index + 0.5) / CLIP_FRAMES) for index in range(CLIP_FRAMES)]
+    times = (duration * (index + 0.5) / CLIP_FRAMES for index in range(CLIP_FRAMES))
+    return [_shrunk(Image.fromarray(frame_at(path, time))) for time in times]
+
+
+def _shrunk(picture: Image.Image) -> np.ndarray:
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return np.asarray(picture)
 
 
 def _subject(picture: np.ndarray, models: Models) -> np.ndarray:

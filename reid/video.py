@@ -38,13 +38,9 @@ def probe(path: str | VideoFile, *, name: str | None = None) -> VideoInfo:
     with open_video(path, name) as (container, stream):
         if ends_early(path):
             raise cut_off(name)
-        short_side, long_side = sorted((stream.width, stream.height))
-        if long_side > MAX_LONG_SIDE or short_side > MAX_SHORT_SIDE:
-            raise VideoError(
-                f"{name} is {stream.width}×{stream.height} pixels, more than the limit of 8K. "
-                "Export it at a smaller size."
-            )
+        _check_size(stream.width, stream.height, name)
         layout = _Layout.of(container, stream, name)
+        _check_stated_length(container, stream, layout.origin, name)
     with open_video(path, name) as (container, stream):
         duration = _duration(container, stream, layout.origin, name)
     return VideoInfo(duration, *layout.upright_size)
@@ -115,6 +111,29 @@ def first_frame_time(path: VideoFile, name: str) -> float:
         return _Layout.of(container, stream, name).origin
 
 
+def _check_size(width: int, height: int, name: str) -> None:
+    if max(width, height) > MAX_LONG_SIDE or min(width, height) > MAX_SHORT_SIDE:
+        raise VideoError(
+            f"{name} is {width}×{height} pixels, more than the limit of 8K. Export it at a smaller size."
+        )
+
+
+def _check_length(seconds: float, name: str) -> None:
+    if seconds > MAX_SECONDS:
+        raise VideoError(f"{name} is longer than the limit of 4 hours. Trim it to the lesson.")
+
+
+def _check_stated_length(
+    container: av.container.InputContainer, stream: av.VideoStream, origin: float, name: str
+) -> None:
+    """Where the header says that it is too long, one jump can confirm it without reading four hours."""
+    stated = (container.duration or 0) / av.time_base
+    if stated > MAX_SECONDS and _seek(container, stream, origin + MAX_SECONDS):
+        for packet in container.demux(stream):
+            if packet.pts is not None and not packet.is_discard:
+                _check_length(_seconds(stream, packet.pts) - origin, name)
+
+
 def _slot(time: float, step: float) -> int:
     return math.floor((time + TICK) / step)
 
@@ -136,6 +155,7 @@ class _Layout:
         if first is None:
             raise damaged(name)
         time, frame = first
+        _check_size(frame.width, frame.height, name)
         matrix = frame.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5]
         transposed = bool(abs(b) > abs(a))
@@ -193,6 +213,7 @@ def _frames(
             if seeking and (not first or first[0][0] - layout.origin > start + TICK):
                 continue
             for time, frame in itertools.chain(first, frames):
+                _check_size(frame.width, frame.height, name)
                 yield layout, round(time - layout.origin, 6), frame
             return
 
@@ -257,11 +278,13 @@ def _duration(
         any_end = max(any_end, time + length)
         if packet.stream.index == stream.index and time > last:
             previous, last, last_length = last, time, length
-        if last - origin > MAX_SECONDS:
-            raise VideoError(f"{name} is longer than the limit of 4 hours. Trim it to the lesson.")
+        _check_length(last - origin, name)
     if last == origin:
         raise still_picture(name)
     # These formats state their length at the front, and their structure need not show a cut.
     if container.format.name in ("asf", "flv", "mxf", "matroska,webm") and any_end < 0.98 * stated - 1:
         raise cut_off(name)
-    return round(last + (last_length or last - previous) - origin, 6)
+    duration = round(last + (last_length or last - previous) - origin, 6)
+    # The last frame can stay for hours. One that only ends a full four hours is let off.
+    _check_length(duration - 1, name)
+    return duration

@@ -16,6 +16,7 @@ from analytics.readers.tables import FilePath
 from reid.research.labels import Labels
 
 _COMPANIONS = ("labels.txt", "seqinfo.ini")
+_MOST_COMPANION_BYTES = 1_000_000
 _XML_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*<")
 
 
@@ -67,6 +68,9 @@ def _unpacked(path: Path, folder: Path, name: str) -> tuple[Path, dict[str, Path
                 > MAX_UNPACKED_BYTES
             ):
                 raise _too_large(name)
+            for role, file in companions.items():
+                if archive.getinfo(file).file_size > _MOST_COMPANION_BYTES:
+                    raise InputError(f"{name} is over the limit of 1 MB for {role}. Export the labels again.")
             others = {role: Path(archive.extract(file, folder)) for role, file in companions.items()}
             return Path(archive.extract(main, folder)), others
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:

@@ -7,6 +7,7 @@ from analytics.errors import InputError
 from analytics.readers.options import ReadOptions
 from analytics.readers.pupils import (
     IDENTIFIER_HEADINGS,
+    LIMIT,
     NAME_HEADINGS,
     PUPIL_HEADINGS,
     Pupil,
@@ -35,6 +36,7 @@ _LAYOUT = Layout(
         "valid_until": ("validuntil", "until", "expires"),
     },
     required=("name", "recording (or another scope)"),
+    limit=LIMIT,
 )
 # Not "x": on a form it is a tick, and in a spreadsheet often a cross.
 _ANSWERS = {

@@ -26,14 +26,19 @@ _EDGES = ("xtl", "ytl", "xbr", "ybr")
 def read_cvat(path: Path, name: str) -> Labels:
     boxes, meta = _Boxes(name), Element("meta")
     try:
-        for _, element in ElementTree.iterparse(path):
+        open_elements: list[Element] = []
+        for event, element in ElementTree.iterparse(path, ("start", "end")):
+            if event == "start":
+                open_elements.append(element)
+                continue
+            open_elements.pop()
             if element.tag == "meta":
                 meta = element
             elif element.tag == "image":
                 raise InputError(f"{name} is “CVAT for images”, which has no tracks. {_EXPORT}")
-            elif element.tag == "track":
-                boxes.add(element)
-                element.clear()
+            elif open_elements and (track := open_elements[-1]).tag == "track":
+                boxes.add(shortened(track.get("id", "")), track.get("label", ""), element)
+                del track[:]  # One track can be most of the file.
     except (ParseError, DefusedXmlException, LookupError) as error:
         raise InputError(f"{name} is damaged, or is not from CVAT ({error}). {_EXPORT}") from error
     if len(meta.findall(".//task")) > 1:
@@ -69,28 +74,26 @@ class _Boxes:
         self._spellings: dict[str, str] = {}
         self._described = cache(self._describe)
 
-    def add(self, track: Element) -> None:
-        number, kind = shortened(track.get("id", "")), track.get("label", "")
-        for shape in track:
-            if shape.get("outside") in ("1", "true", "True") or shape.tag == "attribute":
-                continue
-            if shape.tag != "box":
-                self.left_out["shapes that are not boxes"] += 1
-                continue
-            try:
-                frame, edges = int(shape.get("frame", "")), [float(shape.get(edge, "")) for edge in _EDGES]
-                if not all(math.isfinite(value) and abs(value) < 1e9 for value in (frame, *edges)):
-                    raise ValueError
-            except (ValueError, OverflowError):
-                raise InputError(
-                    f"{self.name}, track {number}: a box lacks a number for its frame or its edges. {_EXPORT}"
-                ) from None
-            if edges[2] <= edges[0] or edges[3] <= edges[1]:
-                self.left_out["boxes of no size"] += 1
-                continue
-            self.numbers.extend([frame, *edges])
-            attributes = tuple((each.get("name", ""), each.text or "") for each in shape.iter("attribute"))
-            self.texts.append(self._described(number, kind, attributes))
+    def add(self, number: str, kind: str, shape: Element) -> None:
+        if shape.get("outside") in ("1", "true", "True") or shape.tag == "attribute":
+            return
+        if shape.tag != "box":
+            self.left_out["shapes that are not boxes"] += 1
+            return
+        try:
+            frame, edges = int(shape.get("frame", "")), [float(shape.get(edge, "")) for edge in _EDGES]
+            if not all(math.isfinite(value) and abs(value) < 1e9 for value in (frame, *edges)):
+                raise ValueError
+        except (ValueError, OverflowError):
+            raise InputError(
+                f"{self.name}, track {number}: a box lacks a number for its frame or its edges. {_EXPORT}"
+            ) from None
+        if edges[2] <= edges[0] or edges[3] <= edges[1]:
+            self.left_out["boxes of no size"] += 1
+            return
+        self.numbers.extend([frame, *edges])
+        attributes = tuple((each.get("name", ""), each.text or "") for each in shape.iter("attribute"))
+        self.texts.append(self._described(number, kind, attributes))
 
     def labels(self) -> Labels:
         if not self.texts:

@@ -9,6 +9,7 @@ from analytics.errors import InputError
 from analytics.readers.rows import HEADER_SEARCH_ROWS, Rows, Sheet, elapsed_seconds
 
 DATABASE_START = re.compile(r"#[1-4],*[\r\n]")
+MAX_DATABASE_BYTES = 100_000_000
 
 _COLUMN = re.compile(r"(.+?) \(([A-Z_]+)(?:,.*?)?\)(?:-(.*))?")
 _CELL = re.compile(r"(\d+:\d\d:\d\d:\d{3}),(\d+:\d\d:\d\d:\d{3}),?(.*)", re.DOTALL)
@@ -23,6 +24,13 @@ class _Cell:
     onset: float
     offset: float
     values: tuple[tuple[str, str], ...]  # each code's name and value
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_DATABASE_BYTES:
+        raise InputError(
+            f"{name} is over the limit of 100 MB for a Datavyu file. Export the column of visits."
+        )
 
 
 def database_sheet(lines: Iterable[str], name: str) -> Sheet:

@@ -10,11 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from analytics.errors import InputError
 from analytics.readers.options import ReadOptions
-from analytics.readers.pupils import MOST_ROWS, Pupil, cells, read_pupils
+from analytics.readers.pupils import LIMIT, Pupil, cells, read_pupils
 from analytics.readers.rosters import MEMBERSHIP_HEADINGS, ROSTER, Roster, checked, read_memberships
 from analytics.readers.sheets import MAX_UNPACKED_BYTES
 from analytics.readers.tables import FilePath, Layout, Table, read_table
 
+MOST_TABLE_BYTES = 64 * 2**20
+_LIMIT = LIMIT._replace(remedy="Export one school.")
 _LAYOUTS = {
     "users.csv": replace(ROSTER, kind="OneRoster's users.csv", required=("oneroster", "name")),
     "classes.csv": Layout(
@@ -38,8 +40,6 @@ def is_oneroster(path: FilePath) -> bool:
 
 def read_oneroster(path: FilePath, options: ReadOptions, *, name: str) -> Roster:
     users, classes, enrolments = _tables(path, options, name)
-    if len(enrolments) > MOST_ROWS:
-        raise InputError(f"{enrolments.name} is over the limit of {MOST_ROWS:,} rows. Export one school.")
     people: dict[str, tuple[Pupil | None, bool]] = {
         key: (pupil, membership.has_left)
         for key, pupil, membership in zip(
@@ -82,10 +82,13 @@ def _tables(path: FilePath, options: ReadOptions, name: str) -> list[Table]:
             found = [each for each in archive.namelist() if PurePosixPath(each).name.casefold() == wanted]
             if len(found) != 1:
                 raise InputError(f"{name} must hold one {wanted}, as a OneRoster export does.")
+            if archive.getinfo(found[0]).file_size > MOST_TABLE_BYTES:
+                raise InputError(f"{wanted} is over the limit of 64 MB for a roster. Export one school.")
             try:
                 with archive.open(found[0]) as packed, Path(folder, wanted).open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
             except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
                 raise InputError(f"{name} is damaged or has a password. Export it again.") from error
-            tables.append(read_table(Path(folder, wanted), layout, name=wanted, code_page=options.code_page))
+            limited = replace(layout, limit=_LIMIT)
+            tables.append(read_table(Path(folder, wanted), limited, name=wanted, code_page=options.code_page))
     return tables

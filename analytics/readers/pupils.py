@@ -12,9 +12,10 @@ from analytics.readers import dates
 from analytics.readers.labels import clean_label, label_key
 from analytics.readers.numbers import MISSING
 from analytics.readers.options import ReadOptions
+from analytics.readers.sheets import RowLimit
 from analytics.readers.tables import Table
 
-MOST_ROWS = 50_000
+LIMIT = RowLimit(50_000, "Split it by year or class.")
 
 _NAME = ("name", "fullname", "studentname", "pupilname", "lastfirst", "student", "pupil", "child")
 _FIRST = ("firstname", "givenname", "forename", "first")
@@ -62,8 +63,8 @@ def cells(table: Table, role: str) -> list[str]:
 def read_pupils(table: Table) -> list[Pupil | None]:
     """None for a row that is about nobody."""
     table.require_rows()
-    if len(table) > MOST_ROWS:
-        raise InputError(f"{table.name} is over the limit of {MOST_ROWS:,} rows. Split it by year or class.")
+    if len(table) > LIMIT.rows:
+        raise LIMIT.refusal(table.name)
     is_canvas = "id" in table and ("canvas" in table or table.key("class") == "section")
     systems = {role: role for role in IDENTIFIER_HEADINGS if role != "id"}
     if is_canvas or "number" not in table:

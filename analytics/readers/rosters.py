@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from analytics.errors import InputError
 from analytics.readers.options import ReadOptions
-from analytics.readers.pupils import NAME_HEADINGS, PUPIL_HEADINGS, Pupil, cells, read_days, read_pupils
+from analytics.readers.pupils import (
+    LIMIT,
+    NAME_HEADINGS,
+    PUPIL_HEADINGS,
+    Pupil,
+    cells,
+    read_days,
+    read_pupils,
+)
 from analytics.readers.tables import FilePath, Layout, Table, read_table
 
 MEMBERSHIP_HEADINGS = {
@@ -15,7 +23,10 @@ MEMBERSHIP_HEADINGS = {
     "ends_on": ("lastday", "endson", "enddate"),
 }
 ROSTER = Layout(
-    "A roster", {"name": NAME_HEADINGS, **PUPIL_HEADINGS, **MEMBERSHIP_HEADINGS}, required=("name",)
+    "A roster",
+    {"name": NAME_HEADINGS, **PUPIL_HEADINGS, **MEMBERSHIP_HEADINGS},
+    required=("name",),
+    limit=LIMIT,
 )
 _STUDENT_ROLES = {"", "student", "pupil", "learner"}
 _LEFT = {"tobedeleted", "inactive", "left", "withdrawn"}

@@ -11,6 +11,7 @@ from analytics.readers.coordinates import COORDINATE_HEADINGS, missing_unit, rea
 from analytics.readers.labels import LESSON_HEADINGS, read_label_list, read_lessons
 from analytics.readers.numbers import require_values
 from analytics.readers.options import UNITS, ReadOptions
+from analytics.readers.sheets import RowLimit
 from analytics.readers.tables import FilePath, Layout, read_table
 
 _STUDENT_HEADINGS = ("student", "studentid", "studentname", "pupil", "person", "name", "object", "seat", "id")
@@ -23,6 +24,7 @@ _LAYOUT = Layout(
         "group": ("group", "groupid", "table", "team"),
     },
     required=("student", "x", "y"),
+    limit=RowLimit(100_000),
 )
 _SEAT_OBJECT = re.compile(r"seat[\s_-]*(\d+)", re.IGNORECASE)
 _METRES_TO_A_NEIGHBOUR = (0.3, 20)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import charset_normalizer
 import python_calamine
@@ -18,17 +18,33 @@ import python_calamine
 from analytics.errors import InputError
 from analytics.readers import datavyu, elan, pozyx
 from analytics.readers.rows import HEADER_SEARCH_ROWS, BrokenRow, Rows, Sheet
+from analytics.readers.workbook_size import has_more_cells
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 10_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_WORKBOOK_CELLS = 20_000_000
+MAX_ROW_BYTES = 1_000_000
 
 _DELIMITERS = (",", ";", "\t", "|")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'[\s\[]*\{\s*"')
 
 
-def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
+class RowLimit(NamedTuple):
+    rows: int = MAX_ROWS
+    remedy: str = "Split it by lesson."
+
+    @property
+    def workbook_cells(self) -> int:
+        return min(100 * self.rows, MAX_WORKBOOK_CELLS)
+
+    def refusal(self, name: str) -> InputError:
+        rows = "10 million rows for a table" if self.rows == MAX_ROWS else f"{self.rows:,} rows"
+        return InputError(f"{name} is over the limit of {rows}. {self.remedy}")
+
+
+def open_sheets(path: Path, name: str, code_page: str, limit: RowLimit) -> list[Sheet]:
     """Every way to read the file. Its content decides, since stored files have no extension."""
     try:
         with path.open("rb") as file:
@@ -40,9 +56,10 @@ def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
     except OSError as error:
         raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
     if data.startswith(_WORKBOOK_SIGNATURES):
-        return _workbook_sheets(data, name)
+        return _workbook_sheets(data, name, limit)
+    # Blank rows do not count towards a lower limit, so that one is checked as the rows are read.
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS + HEADER_SEARCH_ROWS:
-        raise too_many_rows(name)
+        raise limit.refusal(name)
 
     # Tables are mostly digits and punctuation, which the default threshold takes for garbled text.
     matches = charset_normalizer.from_bytes(
@@ -61,13 +78,20 @@ def open_sheets(path: Path, name: str, code_page: str) -> list[Sheet]:
     if elan.EAF_START.match(start):
         return [elan.eaf_sheet(path, name)]
     if datavyu.DATABASE_START.match(start):
+        datavyu.check_size(len(data), name)
         with open_text() as text:
             return [datavyu.database_sheet(text, name)]
+    if _has_endless_row(data):
+        raise InputError(f"{name} is over the limit of 1 MB for a row. Save it as CSV in UTF-8, or as .xlsx.")
     return [Sheet(partial(_text_rows, open_text, name, mark), delimiter=mark) for mark in _DELIMITERS]
 
 
-def too_many_rows(name: str) -> InputError:
-    return InputError(f"{name} is over the limit of 10 million rows for a table. Split it by lesson.")
+def _has_endless_row(data: bytes) -> bool:
+    """Each cell would become an object. Looking at whole blocks finds any row of twice the limit."""
+    return any(
+        all(data.find(mark, end - MAX_ROW_BYTES, end) < 0 for mark in b"\n\r")
+        for end in range(MAX_ROW_BYTES, len(data), MAX_ROW_BYTES)
+    )
 
 
 def not_a_table(name: str) -> InputError:
@@ -90,16 +114,22 @@ def _text_rows(open_text: Callable[[], TextIO], name: str, delimiter: str) -> Ro
                 raise not_a_table(name) from error
 
 
-def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
+def _workbook_sheets(data: bytes, name: str, limit: RowLimit) -> list[Sheet]:
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise InputError(f"{name} is over the limit of 1 GB unpacked. Split it by lesson.")
+                    raise InputError(f"{name} is over the limit of 1 GB unpacked. {limit.remedy}")
                 if {"db", "project"} <= set(archive.namelist()):
+                    datavyu.check_size(archive.getinfo("db").file_size, name)
                     return [
                         datavyu.database_sheet(archive.read("db").decode(errors="replace").split("\n"), name)
                     ]
+                if has_more_cells(archive, limit.workbook_cells):
+                    raise InputError(
+                        f"{name} is over the limit of {limit.workbook_cells:,} cells for a workbook, with "
+                        "the empty ones. Delete any stray cell far from the table, or save it as CSV."
+                    )
         workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
             _load_sheet(workbook, sheet.name)
@@ -107,7 +137,7 @@ def _workbook_sheets(data: bytes, name: str) -> list[Sheet]:
             if sheet.visible == python_calamine.SheetVisibleEnum.Visible
             and sheet.typ == python_calamine.SheetTypeEnum.WorkSheet
         ]
-    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(
             f"{name} is not a workbook that can be opened: it is damaged, has a password or a stray cell "
             "far from the table, or is another kind of file. Save the table again as .xlsx or CSV."

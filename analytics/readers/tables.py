@@ -38,6 +38,7 @@ class Layout:
     required: tuple[str, ...]
     conversions: Sequence[Conversion] = ()
     headerless: Conversion | None = None
+    limit: sheets.RowLimit = field(default_factory=sheets.RowLimit)
 
 
 class Dropped(NamedTuple):
@@ -115,7 +116,7 @@ class Table:
 
 
 def outline_table(path: FilePath, layout: Layout, *, name: str, code_page: str) -> Outline:
-    header = find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, {})
+    header = find_header(sheets.open_sheets(Path(path), name, code_page, layout.limit), layout, name, {})
     shown = [at for at, cell in enumerate(header.cells) if 0 < len(cell.strip()) <= 100][:_MOST_COLUMNS_SHOWN]
     below = (row for number, row in header.sheet.rows() if number > header.number and "".join(row).strip())
     return Outline(
@@ -137,7 +138,7 @@ def read_table(
     name, columns = name or str(path), columns or {}
     if unknown := [role for role in columns if role not in layout.headings]:
         raise InputError(f"{layout.kind} has no column for “{shortened(unknown[0])}”.")
-    header = find_header(sheets.open_sheets(Path(path), name, code_page), layout, name, columns)
+    header = find_header(sheets.open_sheets(Path(path), name, code_page, layout.limit), layout, name, columns)
     if header.missing:
         found = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
         missing = [shortened(columns.get(role) or role) for role in header.missing]
@@ -168,8 +169,8 @@ def read_table(
     rows = data_rows(header, name)
     while block := list(islice(rows, _BLOCK_ROWS)):
         table.row_numbers.extend([number for number, _ in block])
-        if len(table) > sheets.MAX_ROWS:
-            raise sheets.too_many_rows(name)
+        if len(table) > layout.limit.rows:
+            raise layout.limit.refusal(name)
         for role, index in header.roles.items():
             cells = CELL_BREAK.join([row[index].strip() for _, row in block])
             if cells.count(CELL_BREAK) != len(block) - 1:

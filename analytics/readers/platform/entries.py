@@ -12,6 +12,7 @@ MOST_BYTES = 60_000_000
 MOST_ROWS = 250_000
 MOST_PEOPLE = 2_000
 MOST_COLUMNS = 500
+REMEDY = "Export one class, or a shorter period."
 
 Platform = Literal["moodle", "canvas", "xapi", "datashop", "table"]
 Skipped = Literal["no_time", "no_person", "voided", "unknown_status"]
@@ -74,4 +75,4 @@ class PlatformFile:
 
 
 def over_limit(name: str, limit: str) -> InputError:
-    return InputError(f"{name} is over the limit of {limit}. Export one class, or a shorter period.")
+    return InputError(f"{name} is over the limit of {limit}. {REMEDY}")

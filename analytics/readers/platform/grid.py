@@ -10,7 +10,7 @@ from analytics.errors import InputError
 from analytics.readers import sheets, tables
 from analytics.readers.labels import label_key
 from analytics.readers.numbers import MISSING
-from analytics.readers.platform.entries import MOST_COLUMNS, MOST_ROWS, Account, over_limit
+from analytics.readers.platform.entries import MOST_COLUMNS, MOST_ROWS, REMEDY, Account, over_limit
 from analytics.readers.pupils import IDENTIFIER_HEADINGS, NAME_HEADINGS, PUPIL_HEADINGS, read_pupils
 from analytics.readers.rows import Rows
 from analytics.readers.tables import CELL_BREAK, Column, Layout, Table, shortened, split_heading
@@ -43,6 +43,7 @@ _LAYOUT = Layout(
         "attempt": ("attemptatstep",),
     },
     required=("student",),
+    limit=sheets.RowLimit(MOST_ROWS, REMEDY),
 )
 _ROWS_AT_ONCE = 1000
 _LONGEST_HEADING = 400
@@ -88,7 +89,7 @@ class Grid:
 
 
 def read_grid(path: Path, name: str, code_page: str) -> Grid:
-    header = tables.find_header(sheets.open_sheets(path, name, code_page), _LAYOUT, name, {})
+    header = tables.find_header(sheets.open_sheets(path, name, code_page, _LAYOUT.limit), _LAYOUT, name, {})
     if header.missing:
         raise InputError(
             f"{name} has no column that names a student, such as name or student id. "
