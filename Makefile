@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/deskround demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/detectron --ignore tests/stack
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/detectron --ignore tests/stack -m "not slow"
 
 # The servers are installed for the one run, in a folder that PostgreSQL's unprivileged user can reach.
 test-stack: install
