@@ -3,7 +3,6 @@
 import datetime
 from dataclasses import dataclass
 
-from django.core.management import call_command
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -15,7 +14,6 @@ from classroom.lessons.models import Lesson
 from classroom.participation.models import Rating
 from classroom.results.models import Analysis, StudentResult
 from deskround import simulation
-from deskround.celery import create_broker
 from deskround.demo.school import DemoClass, add_class, add_staff
 
 
@@ -36,8 +34,6 @@ class School:
 
 
 def build(lesson_count: int) -> School:
-    call_command("migrate", verbosity=0)
-    create_broker()
     staff, titles = add_staff(), ["First", "Second", "Third"]
     large, small = (
         add_class(
@@ -50,19 +46,16 @@ def build(lesson_count: int) -> School:
             ("Small", simulation.rows_room(2, 3), 30),
         )
     )
-    while job := Job.objects.filter(state=State.QUEUED).first():
-        run_job(job.pk)
+    finish_jobs()
     timed = [each.lessons.get(title="Second") for each in (large, small)]
     _repeat(timed[0], lesson_count - len(titles), staff.teacher)
 
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(staff.teacher, "django.contrib.auth.backends.ModelBackend")
     reflections, terms = (
         [f"/lessons/{each.pk}/reflection/" for each in timed],
         [f"/classes/{each.pk}/term/" for each in (large, small)],
     )
     return School(
-        client,
+        signed_in(staff.teacher),
         [
             (
                 "The reflection: 45 minutes, 30 tracked students, postures and platform records",
@@ -72,6 +65,17 @@ def build(lesson_count: int) -> School:
             (f"The term: {lesson_count} lessons of those students", terms[0], terms[1]),
         ],
     )
+
+
+def finish_jobs() -> None:
+    while job := Job.objects.filter(state=State.QUEUED).first():
+        run_job(job.pk)
+
+
+def signed_in(user: User) -> Client:
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
 
 
 @transaction.atomic

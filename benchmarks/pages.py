@@ -1,36 +1,28 @@
 """The reflection and the term, from a real server on loopback, with a simulated class of 30."""
 
 import gzip
-import os
 import re
-import socket
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 
-import django
 import httpx
 import numpy as np
 
 from benchmarks._report import Report
-from deskround.services import ignore_servers
+from benchmarks._site import empty_site, serving
 
 LESSONS, REQUESTS = 200, 60
 
 
 def main(arguments: list[str]) -> int:
     report = Report()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(DESKROUND_DATA=folder, DJANGO_SETTINGS_MODULE="deskround.settings")
-        ignore_servers()
-        django.setup()
+    with empty_site():
         from benchmarks import _school
 
         school = _school.build(LESSONS)
-        with _served(folder, school.session) as http:
+        with (
+            serving("serve") as (url, _process),
+            httpx.Client(base_url=url, cookies={"sessionid": school.session}, timeout=60) as http,
+        ):
             report.heading("Baseline: the sign-in page, which reads no lesson")
             report.figure("95th percentile, ms", _milliseconds(http, "/sign-in/")[1])
             for title, large, small in school.pages:
@@ -45,27 +37,6 @@ def main(arguments: list[str]) -> int:
                 report.figure("Queries with 6 students and 3 lessons", fewest)
                 report.at_most("Queries", school.queries(large), fewest)
     return report.status
-
-
-@contextmanager
-def _served(folder: str, session: str) -> Iterator[httpx.Client]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "deskround", "serve", "--port", str(port), "--data", folder]
-    with (
-        subprocess.Popen(command, stdout=subprocess.DEVNULL) as server,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", cookies={"sessionid": session}, timeout=60) as http,
-    ):
-        try:
-            while server.poll() is None:
-                with suppress(httpx.TransportError):
-                    http.get("/healthz")
-                    break
-                time.sleep(0.2)
-            time.sleep(10)  # The workers are still starting, on the same cores.
-            yield http
-        finally:
-            server.terminate()
 
 
 def _milliseconds(http: httpx.Client, path: str) -> list[float]:

@@ -132,7 +132,7 @@ def add_class(demo: DemoClass, staff: Staff, first_name: int) -> SchoolClass:
         f"{name} {LAST_INITIALS[index % len(LAST_INITIALS)]}."
         for index, name in enumerate(FIRST_NAMES.split())
     ]
-    school_class = _make_class(demo, names[first_name:][: len(demo.room.seats)], staff.teacher, staff.admin)
+    school_class = make_class(demo, names[first_name:][: len(demo.room.seats)], staff.teacher, staff.admin)
     for week, title in enumerate(demo.titles):
         days_ago = 7 * (len(demo.titles) - week) - bool(first_name)
         lesson = _make_lesson(school_class, title, days_ago, staff.teacher, LESSON_MINUTES)
@@ -140,7 +140,7 @@ def add_class(demo: DemoClass, staff: Staff, first_name: int) -> SchoolClass:
     return school_class
 
 
-def _make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -> SchoolClass:
+def make_class(demo: DemoClass, names: list[str], teacher: User, admin: User) -> SchoolClass:
     room = save_room(
         Room(name=demo.room_name, width=demo.room.width, front=Side.TOP),
         plan=BytesIO(simulation.plan_image(demo.room)),
