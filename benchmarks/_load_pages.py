@@ -11,7 +11,6 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
-from django.conf import settings
 from django.db import connection
 
 from benchmarks._district import Teacher
@@ -78,7 +77,7 @@ def _whole_site() -> Iterator[tuple[str, list[psutil.Process]]]:
 
 def _database_bytes() -> int:
     if connection.vendor == "sqlite":
-        return (settings.DATA_FOLDER / "deskround.sqlite3").stat().st_size
+        return Path(connection.settings_dict["NAME"]).stat().st_size
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_database_size(current_database())")
         return cursor.fetchone()[0]

@@ -8,6 +8,7 @@ from platformdirs import user_data_path
 
 SITE_FOLDER = user_data_path("deskround", appauthor=False) / "site"
 DEMO_FOLDER = SITE_FOLDER.with_name("demo")
+DATABASE_FILE = "deskround.sqlite3"
 
 
 def prepare(folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Opens a data folder and serves it. Django is imported only once its environment is in place."""
+"""Serves a site. Django is imported only once its environment is in place."""
 
 import gc
 import importlib
@@ -16,16 +16,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import django
 import psutil
 import uvicorn
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
-from filelock import FileLock, Timeout
 from uvicorn.supervisors import Multiprocess
 
 from analytics.errors import InputError
-from deskround import data_folder
+from deskround.opening import sole_use, use_folder
 
 
 @dataclass(frozen=True)
@@ -52,20 +49,6 @@ class Address:
         if settings.SECURE_SSL_REDIRECT and not self.certificate:
             return f"https://{os.environ['DESKROUND_ALLOWED_HOSTS'].partition(',')[0]}"  # That of the proxy.
         return f"{'https' if self.certificate else 'http'}://{self.names[0]}:{port}"
-
-
-def use_folder(folder: Path) -> None:
-    # Children's data is for this account alone, even in a folder that others can open.
-    os.umask(0o077)
-    try:
-        os.environ["DESKROUND_DATA"] = str(data_folder.prepare(folder))
-    except OSError as error:
-        raise InputError(f"{folder} cannot hold the site's data: {error.strerror}.") from None
-    os.environ["DJANGO_SETTINGS_MODULE"] = "deskround.settings"
-    try:
-        django.setup()
-    except ImproperlyConfigured as error:
-        raise InputError(str(error)) from None
 
 
 def serve(
@@ -156,25 +139,14 @@ def _check_python(python: str) -> None:
 def _listen(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        return socket.create_server((address.host, address.port), family=family)
+        return socket.create_server(
+            (address.host, address.port), family=family, dualstack_ipv6=address.host == "::"
+        )
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(
             f"Cannot listen on {address.host}:{address.port}: {reason}. Choose another --port or --host."
         ) from None
-
-
-@contextmanager
-def sole_use() -> Iterator[None]:
-    folder = settings.DATA_FOLDER
-    try:
-        held = FileLock(folder / "server.lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(
-            f"Deskround is already serving {folder}. Stop that one, or choose another --data."
-        ) from None
-    with held:
-        yield
 
 
 def _as_url_host(host: str) -> str:

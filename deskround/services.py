@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from classroom.storage import AREA_FOLDERS
+from deskround.data_folder import DATABASE_FILE
+
 WAIT_FOR_WRITER_SECONDS = 60
 # A frozen process must let go before those who wait for it give up.
 IDLE_WRITER_SECONDS = 45
-FOLDERS = {"default": "files", "models": "models", "erasures": "erasures"}
 SERVER_VARIABLES = ["DESKROUND_DATABASE_URL", "DESKROUND_BROKER_URL", "DESKROUND_S3_BUCKET"]
 
 env = environ.Env()
@@ -34,7 +36,7 @@ def database(folder: Path) -> dict[str, Any]:
         }
         return {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": folder / "deskround.sqlite3",
+            "NAME": folder / DATABASE_FILE,
             "OPTIONS": options,
         }
     server = env.db_url_config(url, engine="deskround.postgresql")
@@ -69,10 +71,10 @@ def storages(folder: Path) -> dict[str, dict[str, Any]]:
             "access_key": _needed("DESKROUND_S3_ACCESS_KEY"),
             "secret_key": _needed("DESKROUND_S3_SECRET_KEY"),
         }
-        places = {alias: posixpath.join(prefix, each) for alias, each in FOLDERS.items()}
+        places = {alias: posixpath.join(prefix, each) for alias, each in AREA_FOLDERS.items()}
     else:
         backend, options = "classroom.storage.FolderStorage", {}
-        places = {alias: str(folder / each) for alias, each in FOLDERS.items()}
+        places = {alias: str(folder / each) for alias, each in AREA_FOLDERS.items()}
     return {
         "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
         **{

@@ -5,16 +5,17 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from analytics.errors import InputError
-from classroom.backups.restoring import is_half_restored
+from classroom.backups.manifest import SERVED_BY_NEWER
+from classroom.backups.markers import refuse_half_restored
 from classroom.storage import area
 from deskround.celery import create_broker
 
 
 def migrate() -> None:
-    _refuse_half_restored()
+    refuse_half_restored()
     loader = MigrationExecutor(connection).loader
     if loader.applied_migrations.keys() - loader.graph.nodes.keys():
-        raise InputError("This site was last served by a newer version of Deskround. Install that one.")
+        raise InputError(SERVED_BY_NEWER)
     if not loader.applied_migrations and (any(area("default").names()) or any(area("models").names())):
         # The housekeeping would delete what no row claims.
         raise InputError(
@@ -26,7 +27,7 @@ def migrate() -> None:
 
 
 def check_ready() -> None:
-    _refuse_half_restored()
+    refuse_half_restored()
     check_migrated()
 
 
@@ -36,8 +37,3 @@ def check_migrated() -> None:
         raise InputError(
             "This site has not been served by this version yet. Start this version's `serve` or `web` first."
         )
-
-
-def _refuse_half_restored() -> None:
-    if is_half_restored():
-        raise InputError("A restore of this site was interrupted. Run `deskround restore` again.")

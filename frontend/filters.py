@@ -5,7 +5,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from classroom.consent.models import Scope
+from classroom.consent.models import scope_names
 from classroom.results.reflection import Status, Student
 
 register = template.Library()
@@ -86,6 +86,4 @@ def outside(pictures: list[dict[str, float]], spell: dict[str, float]) -> dict[s
     return next((each for each in pictures if not spell["start"] <= each["time"] <= spell["end"]), None)
 
 
-@register.filter
-def scope_names(scopes: list[str]) -> str:
-    return ", ".join(str(Scope(scope).label).lower() for scope in scopes)
+register.filter(scope_names)

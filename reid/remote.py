@@ -56,12 +56,16 @@ class _Ranges(io.RawIOBase):
             return 0
         wanted = {"Range": f"bytes={self._position}-{self._position + count - 1}"}
         try:
-            answer = self._http.get(self._file.url, headers=wanted, timeout=TIMEOUT_SECONDS)
+            with self._http.get(
+                self._file.url, headers=wanted, stream=True, timeout=TIMEOUT_SECONDS
+            ) as answer:
+                # Any other answer may be the whole video.
+                content = answer.content if answer.status_code == 206 else b""
         except requests.RequestException as error:
             raise Unreachable(type(error).__name__) from None
-        if answer.status_code != 206 or len(answer.content) != count:
+        if len(content) != count:
             raise Unreachable(f"status {answer.status_code}")
-        buffer[:count] = answer.content
+        buffer[:count] = content
         self._position += count
         return count
 

@@ -6,11 +6,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
 from functools import cached_property
-from importlib import resources
 from typing import Any
 
-import jinja2
-import plotly.io
 from defusedcsv import csv
 
 from analytics.scoring import Score
@@ -18,6 +15,7 @@ from analytics.tuning.comparison import WORTHWHILE_GAIN, Candidate, Comparison
 from analytics.tuning.effects import Effect, Regression, StudySize, regress, study_size
 from analytics.tuning.plot import precision_recall_plot
 from analytics.tuning.search import DEFAULT_CUT_OFF, Trial, Validation, choose
+from reid import reports
 
 NAMES = {
     "current": "The setting before tuning",
@@ -70,7 +68,8 @@ class Report:
 
     def findings(self, plot_html: str, *, in_use: str | None = None) -> str:
         """With `in_use`, a candidate's name or "", the others get a button for the form `apply`."""
-        return _render(
+        return reports.render(
+            "analytics.tuning",
             "findings.html",
             **{name: getattr(self, name) for name in ("choices", "candidates", "validations")},
             **{field.name: getattr(self, field.name) for field in fields(self)},
@@ -85,13 +84,7 @@ class Report:
         )
 
     def files(self) -> dict[str, str]:
-        plot = plotly.io.to_html(
-            self.plot,
-            config={"showSendToCloud": False, "displayModeBar": False, "responsive": True},
-            full_html=False,
-            validate=False,
-            div_id="precision-recall",
-        )
+        plot = reports.plot_html(self.plot, "precision-recall")
         regression, best = self.regression, self.result.recommended
         files = {
             "grid.csv": _csv(_TRIAL_COLUMNS, [_trial_cells(trial) for trial in self.grid]),
@@ -117,7 +110,7 @@ class Report:
                 [field.name for field in fields(Effect)],
                 [astuple(each) for each in regression.effects] if regression else [],
             ),
-            "report.html": _render("report.html", findings=self.findings(plot)),
+            "report.html": reports.render("analytics.tuning", "report.html", findings=self.findings(plot)),
         }
         detector = best.detector if best else self.result.current.detector
         return {**files, "detector.json": json.dumps(detector and detector.to_json(), indent=2)}
@@ -129,11 +122,6 @@ class Report:
         return study_size(
             self.effect_size, self.power, precision=best.held_out.precision, stops_per_lesson=per_lesson
         )
-
-
-def _render(name: str, **context: Any) -> str:
-    template = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
-    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(context)
 
 
 def _trial_cells(trial: Trial | None) -> list[object]:

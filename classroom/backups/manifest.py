@@ -11,6 +11,7 @@ from analytics.errors import InputError
 
 FORMAT = 1
 MANIFEST = "backup.json"
+SERVED_BY_NEWER = "This site was last served by a newer version of Deskround. Install that one."
 NEWER = "This backup was made by a newer version of Deskround. Install that one."
 
 
@@ -44,11 +45,6 @@ class Manifest:
         draft.write_text(json.dumps(asdict(self), indent=1) + "\n")
         seal(draft)
         draft.replace(folder / MANIFEST)
-
-
-def marker(backup_id: str) -> str:
-    """A file among the site's erasures. It proves that they belong to this backup, and reach back to it."""
-    return f"backup-{backup_id}"
 
 
 def is_intact(path: Path, digest: str) -> bool:

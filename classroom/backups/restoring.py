@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.core.files import File
-from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.utils import timezone
 
 from analytics.errors import InputError
 from classroom.accounts.models import User
-from classroom.backups import rows
-from classroom.backups.manifest import NEWER, Manifest, is_intact, marker
+from classroom.backups import markers, rows
+from classroom.backups.manifest import NEWER, Manifest, is_intact
 from classroom.erasure import ledger
 from classroom.erasure.models import Erasure
 from classroom.erasure.services import withdraw
@@ -26,8 +25,6 @@ from classroom.jobs.sweeper import dead_on_this_host
 from classroom.school.models import Person
 from classroom.storage import AREA_FOLDERS, FolderStorage, SiteStorage, area
 
-UNDER_WAY = "restore-under-way"
-
 
 @dataclass(frozen=True)
 class Restored:
@@ -36,16 +33,13 @@ class Restored:
     ledgers: list[str]
 
 
-def is_half_restored() -> bool:
-    return area("erasures").exists(UNDER_WAY)
-
-
 def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_ledger: bool) -> Restored:
     """Nothing is changed until the backup has proved whole."""
     manifest = Manifest.read(folder)
     if (apps := rows.models_at(manifest.migration)) is None:
         raise InputError(NEWER)
-    _check_target(replace or is_half_restored())
+    replace = replace or (markers.is_half_restored() and area("erasures").exists(markers.REPLACING))
+    _check_target(replace or markers.is_half_restored())
     later = _later_ledgers(manifest, ledgers)
     if needs_ledger and not later:
         raise InputError(
@@ -61,8 +55,9 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
     entries = _entries([FolderStorage(folder / "erasures"), *later.values()])
 
     try:
-        if not is_half_restored():
-            area("erasures").save(UNDER_WAY, ContentFile(b""))
+        markers.mark(markers.RESTORING)
+        if replace:
+            markers.mark(markers.REPLACING)
         # Before the backup's marker is here, which a second try would take to vouch for them.
         for entry in entries:
             entry.write()
@@ -80,7 +75,8 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
         raise InputError(f"The restore stopped: {error.strerror}. Mend that, and run it again.") from None
     if replace:
         wipe_free_space(timezone.now())
-    area("erasures").delete(UNDER_WAY)
+    area("erasures").delete(markers.REPLACING)
+    area("erasures").delete(markers.RESTORING)
     return Restored(timezone.localtime(datetime.datetime.fromisoformat(manifest.made_at)), applied, [*later])
 
 
@@ -95,31 +91,34 @@ def _check_target(may_replace: bool) -> None:
 
 
 def _later_ledgers(manifest: Manifest, given: Iterable[Path]) -> dict[str, SiteStorage]:
+    def is_later(erasures: SiteStorage) -> bool:
+        return markers.knows_backup(erasures, manifest.id, manifest.made_at)
+
     found: dict[str, SiteStorage] = {}
     for path in given:
-        folder = path / "erasures" if (path / "erasures").is_dir() else path
-        if not (folder / marker(manifest.id)).exists():
+        found[str(path)] = FolderStorage(path / "erasures" if (path / "erasures").is_dir() else path)
+        if not is_later(found[str(path)]):
             raise InputError(f"{path} is of another site, or is older than this backup.")
-        found[str(path)] = FolderStorage(folder)
-    if area("erasures").exists(marker(manifest.id)):
-        found["this site's storage"] = area("erasures")
-    if manifest.ledger_folder and Path(manifest.ledger_folder, marker(manifest.id)).exists():
+    found["this site's storage"] = area("erasures")
+    if manifest.ledger_folder:
         found[manifest.ledger_folder] = FolderStorage(manifest.ledger_folder)
-    return found
+    return {place: erasures for place, erasures in found.items() if is_later(erasures)}
 
 
 def _entries(ledgers: list[SiteStorage]) -> list[ledger.Entry]:
-    entries = []
+    entries, damaged = {}, set()
     for each in ledgers:
-        for name in each.names():
+        for name in (name for name in each.names() if name.endswith(".json")):
             try:
-                entries += [ledger.read(each, name)] if name.endswith(".json") else []
+                entries[name] = ledger.read(each, name)
             except (ValueError, TypeError):
-                raise InputError(
-                    f"The note of a withdrawal, {name}, is damaged. Move it away, restore, and record the "
-                    "withdrawal of that day again by hand."
-                ) from None
-    return sorted(entries, key=lambda entry: entry.moment)
+                damaged.add(name)
+    if name := min(damaged - entries.keys(), default=""):
+        raise InputError(
+            f"The note of a withdrawal, {name}, is damaged. Move it away, restore, and record the "
+            "withdrawal of that day again by hand."
+        )
+    return sorted(entries.values(), key=lambda entry: entry.moment)
 
 
 def _copy_files(folder: Path, manifest: Manifest, replace: bool) -> None:

@@ -1,4 +1,4 @@
-"""Copies a running site. Stored files never change, so only one that is deleted meanwhile needs care."""
+"""Copies a running site. A row's files never change, so only one that is deleted meanwhile needs care."""
 
 import uuid
 from collections.abc import Iterator
@@ -7,16 +7,17 @@ from pathlib import Path
 
 from django.apps.registry import Apps
 from django.conf import settings
-from django.core.files.base import ContentFile
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from analytics.errors import InputError
-from classroom.backups import rows
-from classroom.backups.manifest import MANIFEST, Manifest, is_intact, marker, seal
+from classroom.backups import markers, rows
+from classroom.backups.manifest import MANIFEST, SERVED_BY_NEWER, Manifest, is_intact, seal
+from classroom.erasure import ledger
 from classroom.faults import is_outage
 from classroom.storage import AREA_FOLDERS, Area, area, copy_out, is_remote
 from classroom.stored_files import model_keys, referenced_files
+from reid.models.layout import CARD
 
 ID_FILE, LOCK_FILE = "backup-id", "backup.lock"
 MOST_TRIES = 20
@@ -32,10 +33,14 @@ class Made:
 
 
 def back_up(folder: Path) -> Made:
-    if (migration := rows.applied_migration()) is None:
+    markers.refuse_half_restored()
+    migration = rows.applied_migration()
+    apps = rows.models_at(migration) if migration else None
+    if migration and not apps:
+        raise InputError(SERVED_BY_NEWER)
+    # An empty backup would take the place of a good one.
+    if not (migration and apps and apps.get_model(rows.APP, "User").objects.exists()):
         raise InputError("The database holds no site, so there is nothing to back up.")
-    if (apps := rows.models_at(migration)) is None:
-        raise InputError("This site was last served by a newer version of Deskround. Install that one.")
     try:
         backup_id = _claim(folder)
         with FileLock(folder / LOCK_FILE, timeout=0):
@@ -57,13 +62,13 @@ def _claim(folder: Path) -> str:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if (folder / ID_FILE).exists():
         backup_id = (folder / ID_FILE).read_text().strip()
-        if not (backup_id.isalnum() and area("erasures").exists(marker(backup_id))):
+        if not markers.knows_backup(area("erasures"), backup_id):
             raise InputError(f"{folder} holds a backup of another site. Choose a new folder.")
         return backup_id
     if any(path.name != "lost+found" for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files. Choose a new or an empty folder.")
     backup_id = uuid.uuid4().hex
-    area("erasures").save(marker(backup_id), ContentFile(b""))
+    markers.mark_backup(backup_id)
     (folder / ID_FILE).write_text(backup_id)
     return backup_id
 
@@ -73,10 +78,11 @@ def _write(folder: Path, backup_id: str, migration: str, apps: Apps) -> Made:
     digests = {name: digest for name, digest in earlier.items() if is_intact(folder / name, digest)}
     table_file = f"rows-{uuid.uuid4().hex}.zip"
     # The bulk is copied first, so that the moment itself need be held only briefly.
-    missing = _copy(set(_needed(apps)), folder, digests)
+    missing = _copy(set(_needed(apps, earlier)), folder, digests)
     for _try in range(MOST_TRIES):
         with rows.snapshot():
-            made_at, needed = timezone.now(), set(_needed(apps))
+            made_at, needed = timezone.now(), set(_needed(apps, earlier))
+            markers.refuse_half_restored()
             missing_before, missing = missing, _copy(needed, folder, digests)
             # A file that was deleted with its row is not needed at the next try. A lost one still is.
             if missing <= missing_before:
@@ -84,9 +90,10 @@ def _write(folder: Path, backup_id: str, migration: str, apps: Apps) -> Made:
                 break
     else:
         raise InputError("Files are being deleted too quickly to be copied. Try again later.")
-    ledger: set[Stored] = {("erasures", name) for name in area("erasures").names()}
-    _copy(ledger, folder, digests)
-    kept = {name: digests[name] for name in sorted(map(_path, needed | ledger)) if name in digests}
+    markers.mark_backup(backup_id, made_at.isoformat())
+    notes: set[Stored] = {("erasures", name) for name in area("erasures").names() if _is_whole_note(name)}
+    _copy(notes, folder, digests)
+    kept = {name: digests[name] for name in sorted(map(_path, needed | notes)) if name in digests}
     ledger_folder = "" if is_remote() else str(area("erasures").seekable(""))
     whole = {**kept, table_file: seal(folder / table_file)}
     Manifest(backup_id, made_at.isoformat(), migration, ledger_folder, table_file, whole).write(folder)
@@ -97,20 +104,25 @@ def _write(folder: Path, backup_id: str, migration: str, apps: Apps) -> Made:
     for path in ours:
         if path.is_file() and path.relative_to(folder).as_posix() not in whole:
             path.unlink()
-    return Made(count, len(kept), missing)
+    # What an earlier backup holds was not looked for. It is lost only if its row is still there afterwards.
+    absent = needed - {(alias, name) for alias in AREA_FOLDERS for name in area(alias).names()}
+    return Made(count, len(kept), absent & set(_needed(apps, earlier)))
 
 
-def _needed(apps: Apps) -> Iterator[Stored]:
+def _needed(apps: Apps, earlier: dict[str, str]) -> Iterator[Stored]:
     yield from (("default", name) for name, _model, _pk in referenced_files(apps))
+    # No row lists a model's files, and the site may have lost some.
+    held = [path.removeprefix("models/") for path in earlier if path.startswith("models/")]
     for key in model_keys(apps):
-        yield from (("models", name) for name in list(area("models").names(key)) or [f"{key}/model.json"])
+        names = [*area("models").names(key), *(name for name in held if name.startswith(f"{key}/"))]
+        yield from (("models", name) for name in names or [f"{key}/{CARD}"])
 
 
 def _copy(files: set[Stored], folder: Path, digests: dict[str, str]) -> set[Stored]:
     """Adds to `digests` those that it lacks, and returns those that are not in the storage."""
     missing = set()
     for stored in files:
-        if (name := _path(stored)) in digests:
+        if (name := _path(stored)) in digests and not _has_grown(stored, folder / name):
             continue
         (folder / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
@@ -122,6 +134,20 @@ def _copy(files: set[Stored], folder: Path, digests: dict[str, str]) -> set[Stor
         else:
             digests[name] = seal(folder / name)
     return missing
+
+
+def _has_grown(stored: Stored, copy: Path) -> bool:
+    """A model can be caught half written. Any other file is whole before it has a row."""
+    alias, name = stored
+    return alias == "models" and area(alias).exists(name) and area(alias).size(name) > copy.stat().st_size
+
+
+def _is_whole_note(name: str) -> bool:
+    """The site writes a half-written one again, for the next backup."""
+    try:
+        return not name.endswith(".json") or bool(ledger.read(area("erasures"), name))
+    except (ValueError, TypeError, FileNotFoundError):
+        return False
 
 
 def _path(stored: Stored) -> str:

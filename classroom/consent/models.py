@@ -88,3 +88,7 @@ def with_platform_records() -> models.QuerySet[Person]:
 def consenting(*, on_video: bool = False, for_research: bool = False) -> models.QuerySet[Person]:
     """The people who may be named now. A video takes recording consent too, and a study research."""
     return holding(Scope.IDENTIFICATION, *[Scope.RECORDING] * on_video, *[Scope.RESEARCH] * for_research)
+
+
+def scope_names(scopes: list[str]) -> str:
+    return ", ".join(str(Scope(scope).label).lower() for scope in scopes)

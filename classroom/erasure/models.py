@@ -47,3 +47,8 @@ class EarlierExport(models.Model):
 
     def __str__(self) -> str:
         return f"earlier export {self.pk}"
+
+
+def lessons_being_erased() -> models.QuerySet[Lesson]:
+    is_due = models.Q(sources__is_purge_due=True)
+    return Lesson.objects.filter(is_due | models.Q(erasures__in=Erasure.objects.running()))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import Q
 
-from classroom.erasure.models import Erasure
+from classroom.erasure.models import lessons_being_erased
 from classroom.jobs.models import ACTIVE, STOPPED, Job, Work
 from classroom.jobs.queue import enqueue, requeue, update_results
 from classroom.lessons.clock import lesson_clock
@@ -54,7 +54,6 @@ def purge_stranded_videos() -> None:
 
 def retry_stopped_purges() -> None:
     """After a full disk, say. Nobody should have to notice for an erasure to end."""
-    erasing = Lesson.objects.filter(Q(sources__is_purge_due=True) | Q(erasures__in=Erasure.objects.running()))
     of_log = Q(work=Work.READ, source__is_purge_due=True) & ~Q(source__kind=Kind.VIDEO)
     stopped = Job.objects.filter(of_log | Q(work__in=[Work.FIND_VISITS, Work.MASK]), state__in=STOPPED)
-    requeue(stopped.filter(lesson__in=erasing), crashes=0)
+    requeue(stopped.filter(lesson__in=lessons_being_erased()), crashes=0)

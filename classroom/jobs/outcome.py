@@ -27,7 +27,8 @@ def carry_out(attempt: Attempt, work: Callable[[Attempt], None]) -> None:
             shutil.rmtree(scratch_folder(attempt.tag), ignore_errors=True)
         return
     except Superseded:
-        pass
+        if attempt.job.parent_id:
+            attempt.hand_back()  # It may be its parent's attempt that has ended.
     except ConsentChanged:
         attempt.start_again()
     except (InputError, ReidError) as error:

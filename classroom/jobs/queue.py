@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from celery import current_app
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from classroom.erasure.models import Erasure
+from classroom.erasure.models import lessons_being_erased
 from classroom.jobs.models import (
     ACTIVE,
     NO_PART_OF_ERASURE,
@@ -122,8 +122,7 @@ def stop(jobs: QuerySet[Job], state: State, error: str = "", *, is_server_fault:
 
 @transaction.atomic
 def cancel(job: Job) -> None:
-    lesson = Lesson.objects.filter(jobs=job)
-    is_erasing = lesson.filter(Q(sources__is_purge_due=True) | Q(erasures__in=Erasure.objects.running()))
+    is_erasing = lessons_being_erased().filter(jobs=job)
     if job.work not in (Work.FIND_PEOPLE, *NO_PART_OF_ERASURE) and is_erasing.exists():
         raise ValidationError(_("This job is part of erasing someone's data, and cannot be cancelled."))
     if not stop(Job.objects.filter(pk=job.pk), State.CANCELLED):

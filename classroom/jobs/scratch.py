@@ -25,7 +25,7 @@ def discard_stale_scratch() -> None:
     if entries := list(settings.DRAFTS.iterdir()):
         running = running_tags()
         for entry in entries:
-            if entry.is_file():
+            if entry.is_file():  # Version 0.1.0 kept a draft video as a file.
                 entry.unlink(missing_ok=True)
             elif entry.name not in running:
                 shutil.rmtree(entry, ignore_errors=True)

@@ -1,6 +1,7 @@
 """Who belongs in a lesson, where they sat, and who was away."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -50,13 +51,16 @@ def set_seating(lesson: Lesson, *, seats: Mapping[int, Seat | None], absent: Map
             placement.is_set_by_user = True
         placement.is_absent = absent.get(placement.pk, placement.is_absent)
         placement.save()
-    labels = list(
+    check_unshared(
         lesson.placements.filter(is_absent=False).exclude(seat_label="").values_list("seat_label", flat=True)
     )
-    if shared := sorted({label for label in labels if labels.count(label) > 1}):
-        raise ValidationError(_("Two students cannot share a seat: %s.") % ", ".join(shared))
     # Observation logs can name students by their seats.
     reread_logs([lesson])
+
+
+def check_unshared(seat_labels: Iterable[str]) -> None:
+    if shared := sorted(label for label, count in Counter(seat_labels).items() if count > 1):
+        raise ValidationError(_("Two students cannot share a seat: %s.") % ", ".join(shared))
 
 
 def _copy_seat(placement: Placement, seat: Seat | None) -> None:

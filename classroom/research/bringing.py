@@ -8,12 +8,13 @@ from classroom.research.folders import publish, working_folder
 from classroom.research.models import Embedder
 from classroom.writes import save_row
 from reid.models import onnx_folder
+from reid.models.layout import CARD, ONNX, WEIGHTS
 from reid.models.onnx_embedder import OnnxEmbedder
 
 
 def bring_model(path: Path, name: str) -> Embedder:
     """From a folder with an ONNX model, an AGW checkpoint, or a folder that `deskround reid train` made."""
-    can_train = path.is_file() or (path / "model.safetensors").exists()
+    can_train = path.is_file() or (path / WEIGHTS).exists()
     can_scan = path.is_dir() and (bool(onnx_folder.model_files(path)) or not can_train)
     embedder, agw = Embedder(name=name, can_scan=can_scan, can_train=can_train), None
     if can_scan:
@@ -28,10 +29,10 @@ def bring_model(path: Path, name: str) -> Embedder:
     try:
         folder.mkdir(mode=0o700)
         if agw:
-            files.write_weights(agw, folder / files.WEIGHTS)
+            files.write_weights(agw, folder / WEIGHTS)
         if can_scan:
-            (folder / "model.onnx").write_bytes(onnx_folder.read_content(path))
-            (folder / "model.json").write_text(json.dumps(onnx_folder.read_settings(path / "model.json")))
+            (folder / ONNX).write_bytes(onnx_folder.read_content(path))
+            (folder / CARD).write_text(json.dumps(onnx_folder.read_settings(path / CARD)))
         publish(embedder.key)
     except BaseException:
         embedder.delete()

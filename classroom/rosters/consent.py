@@ -14,7 +14,7 @@ from analytics.readers import ReadOptions, label_key
 from analytics.readers.consents import ConsentRow, read_consents
 from analytics.readers.pupils import Pupil, name_key
 from classroom.accounts.models import User
-from classroom.consent.models import Consent, Scope
+from classroom.consent.models import Consent, scope_names
 from classroom.consent.services import give_consent
 from classroom.erasure.reach import Reach, described
 from classroom.erasure.services import withdraw
@@ -111,13 +111,14 @@ class ConsentPlan(Plan):
                 Consent(person=person, scope=scope, recorded_by=self._by, **details) for scope in yes
             ]
             until = _(", until %s") % date_format(row.valid_until) if row.valid_until else ""
-            self.changes.append(Line(_("Consent given"), f"{person.name}: {_labels(yes)}{until}"))
+            self.changes.append(Line(_("Consent given"), f"{person.name}: {scope_names(yes)}{until}"))
         if no:
             self._withdrawn.append(reach := Reach(person, no))
             erased = "".join(f" {label}: {count}." for label, count in described(reach.counts()))
             self.changes.append(
                 Line(
-                    _("Consent withdrawn, and data erased for good"), f"{person.name}: {_labels(no)}.{erased}"
+                    _("Consent withdrawn, and data erased for good"),
+                    f"{person.name}: {scope_names(no)}.{erased}",
                 )
             )
 
@@ -134,7 +135,7 @@ class ConsentPlan(Plan):
         withdrawals = [timezone.localdate(each.withdrawn_at) for each in records]
         if withdrawals and (row.given_on or datetime.date.min) <= max(withdrawals):
             heading = _("Left out: withdrawn, and the row has no later date")
-            self.notes.append(Line(heading, f"{person.name}: {_labels([scope])}"))
+            self.notes.append(Line(heading, f"{person.name}: {scope_names([scope])}"))
             return False
         return True
 
@@ -142,10 +143,6 @@ class ConsentPlan(Plan):
         given = [each.given_on for each in self._records[person.pk, scope] if not each.withdrawn_at]
         if given and row.given_on and row.given_on < max(given):
             heading = _("Left out: consent was given after the row's date")
-            self.notes.append(Line(heading, f"{person.name}: {_labels([scope])}"))
+            self.notes.append(Line(heading, f"{person.name}: {scope_names([scope])}"))
             return False
         return bool(given)
-
-
-def _labels(scopes: list[str]) -> str:
-    return ", ".join(str(Scope(scope).label).lower() for scope in scopes)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
-from classroom.lessons.seating import seating_changed
+from classroom.lessons.seating import check_unshared, seating_changed
 from classroom.photos.services import delete_photos
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson
@@ -48,9 +48,7 @@ def save_enrolments(school_class: SchoolClass, enrolments: Iterable[Enrolment]) 
     for enrolment in saved:
         enrolment.check_fits_class()
     current = school_class.enrolments.not_left_by(timezone.localdate())
-    seats = list(current.exclude(seat=None).values_list("seat__label", flat=True))
-    if shared := sorted({label for label in seats if seats.count(label) > 1}):
-        raise ValidationError(_("Two students cannot share a seat: %s.") % ", ".join(shared))
+    check_unshared(current.exclude(seat=None).values_list("seat__label", flat=True))
     seating_changed(school_class)
 
 

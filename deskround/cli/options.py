@@ -1,4 +1,4 @@
-"""What the commands that work on a site share."""
+"""What the commands share."""
 
 import os
 from collections.abc import Iterator
@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from analytics.errors import InputError
-from deskround.data_folder import SITE_FOLDER
+from deskround.data_folder import DATABASE_FILE, SITE_FOLDER
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 data_option = click.option(
@@ -24,11 +25,11 @@ data_option = click.option(
 
 
 def open_site(data: Path) -> None:
-    from deskround import server
+    from deskround.opening import use_folder
 
-    if not (os.environ.get("DESKROUND_DATABASE_URL") or (data.expanduser() / "deskround.sqlite3").exists()):
+    if not (os.environ.get("DESKROUND_DATABASE_URL") or (data.expanduser() / DATABASE_FILE).exists()):
         raise InputError(f"{data} holds no site. Give the folder that `serve` uses with --data.")
-    server.use_folder(data)
+    use_folder(data)
 
 
 @contextmanager

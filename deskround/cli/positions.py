@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from analytics.errors import InputError, MissingAnswer
+from deskround.cli.options import FOLDER
 
 _FLAGS = {
     "unit": "--unit mm|cm|m|ft or --scale METRES_PER_UNIT",
@@ -140,7 +141,7 @@ def visits(
 @_number("--offset", 0, "SECONDS", "Added to the observer's times.")
 @click.option(
     "--out",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=FOLDER,
     required=True,
     help="Where to write report.html and its tables.",
 )

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from deskround.cli.options import EXISTING_FOLDER, FOLDER
 from reid.posture.paper import DEFAULT_SUBSPACES, MOST_SUBSPACES
 
-_folder = click.argument("folder", type=click.Path(path_type=Path, exists=True, file_okay=False))
+_folder = click.argument("folder", type=EXISTING_FOLDER)
 
 
 @click.group()
@@ -44,7 +45,7 @@ def train(folder: Path, out: Path, subspaces: int) -> None:
 @_folder
 @click.option(
     "--out",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=FOLDER,
     required=True,
     help="Where to write report.html and its tables.",
 )

@@ -1,16 +1,14 @@
 """The tables and the report.html of `deskround posture compare`, which works offline."""
 
 import io
-from importlib import resources
 
-import jinja2
 import pandas as pd
-import plotly.io
 from defusedcsv import csv
 
 from reid.posture.comparison import MEASURES, Comparison
 from reid.posture.paper import DEFAULT_SUBSPACES
 from reid.posture.views import MOST_ALIKE
+from reid.reports import plot_html, render
 
 # Okabe and Ito's colours, with a shape each so that colour is not the only cue.
 _MARKERS = {"#0072B2": "circle", "#D55E00": "diamond", "#009E73": "square", "#CC79A7": "x", "#B07A00": "star"}
@@ -21,8 +19,9 @@ def report_files(result: Comparison, counts: pd.DataFrame) -> dict[str, str]:
     means = result.methods.groupby("method", sort=False)[MEASURES].mean()
     curves = _balanced_accuracy(result.convergence, "epoch")
     away = (curves - curves.iloc[-1]).abs().gt(SETTLED_WITHIN)
-    template = resources.files(__package__).joinpath("posture_report.html").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    page = render(
+        "deskround.cli",
+        "posture_report.html",
         counts=counts,
         means=means,
         ranking=list(means.balanced_accuracy.sort_values(ascending=False, kind="stable").items()),
@@ -61,10 +60,4 @@ def _plot(curves: pd.DataFrame) -> str:
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"},
         "margin": {"l": 55, "r": 10, "t": 60, "b": 50},
     }
-    return plotly.io.to_html(
-        {"data": traces, "layout": layout},
-        config={"showSendToCloud": False, "displayModeBar": False, "responsive": True},
-        full_html=False,
-        validate=False,
-        div_id="convergence",
-    )
+    return plot_html({"data": traces, "layout": layout}, "convergence")

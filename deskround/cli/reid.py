@@ -7,12 +7,11 @@ from typing import Any
 import click
 
 from deskround.cli import reid_train
+from deskround.cli.options import FILE, FOLDER
 from reid.research.agw.settings import Settings
 from reid.research.report import DRAWS, GALLERIES
 
-_FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
 _LABELS = click.Path(path_type=Path, exists=True)
-_FOLDER = click.Path(path_type=Path, file_okay=False)
 
 
 @click.group(context_settings={"show_default": True})
@@ -21,8 +20,8 @@ def reid() -> None:
 
 
 @reid.command()
-@click.argument("folder", metavar="SET", type=_FOLDER)
-@click.argument("video", type=_FILE)
+@click.argument("folder", metavar="SET", type=FOLDER)
+@click.argument("video", type=FILE)
 @click.option("--labels", type=_LABELS, required=True, help="CVAT for video 1.1, MOT, or a tracks.csv.")
 @click.option("--class", "school_class", required=True, help="The class that was filmed.")
 @click.option("--name", show_default="the file's", help="What to call the video in the set.")
@@ -42,8 +41,8 @@ def add(folder: Path, video: Path, **options: Any) -> None:
 
 
 @reid.command()
-@click.argument("folder", metavar="SET", type=_FOLDER)
-@click.option("--out", type=_FOLDER, required=True, help="Where to write report.html and the tables.")
+@click.argument("folder", metavar="SET", type=FOLDER)
+@click.option("--out", type=FOLDER, required=True, help="Where to write report.html and the tables.")
 @click.option(
     "--model",
     "specs",
@@ -83,7 +82,7 @@ def evaluate(folder: Path, out: Path, specs: tuple[str, ...], **options: Any) ->
     required=True,
     help="A new .xml for CVAT, or .zip for MOT.",
 )
-@click.option("--video", type=_FILE, help="Needed for a tracks.csv. Other labels are checked against it.")
+@click.option("--video", type=FILE, help="Needed for a tracks.csv. Other labels are checked against it.")
 def export(labels: Path, to: str, out: Path, video: Path | None) -> None:
     """Write labels, or the tracks.csv of `track`, as CVAT for video or MOT."""
     from deskround.cli import reid_run

@@ -5,15 +5,16 @@ from typing import Any
 
 import click
 
+from deskround.cli.options import EXISTING_FOLDER, FOLDER
 from reid.research.agw.settings import Settings
 from reid.research.samples import Form
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("folder", metavar="SET", type=click.Path(path_type=Path, exists=True, file_okay=False))
+@click.argument("folder", metavar="SET", type=EXISTING_FOLDER)
 @click.option(
     "--out",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=FOLDER,
     required=True,
     help="A new folder for the model. Repeat the command to resume a run that was cut short.",
 )

@@ -4,23 +4,23 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
+from deskround.cli.options import FILE, FOLDER
 
 
 @click.command()
-@click.argument("video", type=_FILE)
+@click.argument("video", type=FILE)
 @click.option(
     "--out",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=FOLDER,
     required=True,
     help="Where to write tracks.csv and report.html.",
 )
-@click.option("--enrol", type=_FILE, metavar="CSV", help="Who is who: person,time,left,top,width,height.")
-@click.option("--floor", type=_FILE, metavar="CSV", help="Four or more floor points: image_x,image_y,x,y.")
+@click.option("--enrol", type=FILE, metavar="CSV", help="Who is who: person,time,left,top,width,height.")
+@click.option("--floor", type=FILE, metavar="CSV", help="Four or more floor points: image_x,image_y,x,y.")
 @click.option(
-    "--seats", type=_FILE, metavar="CSV", help="Name people by the seating chart: student,x,y in metres."
+    "--seats", type=FILE, metavar="CSV", help="Name people by the seating chart: student,x,y in metres."
 )
-@click.option("--ignore", type=_FILE, metavar="CSV", help="Areas such as a mirror: left,top,width,height.")
+@click.option("--ignore", type=FILE, metavar="CSV", help="Areas such as a mirror: left,top,width,height.")
 @click.option("--preview", is_flag=True, help="Also write preview.mp4, with the names drawn in.")
 @click.option(
     "--posture/--no-posture",

@@ -5,19 +5,16 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import cv2
-import jinja2
 import numpy as np
 from PIL import Image
 
+from reid.reports import COLOURS, render
 from reid.table import Table
 
-# Paul Tol's muted and Okabe and Ito's colours. Every path also carries its name.
-COLOURS = ["#0072B2", "#D55E00", "#117733", "#AA4499", "#B07A00", "#332288", "#CC6677", "#2A8C7E", "#882255"]
 CANVAS = 1000
 GAP_SECONDS = 2.5
 
@@ -54,8 +51,9 @@ def write_report(
         _route(name, index, table.times[rows], points[rows], table.confidences[rows], duration)
         for index, (name, rows) in enumerate(table.rows_by_person().items())
     ]
-    template = resources.files(__package__).joinpath("track_report.html").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    page = render(
+        "deskround.cli",
+        "track_report.html",
         video_name=video_name,
         duration=duration,
         routes=routes,

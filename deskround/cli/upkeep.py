@@ -6,9 +6,7 @@ from pathlib import Path
 import click
 
 from analytics.errors import InputError
-from deskround.cli.options import FOLDER, data_option, explaining_servers, open_site
-
-EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from deskround.cli.options import EXISTING_FOLDER, FOLDER, data_option, explaining_servers, open_site
 
 
 @click.command()
@@ -43,13 +41,13 @@ def restore(
     folder: Path, data: Path, replace: bool, erasures: tuple[Path, ...], no_later_erasures: bool
 ) -> None:
     """Fill the site from the backup in FOLDER, and erase again whoever has withdrawn since."""
-    from deskround import server
+    from deskround.opening import sole_use, use_folder
 
-    server.use_folder(data)
+    use_folder(data)
     from classroom.backups.restoring import restore_site
     from deskround.celery import create_broker
 
-    with server.sole_use():
+    with sole_use():
         create_broker()
         done = restore_site(folder, replace=replace, ledgers=erasures, needs_ledger=not no_later_erasures)
     click.echo(f"Restored the site as it was at {done.made_at:%Y-%m-%d %H:%M %Z}.")

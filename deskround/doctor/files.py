@@ -7,6 +7,7 @@ from contextlib import suppress
 from django.apps import apps
 from django.utils import timezone
 
+from classroom.accounts.models import User
 from classroom.deletion import DoomedFile
 from classroom.jobs.models import Worker
 from classroom.sources.models import Upload
@@ -43,15 +44,16 @@ def check_files(delete_orphans: bool) -> Iterator[Finding]:
             "Check that every host has the same storage settings. Copy them back from a backup's files/ or "
             "models/, or delete each upload on its lesson's page and upload it again.",
         )
-    if orphans and delete_orphans and not missing:
+    # With files missing too, or no user, the database may be the wrong one, and the files another site's.
+    if orphans and delete_orphans and not missing and User.objects.exists():
         for name in orphans:
             area().delete(name)
         yield ok(f"Deleted the orphans: {_some(orphans)}.")
     elif orphans:
-        # With files missing too, the database may be the wrong one, and the orphans another site's files.
         yield fault(
             f"Orphaned, so that no erasure reaches them: {_some(orphans)}.",
-            "Once no file is missing, run `deskround doctor --delete-orphans`.",
+            "Check that this is the site's database. Once no file is missing, run "
+            "`deskround doctor --delete-orphans`.",
         )
     elif not missing:
         yield ok(f"All {len(after):,} are there, and none is orphaned.")

@@ -9,11 +9,12 @@ from django.core.files.base import ContentFile
 from django.db import connection
 
 from analytics.errors import InputError
-from classroom.backups.restoring import is_half_restored
+from classroom.backups.markers import is_half_restored
 from classroom.jobs.models import SCHEDULER, Job, State, Worker
 from classroom.jobs.overview import queue_states
 from classroom.storage import area, is_remote
 from deskround.celery import app, has_embedded_broker
+from deskround.data_folder import DATABASE_FILE
 from deskround.doctor.findings import Finding, fault, ok, warning
 from deskround.site_state import check_migrated
 
@@ -21,7 +22,7 @@ LARGE_SQLITE_BYTES = 2 * 10**9
 
 
 def check_database() -> Iterator[Finding]:
-    file, is_sqlite = settings.DATA_FOLDER / "deskround.sqlite3", connection.vendor == "sqlite"
+    file, is_sqlite = settings.DATA_FOLDER / DATABASE_FILE, connection.vendor == "sqlite"
     try:
         check_migrated()
     except InputError as error:

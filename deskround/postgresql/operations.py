@@ -7,14 +7,13 @@ from typing import Any
 from django.db.backends.postgresql import operations
 
 ORDER = "\x01order"
-_ESCAPE = re.compile(r"\\u0000|\\\\")
+# NUL, which PostgreSQL cannot hold, and whatever would pass for our note. A backslash is stepped over.
+_ESCAPE = re.compile(r"\\u0000|\\u0001(?=order)|(\\\\)")
 
 
 class DatabaseOperations(operations.DatabaseOperations):
     def adapt_json_value(self, value: Any, encoder: Any) -> Any:
-        text = _ESCAPE.sub(
-            lambda found: r"\ufffd" if found[0] == r"\u0000" else found[0], json.dumps(value, cls=encoder)
-        )
+        text = _ESCAPE.sub(lambda found: found[1] or r"\ufffd", json.dumps(value, cls=encoder))
         return super().adapt_json_value(json.loads(text, object_hook=_noting_order), None)
 
     def get_db_converters(self, expression: Any) -> list[Any]:

@@ -14,7 +14,7 @@ from classroom.access import To, allowed, get_allowed
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Status, build_reflection
-from classroom.results.term import LESSONS_RUNNING, MOST_LESSONS, NOT_ENROLLED, Term
+from classroom.results.term import MOST_LESSONS, NOT_ENROLLED, Term
 from classroom.school.models import SchoolClass
 from frontend.charts import style
 from frontend.charts.seating import seating_chart
@@ -47,7 +47,6 @@ def term_page(request: HttpRequest, pk: int) -> HttpResponse:
             "charts": charts,
             "findings": words.findings(term),
             "running": [(student, names[student], run) for student, run in runs.items()],
-            "fewest_running": LESSONS_RUNNING,
             "is_cut_off": len(term.lessons) == MOST_LESSONS,
             "grid": [(*student, _cells(term, row)) for row, student in enumerate(names.items())],
             "lessons": [

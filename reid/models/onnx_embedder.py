@@ -11,6 +11,7 @@ import openvino
 
 from reid.appearance import unit
 from reid.errors import ModelError
+from reid.models.layout import CARD
 from reid.models.onnx_folder import (
     USUAL_SIZE,
     Unsuitable,
@@ -30,7 +31,7 @@ class OnnxEmbedder:
     def __init__(self, folder: Path) -> None:
         label = folder.resolve().name
         try:
-            settings = read_settings(folder / "model.json")
+            settings = read_settings(folder / CARD)
             content = read_content(folder)
             self._prepare(read_graph(content), settings)
         except Unsuitable as cause:

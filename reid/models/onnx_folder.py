@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import openvino
 
+from reid.models.layout import IMAGENET, ONNX
+
 USUAL_SIZE = {"height": 256, "width": 128}
-IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 SETTINGS = ("height", "width", "mean", "std", "channels")
 
 
@@ -17,8 +18,8 @@ class Unsuitable(Exception):
 
 
 def model_files(folder: Path) -> list[Path]:
-    if (folder / "model.onnx").is_file():
-        return [folder / "model.onnx"]
+    if (folder / ONNX).is_file():
+        return [folder / ONNX]
     return sorted(folder.glob("*.[oO][nN][nN][xX]"))
 
 

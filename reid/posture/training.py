@@ -90,13 +90,13 @@ class _Network(torch.nn.Module):
         return self.classifier(functional.dropout(features, 0.3))
 
 
-def fit(described: Described, rows: np.ndarray, seed: int = 0) -> Head:
-    torch.manual_seed(seed)
+def fit(described: Described, rows: np.ndarray) -> Head:
+    torch.manual_seed(0)
     network = _Network(described.tokens.shape[2])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, STEPS, pct_start=0.15)
     chances = _chances(described.poses[rows], described.rooms[rows])
-    batches = np.random.RandomState(seed).choice(rows, (STEPS, CROPS_A_STEP), p=chances)
+    batches = np.random.RandomState(0).choice(rows, (STEPS, CROPS_A_STEP), p=chances)
     for batch in batches:
         scores = network(torch.from_numpy(described.tokens[batch]).float())
         optimiser.zero_grad()

@@ -9,6 +9,7 @@ import numpy as np
 
 from reid import appearance
 from reid.errors import ModelError
+from reid.models.layout import WEIGHTS
 from reid.research.provenance import Seen, read_seen
 from reid.research.samples import Form, Sample, SampleModel
 from reid.research.sets import read_picture
@@ -62,7 +63,7 @@ def load_model(spec: str | Path) -> SampleModel:
     seen = read_seen(path) if path else None
     if path and path.suffix.lower() == ".onnx" and path.is_file():
         raise ModelError(f"{spec}: give the folder that holds this ONNX model.")
-    if path and path.is_dir() and not (path / "model.safetensors").exists():
+    if path and path.is_dir() and not (path / WEIGHTS).exists():
         from reid.models.onnx_embedder import OnnxEmbedder
 
         embedder = OnnxEmbedder(path)

@@ -2,17 +2,13 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from importlib import resources
-from typing import Any
 
-import jinja2
 import numpy as np
 from defusedcsv import csv
 
+from reid.reports import COLOURS, render
 from reid.research.report import FEWEST_PEOPLE, METHODS, Report, Row
 
-# Paul Tol's muted and Okabe and Ito's colours. Nothing is told by colour alone.
-COLOURS = ["#0072B2", "#D55E00", "#117733", "#AA4499", "#B07A00", "#332288", "#CC6677", "#2A8C7E", "#882255"]
 BANDS = 4
 _RESULT = ("model", "form", "method", "gallery")
 _PERSON = ("class", "video", "person", "role", "queries", "position_variance")
@@ -20,7 +16,8 @@ _PERSON = ("class", "video", "person", "role", "queries", "position_variance")
 
 def report_body(report: Report) -> str:
     """Escaped HTML, with headings from h2 down."""
-    return _render(
+    return render(
+        "reid.research",
         "findings.html",
         **vars(report),
         methods=METHODS,
@@ -65,7 +62,7 @@ def report_files(report: Report) -> dict[str, bytes]:
             ),
             tones,
         ),
-        "report.html": _render("report.html", body=report_body(report)),
+        "report.html": render("reid.research", "report.html", body=report_body(report)),
     }
     return {name: text.encode("utf-8", "replace") for name, text in files.items()}
 
@@ -96,11 +93,6 @@ def _outlines(video: Row) -> dict[str, list[str]]:
                 last[person] = frame
         outlines[method] = strokes
     return outlines
-
-
-def _render(name: str, **context: Any) -> str:
-    template = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
-    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(context)
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Row]) -> str:

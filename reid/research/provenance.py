@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reid.errors import ModelError
+from reid.models.layout import CARD
 from reid.research.keys import marks_of
 from reid.research.samples import Split
 
 FORMAT = 1
-RECORD, CARD = "people.json", "model.json"
+RECORD = "people.json"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from classroom.jobs import queue, runner, sweeper
 from classroom.jobs.attempt import Attempt, Superseded
 from classroom.jobs.leases import new_lease, worker_name
 from classroom.jobs.models import Job, State, Step, Worker
+from classroom.jobs.outcome import carry_out
 from classroom.lessons.services import delete_lesson
 from classroom.sources.logs import read_log
 from classroom.sources.models import Positions
@@ -112,6 +113,20 @@ def test_a_piece_that_fails_on_a_helpers_host_goes_back_to_its_own_worker(job):
     piece = Job.objects.create(parent=job, piece=[0, 30], work=job.work, queue=job.queue)
     Attempt.claim(piece.pk).fail("This host has no models.")
     assert (state(piece), state(job)) == (State.QUEUED, State.RUNNING)
+
+
+def test_a_piece_is_handed_back_when_its_parent_is_queued_again(job):
+    parent = Attempt.claim(job.pk)
+    piece = Job.objects.create(parent=job, piece=[0, 30], work=job.work, queue=job.queue)
+    queue.requeue(Job.objects.filter(pk=job.pk))
+    carry_out(Attempt.claim(piece.pk), lambda _piece: parent.report(0.5))
+    assert state(piece) == State.QUEUED
+
+
+def test_json_comes_back_as_it_was_stored_even_with_an_odd_key(job):
+    piece = Job.objects.create(parent=job, piece={"long": 1, "a\\u0000": 2, "\x01order": 3}, work=job.work)
+    piece.refresh_from_db()
+    assert (list(piece.piece)[:2], list(piece.piece.values())) == (["long", "a\\u0000"], [1, 2, 3])
 
 
 def test_a_lost_message_is_sent_again(job, monkeypatch):

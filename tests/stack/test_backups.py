@@ -2,13 +2,16 @@
 
 import itertools
 import shutil
+import sqlite3
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.live.server import Api, Server, deskround, wait_for
+from tests.reid.test_embedders import save_model
 from tests.stack.disks import small_disk
 from tests.stack.lesson import MARKER
 from tests.stack.servers import new_site, stored_files
@@ -154,12 +157,55 @@ def test_a_backup_mends_a_file_that_has_rotted_in_it(school, backup):
     assert contents(backup) == before
 
 
+def test_a_backup_keeps_and_reports_what_the_site_has_lost(school, tmp_path):
+    save_model(tmp_path / "model")
+    school.run("add-model", tmp_path / "model")
+    model = next(school.data.glob("models/*/model.onnx"))
+    weights = model.read_bytes()
+    model.write_bytes(weights[:9])
+    school.run("backup", backup := tmp_path / "backup")
+    model.write_bytes(weights)
+    school.run("backup", backup)
+    before = contents(backup)
+    shutil.rmtree(model.parent)
+    next(path for path in school.data.glob("files/**/*") if path.is_file()).unlink()
+    assert "Files that the site lacks: 3" in school.run("backup", backup, status=1)
+    assert (contents(backup), (backup / model.relative_to(school.data)).read_bytes()) == (before, weights)
+
+
+def test_an_older_copy_does_not_pass_for_the_record_of_later_withdrawals(school, backup, tmp_path):
+    shutil.copytree(backup, older := tmp_path / "older")
+    school.run("backup", backup)
+    school.data.rename(tmp_path / "lost")
+    site = Site(tmp_path / "new")
+    assert "older than this backup" in site.run("restore", backup, "--erasures", older, status=2)
+    site.run("restore", older, "--erasures", backup)
+
+
+def test_an_emptied_database_destroys_neither_the_backup_nor_the_files(school, backup):
+    before, files = contents(backup), set(school.data.glob("files/**/*"))
+    with closing(sqlite3.connect(school.data / "deskround.sqlite3")) as database, database:
+        for (table,) in database.execute("SELECT tbl_name FROM sqlite_master").fetchall():
+            if table.startswith("classroom_"):
+                database.execute(f"DELETE FROM {table}")
+    assert "holds no site" in school.run("backup", backup, status=2)
+    assert "Orphaned" in school.run("doctor", "--delete-orphans", status=1)
+    assert (contents(backup), set(school.data.glob("files/**/*"))) == (before, files)
+
+
+def test_a_mistyped_setting_is_explained(school):
+    school.environment["DESKROUND_TIME_ZONE"] = "Europe/Lundon"
+    assert "Europe/Lundon" in school.run("doctor", status=2)
+
+
 def test_a_restore_onto_a_full_disk_is_never_served_and_can_be_run_again(school, backup, tmp_path):
     site = Site(tmp_path / "small")
     (site.data / "files").mkdir(parents=True)
     with small_disk(site.data / "files", "16k"):
         assert "No space left" in site.run("restore", backup, status=2)
     assert "was interrupted" in site.run("serve", "--port", 0, status=2)
+    (site.data / "erasures" / (marker := next(backup.glob("erasures/backup-*"))).name).touch()
+    assert "was interrupted" in site.run("backup", marker.parents[1], status=2)
     site.run("restore", backup)
     with site.served() as server:
         check_whole(server, school.answers)

@@ -14,13 +14,13 @@ from torch import Tensor
 
 from reid.errors import ModelError
 from reid.models import store
+from reid.models.layout import WEIGHTS
 from reid.research.agw.imagenet import agw_key
 from reid.research.agw.model import AgwModel, best_device
 from reid.research.agw.network import Agw
 from reid.research.agw.settings import FULL_HEIGHT, Settings, TrainingError
 from reid.research.samples import Form
 
-WEIGHTS, CARD, ONNX = "model.safetensors", "model.json", "model.onnx"
 DEFAULT_IMAGENET = "microsoft/resnet-50"
 STEM = "base.conv1.weight"
 NAMED_KEYS = 5

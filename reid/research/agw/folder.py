@@ -11,7 +11,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from reid.research.agw.files import CARD, ONNX, WEIGHTS, model_name, write_onnx, write_weights
+from reid.models.layout import CARD, ONNX, WEIGHTS
+from reid.research.agw.files import model_name, write_onnx, write_weights
 from reid.research.agw.learner import Learner
 from reid.research.agw.model import AgwModel
 from reid.research.agw.settings import TrainingError

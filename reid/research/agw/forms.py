@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from reid.errors import ReidError
+from reid.models.layout import IMAGENET
 from reid.research.samples import Form, Sample
 from reid.research.sets import read_picture
 
-IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 # The mask is the fourth channel.
 MEAN, SPREAD = (255 * np.array([*IMAGENET[key], 0.5], np.float32) for key in ("mean", "std"))
 HEAD, BODY, LEGS = 0.13, 0.37, 0.50

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from reid.models.layout import IMAGENET
 from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import read_model
 from reid.research.agw.folder import RunFolder
-from reid.research.agw.forms import IMAGENET, check_form, shaped
+from reid.research.agw.forms import check_form, shaped
 from reid.research.agw.imagenet import shrink_filters, wake_outputs
 from reid.research.agw.learner import Learner, rate_share
 from reid.research.agw.model import AgwModel, best_device, precision

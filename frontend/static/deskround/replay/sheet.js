@@ -2,7 +2,7 @@ import { clamp, clock } from "./page.js";
 
 export const INK = "#212529";
 export const MUTED = "#5f676e";
-export const GRID = "#e6e9ec";
+const GRID = "#e6e9ec";
 const PLAYHEAD = "#b8440a";
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 const TICK_PIXELS = 62;
