@@ -39,7 +39,6 @@ services:
       DESKROUND_LISTEN_PORT: "8000"
       # The proxy's requests arrive from the gateway of Docker's own network.
       DESKROUND_PROXIES: ${DESKROUND_PROXIES:-172.16.0.0/12,192.168.0.0/16}
-      DESKROUND_WEB_PROCESSES: ${DESKROUND_WEB_PROCESSES:-2}
     depends_on:
       postgres: {condition: service_healthy}
       redis: {condition: service_healthy}

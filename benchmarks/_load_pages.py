@@ -70,7 +70,7 @@ def _whole_site() -> Iterator[tuple[str, list[psutil.Process]]]:
         if connection.vendor != "sqlite":
             services = [["scheduler"], ["worker", "quick"], ["worker", "video"]]
             others = [stack.enter_context(running(*each)) for each in services]
-            command = ["web", "--processes", "2"]
+            command = ["web"]
         url, web = stack.enter_context(serving(*command))
         yield url, [web, *others]
 

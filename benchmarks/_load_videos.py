@@ -47,7 +47,7 @@ def measure_upload(report: Report, teacher: Teacher, film: Path) -> None:
     report.heading("A 2 GB upload and its playback")
     lesson, (_row, token) = _new_lesson(teacher), create_token(user=teacher.user, name="benchmark")
     with (
-        serving("web") as (url, web),
+        serving("web", "--processes", "1") as (url, web),
         httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=600) as http,
     ):
         report.figure("Baseline: the web process before it, MB", _peak_bytes(web) / 1e6)

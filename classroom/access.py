@@ -128,7 +128,7 @@ def _works_on_lesson(user: User) -> Q:
 def _analyses_lesson(user: User) -> Q:
     """Its teachers, and researchers who could export it."""
     refusing = with_teacher_outside(consenting(for_research=True))
-    return _taught_lesson(user) | (Q(school_class__in=_classes_studied(user)) & ~Q(pk__in=refusing))
+    return _taught_lesson(user) | (Q(school_class__in=_classes_studied(user)) & ~Q(pk__among=refusing))
 
 
 def _in_own_lesson(user: User) -> Q:
@@ -165,11 +165,11 @@ def _watches_original(user: User) -> Q:
     """While names are reviewed, or for as long as everyone in it agrees. Never during an erasure."""
     recorded = holding(Scope.RECORDING)
     refusing = Q(
-        source__lesson__in=Placement.objects.filter(is_absent=False)
-        .exclude(student__in=recorded)
+        source__lesson__among=Placement.objects.filter(is_absent=False)
+        .exclude(student__among=recorded)
         .values("lesson")
     )
-    refusing |= Q(source__lesson__in=with_teacher_outside(recorded))
+    refusing |= Q(source__lesson__among=with_teacher_outside(recorded))
     is_kept = Q(source__is_purge_due=False) & ~Q(source__file="")
     return _in_open_source(user) & is_kept & (Q(is_closed=False) | ~refusing)
 
@@ -178,7 +178,9 @@ def _watches_masked_copy(user: User) -> Q:
     """Only while everyone whom it shows agrees to be seen by this user."""
 
     def shows_only(people: QuerySet[Person]) -> Q:
-        return ~Q(pk__in=MaskedCopy.shown.through.objects.exclude(person__in=people).values("maskedcopy"))
+        return ~Q(
+            pk__among=MaskedCopy.shown.through.objects.exclude(person__among=people).values("maskedcopy")
+        )
 
     as_researcher = Q(video__source__lesson__school_class__in=_classes_studied(user))
     as_researcher &= ~Q(video__source__lesson__school_class__in=_classes_taught(user))
@@ -203,7 +205,7 @@ def _about_own_consent(user: User) -> Q:
 
 def _sees_enrolment(user: User) -> Q:
     """Only admins, who record consent, see the students who have not given it."""
-    nameable = Q(role=Enrolment.Role.TEACHER) | Q(person__in=consenting())
+    nameable = Q(role=Enrolment.Role.TEACHER) | Q(person__among=consenting())
     return _admin(user) | (Q(school_class__in=allowed(user, SchoolClass, To.ADD_LESSONS)) & nameable)
 
 
@@ -231,20 +233,22 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             ApiToken: lambda user: Q(user=user),
             Consent: _about_own_consent,
             Share: _in_taught_lesson,
-            WrongVisit: lambda user: _in_taught_lesson(user) & Q(student__in=consenting()),
-            PlatformRecord: lambda user: _in_taught_lesson(user) & Q(student__in=with_platform_records()),
+            WrongVisit: lambda user: _in_taught_lesson(user) & Q(student__among=consenting()),
+            PlatformRecord: lambda user: _in_taught_lesson(user) & Q(student__among=with_platform_records()),
             PoseCrop: lambda user: Q(
-                video__in=allowed(user, Video, To.WATCH_ORIGINAL), student__in=with_posture()
+                video__in=allowed(user, Video, To.WATCH_ORIGINAL), student__among=with_posture()
             ),
             Experiment: _in_own_study,
             Lesson: _works_on_lesson,
             Phase: _in_own_lesson,
             Job: _in_own_lesson,
-            Placement: lambda user: _in_own_lesson(user) & Q(student__in=consenting()),
+            Placement: lambda user: _in_own_lesson(user) & Q(student__among=consenting()),
             Upload: lambda user: _in_own_lesson(user) & Q(user=user),
             Video: _in_open_source,
-            FoundPerson: lambda user: _in_open_source(user) & Q(pk__in=FoundPerson.objects.not_withheld()),
-            Photo: lambda user: Q(person__in=allowed(user, Person)) & Q(person__in=consenting(on_video=True)),
+            FoundPerson: lambda user: _in_open_source(user) & Q(pk__among=FoundPerson.objects.not_withheld()),
+            Photo: lambda user: (
+                Q(person__in=allowed(user, Person)) & Q(person__among=consenting(on_video=True))
+            ),
             Figure: lambda user: Q(found_person__in=allowed(user, FoundPerson)),
         }
     ),

@@ -59,8 +59,8 @@ class Audience:
     @cached_property
     def _scrubber(self) -> Scrubber:
         people = people_of_class(self.lesson)
-        hidden = dict.fromkeys(people.exclude(pk__in=self.students), NOBODY)
-        renamed = people.filter(pk__in=self.students) if self.hides_names else []
+        hidden = dict.fromkeys(people.exclude(pk__among=self.students), NOBODY)
+        renamed = people.filter(pk__among=self.students) if self.hides_names else []
         return Scrubber({person: self.name(person) for person in renamed} | hidden)
 
 
@@ -81,7 +81,7 @@ class Nameless(Audience):
     @cached_property
     def _labels(self) -> dict[int, str]:
         students = list(
-            self.lesson.placements.filter(student__in=self.students).values_list("student", flat=True)
+            self.lesson.placements.filter(student__among=self.students).values_list("student", flat=True)
         )
         random.SystemRandom().shuffle(students)
         teachers = enumerate(self.lesson.teachers.values_list("pk", flat=True), 1)

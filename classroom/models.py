@@ -1,4 +1,4 @@
-"""Registers each subject's models with Django."""
+"""Registers each subject's models, and our lookup, with Django."""
 
 import classroom.accounts.models
 import classroom.audit.models
@@ -8,6 +8,7 @@ import classroom.erasure.models
 import classroom.exports.models
 import classroom.jobs.models
 import classroom.lessons.models
+import classroom.lookups
 import classroom.participation.models
 import classroom.photos.models
 import classroom.platform.models

@@ -3,12 +3,14 @@
 import gc
 import importlib
 import ipaddress
+import multiprocessing
 import os
 import signal
 import socket
 import ssl
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -52,7 +54,11 @@ class Address:
 
 
 def serve(
-    folder: Path, address: Address, prepare: Callable[[str], None], video_python: str | None = sys.executable
+    folder: Path,
+    address: Address,
+    prepare: Callable[[str], None],
+    processes: int = 1,
+    video_python: str | None = sys.executable,
 ) -> None:
     """`prepare` gets the site's URL once the workers run, just before the first request is answered."""
     if video_python not in (None, sys.executable):
@@ -64,7 +70,7 @@ def serve(
         migrate()
         with workers_running(video_python):
             prepare(address.url(listener.getsockname()[1]))
-            uvicorn.Server(_config(address)).run(sockets=[listener])
+            _answer(address, listener, processes)
 
 
 def serve_pages(folder: Path, address: Address, prepare: Callable[[str], None], processes: int) -> None:
@@ -77,19 +83,24 @@ def serve_pages(folder: Path, address: Address, prepare: Callable[[str], None], 
         migrate()
         prepare(address.url(listener.getsockname()[1]))
         with renewing(tidy_this_host):
-            if processes == 1:
-                uvicorn.Server(_config(address)).run(sockets=[listener])
-            else:
-                Multiprocess(_config(address, processes), sockets=[listener]).run()
+            _answer(address, listener, processes)
 
 
 def warm_application() -> Any:
     from deskround.asgi import application
 
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     # The collector would otherwise walk every imported module, and stall a page for 0.2 s.
     importlib.import_module(settings.ROOT_URLCONF)
     gc.freeze()
     return application
+
+
+def _exit_with_parent() -> None:
+    """A process that outlived a killed server would keep its port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
 
 
 @contextmanager
@@ -108,8 +119,8 @@ def _opened(folder: Path, address: Address) -> Iterator[socket.socket]:
         yield listener
 
 
-def _config(address: Address, processes: int = 1) -> uvicorn.Config:
-    return uvicorn.Config(
+def _answer(address: Address, listener: socket.socket, processes: int) -> None:
+    config = uvicorn.Config(
         f"{__name__}:{warm_application.__name__}",
         factory=True,
         workers=processes,
@@ -121,6 +132,10 @@ def _config(address: Address, processes: int = 1) -> uvicorn.Config:
         timeout_graceful_shutdown=3,
         timeout_worker_healthcheck=60,
     )
+    if processes == 1:
+        uvicorn.Server(config).run(sockets=[listener])
+    else:
+        Multiprocess(config, sockets=[listener]).run()
 
 
 def _check_python(python: str) -> None:

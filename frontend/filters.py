@@ -1,9 +1,11 @@
 from typing import Any
 
 from django import template
+from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
+from jinja2.utils import htmlsafe_json_dumps
 
 from classroom.consent.models import scope_names
 from classroom.results.reflection import Status, Student
@@ -11,6 +13,13 @@ from classroom.results.reflection import Status, Student
 register = template.Library()
 
 UNKNOWN = "–"
+
+
+@register.filter
+def json_script(value: Any, element_id: str) -> str:
+    """In place of Django's, whose escaping takes longer than building a lesson's charts."""
+    text = htmlsafe_json_dumps(value, cls=DjangoJSONEncoder, separators=(",", ":"))
+    return format_html('<script id="{}" type="application/json">{}</script>', element_id, text)
 
 
 @register.filter

@@ -1,9 +1,23 @@
+import threading
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 
 View = Callable[[HttpRequest], HttpResponse]
+
+MOST_AT_ONCE = 16
+
+
+def take_turns(get_response: View) -> View:
+    """Each request has its own connection, and in a rush PostgreSQL would run out of them."""
+    turns = threading.Semaphore(MOST_AT_ONCE)
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        with turns:
+            return get_response(request)
+
+    return middleware
 
 
 def never_cache(get_response: View) -> View:

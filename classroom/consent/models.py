@@ -62,6 +62,7 @@ class Consent(models.Model):
 
 
 def holding(*scopes: str) -> models.QuerySet[Person]:
+    """Filter other rows by these people with `__among`, whose cost does not grow with the site."""
     return _holding(scopes, timezone.localdate()).all()
 
 
@@ -70,7 +71,8 @@ def _holding(scopes: tuple[str, ...], day: datetime.date) -> models.QuerySet[Per
     """Nearly every query builds this one. It is only ever copied, so no answer is kept."""
     people = Person.objects.all()
     for scope in scopes:
-        people = people.filter(pk__in=Consent.objects.in_force(day).filter(scope=scope).values("person"))
+        given = Consent.objects.in_force(day).filter(scope=scope, person=models.OuterRef("pk"))
+        people = people.filter(models.Exists(given))
     return people
 
 

@@ -51,7 +51,7 @@ def people_of_class(lesson: Lesson) -> QuerySet[Person]:
 
 def scrubber_for(lesson: Lesson) -> Scrubber:
     """Hides whoever in the lesson's class may not be named."""
-    return Scrubber.hiding(people_of_class(lesson).exclude(pk__in=consenting()))
+    return Scrubber.hiding(people_of_class(lesson).exclude(pk__among=consenting()))
 
 
 def without_accents(text: str) -> str:

@@ -65,7 +65,7 @@ def give_own_consent(user: User, scopes: Iterable[Scope]) -> None:
 
 
 def teachers_without_consent(lesson: Lesson, *, on_video: bool) -> list[Person]:
-    return list(lesson.teachers.exclude(pk__in=consenting(on_video=on_video)))
+    return list(lesson.teachers.exclude(pk__among=consenting(on_video=on_video)))
 
 
 def check_teachers_consent(lesson: Lesson, *, on_video: bool) -> None:

@@ -115,8 +115,10 @@ POSITIONS = Table(
 
 def lessons_for(study: Study) -> QuerySet[Lesson]:
     refusing = with_teacher_outside(consenting(for_research=True))
-    lessons = Lesson.objects.filter(school_class__studies=study).exclude(pk__in=refusing)
-    has_data = Q(pk__in=Source.objects.values("lesson")) | Q(pk__in=PlatformRecord.objects.values("lesson"))
+    lessons = Lesson.objects.filter(school_class__studies=study).exclude(pk__among=refusing)
+    has_data = Q(pk__among=Source.objects.values("lesson")) | Q(
+        pk__among=PlatformRecord.objects.values("lesson")
+    )
     return lessons.filter(has_data).select_related("room").order_by("date", "pk")
 
 
@@ -159,7 +161,9 @@ def export_study(study: Study, *, by: User) -> StreamingHttpResponse:
     }
     archive.zip.writestr("parameters.json", json.dumps(parameters, indent=2))
     with transaction.atomic():
-        if not people.keys() <= set(consenting(for_research=True).values_list("pk", flat=True)):
+        if not people.keys() <= set(
+            consenting(for_research=True).filter(pk__in=people).values_list("pk", flat=True)
+        ):
             archive.discard()
             raise ValidationError(_("Someone's consent has just ended. Export again."))
         export = Export.objects.create(

@@ -61,7 +61,7 @@ class Lesson(models.Model):
         return Person.objects.filter(Q(pk__in=students) | Q(pk__in=self.teachers.all()))
 
     def has_teacher_among(self, people: models.QuerySet[Person]) -> bool:
-        return self.teachers.filter(pk__in=people).exists()
+        return self.teachers.filter(pk__among=people).exists()
 
     def present_besides(self, students: Iterable[int]) -> "models.QuerySet[Placement]":
         return self.placements.filter(is_absent=False).exclude(student__in=list(students))
@@ -69,7 +69,7 @@ class Lesson(models.Model):
 
 def with_teacher_outside(people: models.QuerySet[Person]) -> models.QuerySet[Any]:
     """The ids of those lessons, as a subquery."""
-    return Lesson.teachers.through.objects.exclude(person__in=people).values("lesson")
+    return Lesson.teachers.through.objects.exclude(person__among=people).values("lesson")
 
 
 class Share(models.Model):

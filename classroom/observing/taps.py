@@ -43,7 +43,8 @@ def own_log(lesson: Lesson, user: User, video: Source | None) -> QuerySet[Source
 
 
 def entries_of(logs: QuerySet[Source]) -> list[Entry]:
-    nameable = set(consenting().values_list("pk", flat=True))
+    tapped = FoundPerson.objects.filter(source__in=logs).values("person")
+    nameable = set(consenting().filter(pk__in=tapped).values_list("pk", flat=True))
     return [
         Entry(row.key, row.revision, row.start, row.end, students, row.event == OBSERVING)
         for row in Observation.objects.filter(source__in=logs).prefetch_related("students")
@@ -57,7 +58,7 @@ def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source 
     """A visit to nobody is removed. A student whose consent has ended is left out, and holds up no other."""
     check_teachers_consent(lesson, on_video=False)
     log = own_log(lesson, by, video).first() or _new_log(lesson, by, video)
-    nameable = set(lesson.placements.filter(student__in=consenting()).values_list("student", flat=True))
+    nameable = set(lesson.placements.filter(student__among=consenting()).values_list("student", flat=True))
     for entry in entries:
         row = log.observations.filter(key=entry.key).first() or Observation(source=log, key=entry.key)
         if row.pk and row.revision >= entry.revision:
@@ -81,7 +82,7 @@ def purge_taps(log: Source) -> None:
     if not log.lesson.has_teacher_among(consenting()):
         delete_source(log)
         return
-    log.found_people.exclude(person__in=consenting()).delete()
+    log.found_people.exclude(person__among=consenting()).delete()
     log.observations.filter(students=None, event="").delete()
     Source.objects.filter(pk=log.pk).update(is_purge_due=False, purged_at=timezone.now())
     _settle(log)

@@ -57,7 +57,7 @@ def gather_participation(reflection: Reflection) -> ParticipationEvidence:
     students = [each for agreed in [set(agreeing)] for each in present.values() if each.id in agreed]
 
     series, made_with = defaultdict(list), []
-    rows = Postures.objects.filter(source__in=list(clock.shifts), student__in=with_posture())
+    rows = Postures.objects.filter(source__in=list(clock.shifts), student__among=with_posture())
     for row in rows.filter(student__in=present).order_by("source"):
         stored = PostureSeries.from_bytes(bytes(row.packed))
         series[row.student_id].append(
@@ -67,7 +67,7 @@ def gather_participation(reflection: Reflection) -> ParticipationEvidence:
             made_with.append(row.made_with)
 
     records, end = defaultdict(list), reflection.span.end
-    rows_of_records = lesson.platform_records.filter(student__in=with_platform_records())
+    rows_of_records = lesson.platform_records.filter(student__among=with_platform_records())
     for student, activity, took_part, time, item, mark in rows_of_records.values_list(
         "student", "activity", "took_part", "time", "item", "mark"
     ):

@@ -15,7 +15,9 @@ from classroom.writes import save_row
 @transaction.atomic
 def rate(lesson: Lesson, levels: Mapping[int, int | None], *, by: Person) -> None:
     """`levels` is by student. None goes back to the computed level."""
-    agreeing = lesson.placements.filter(is_absent=False, student__in=with_posture() | with_platform_records())
+    agreeing = lesson.placements.filter(
+        is_absent=False, student__among=with_posture() | with_platform_records()
+    )
     if not levels.keys() <= set(agreeing.values_list("student", flat=True)):
         raise ValidationError(_("Only a student who was there, and has consented to this, can have a level."))
     replaced = lesson.ratings.filter(student__in=levels)
@@ -31,7 +33,7 @@ def rate(lesson: Lesson, levels: Mapping[int, int | None], *, by: Person) -> Non
 def unlearn(person: Person) -> None:
     """After a withdrawal: no rating outlasts its consent, and no weights keep what was withdrawn."""
     teachers = set(person.ratings.values_list("teacher", flat=True))
-    person.ratings.exclude(student__in=with_posture() | with_platform_records()).delete()
+    person.ratings.exclude(student__among=with_posture() | with_platform_records()).delete()
     for teacher in teachers:
         learn_weights(teacher)
 

@@ -40,7 +40,7 @@ class Match:
 def importable(user: Any, school_class: SchoolClass) -> QuerySet[Person]:
     students = with_platform_records().filter(pk__in=school_class.enrolments.students().values("person"))
     is_teacher = may(user, school_class, To.TEACH)
-    return students if is_teacher else students.filter(pk__in=consenting(for_research=True))
+    return students if is_teacher else students.filter(pk__among=consenting(for_research=True))
 
 
 class Roll:

@@ -58,7 +58,7 @@ def named_boxes(video: Video) -> dict[int, Boxes]:
 
 def students_to_read(video: Video) -> set[int]:
     """Those who were there and have that consent. A masked copy is too blurred to read."""
-    present = video.source.lesson.placements.filter(is_absent=False, student__in=with_posture())
+    present = video.source.lesson.placements.filter(is_absent=False, student__among=with_posture())
     students = set(present.values_list("student", flat=True)) if has_original(video) else set()
     if not students:
         return students
@@ -68,12 +68,11 @@ def students_to_read(video: Video) -> set[int]:
 
 def awaiting_confirmation(lesson: Lesson) -> QuerySet[Figure]:
     """A guessed name could be on a classmate without that consent, unless the class has none."""
-    if not lesson.placements.filter(is_absent=False).exclude(student__in=with_posture()).exists():
+    if not lesson.placements.filter(is_absent=False).exclude(student__among=with_posture()).exists():
         return Figure.objects.none()
-    named = Figure.objects.filter(
-        found_person__source__lesson=lesson, found_person__person__in=with_posture()
-    )
-    return named.exclude(basis=Figure.Basis.CONFIRMED).filter(found_person__person__user=None)
+    students = lesson.placements.filter(student__among=with_posture()).values("student")
+    named = Figure.objects.filter(found_person__source__lesson=lesson, found_person__person__in=students)
+    return named.exclude(basis=Figure.Basis.CONFIRMED)
 
 
 def has_original(video: Video) -> bool:

@@ -51,7 +51,7 @@ def save_school(school: School) -> None:
             model.objects.all().delete()
         _delete_batches(PoseBatch.objects.all())
         purge(holding_postures(Source.objects.all()))
-        Rating.objects.exclude(student__in=with_platform_records()).delete()
+        Rating.objects.exclude(student__among=with_platform_records()).delete()
         learn_all_again()
     for lesson in lessons:
         update_results(lesson)

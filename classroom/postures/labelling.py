@@ -19,7 +19,7 @@ MOST_LABELS = 2000
 
 def crops_of(room: RoomPoses) -> QuerySet[PoseCrop]:
     in_room = PoseCrop.objects.filter(video__source__lesson__room=room.pk, model=room.model)
-    return in_room.filter(student__in=with_posture())
+    return in_room.filter(student__among=with_posture())
 
 
 def crops_to_label(room: RoomPoses, among: QuerySet[PoseCrop], count: int) -> list[int]:

@@ -69,7 +69,7 @@ class IntentionSerializer(OwnWordsSerializer):
         fields = ["id", "lesson", "aim", "students", "text", "was_kept"]
 
     def to_representation(self, instance: Intention) -> dict[str, Any]:
-        shown = instance.students.filter(pk__in=self.context["audience"](instance.lesson).students)
+        shown = instance.students.filter(pk__among=self.context["audience"](instance.lesson).students)
         return {**super().to_representation(instance), "students": [each.pk for each in shown]}
 
 

@@ -26,12 +26,12 @@ MOST_TRACKS = 500
 
 
 def people_to_label(source: Source) -> QuerySet[Person]:
-    return source.lesson.people_present().filter(pk__in=studied_people())
+    return source.lesson.people_present().filter(pk__among=studied_people())
 
 
 def import_labels(study: Study, source: Source, upload: File) -> LabelFile:
     """It replaces the study's earlier labels of that video. A job then fits it to the frames."""
-    others = Scrubber.hiding(people_of_class(source.lesson).exclude(pk__in=studied_people()))
+    others = Scrubber.hiding(people_of_class(source.lesson).exclude(pk__among=studied_people()))
     try:
         with reading(upload) as path:
             labels = read_labels(path, name=_("The file of labels"))

@@ -67,7 +67,7 @@ class LabelTrack(models.Model):
 class EmbedderQuerySet(models.QuerySet["Embedder"]):
     def usable(self) -> "EmbedderQuerySet":
         """Consent that has run out sets a model aside at once, though only a withdrawal retires it."""
-        lapsed = Embedder.trained_on.through.objects.exclude(person__in=studied_people())
+        lapsed = Embedder.trained_on.through.objects.exclude(person__among=studied_people())
         return self.filter(retired_at=None).exclude(pk__in=lapsed.values("embedder"))
 
 
@@ -140,4 +140,4 @@ class Experiment(models.Model):
     @property
     def has_result(self) -> bool:
         """Consent that has run out hides it at once."""
-        return self.result is not None and not self.people.exclude(pk__in=studied_people()).exists()
+        return self.result is not None and not self.people.exclude(pk__among=studied_people()).exists()

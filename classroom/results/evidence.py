@@ -38,9 +38,9 @@ def gather_evidence(lesson: Lesson, students: QuerySet[Person] | None = None) ->
     """`students` narrows it to some of those who consent."""
     sources = list(lesson.sources.select_related("video").defer("video__backdrop"))
     clock = lesson_clock(lesson, sources)
-    teachers = list(lesson.teachers.filter(pk__in=consenting()))
+    teachers = list(lesson.teachers.filter(pk__among=consenting()))
     nameable = consenting() if students is None else students
-    placements = list(lesson.placements.filter(student__in=nameable).select_related("student"))
+    placements = list(lesson.placements.filter(student__among=nameable).select_related("student"))
     people = [teacher.pk for teacher in teachers] + [
         each.student_id for each in placements if not each.is_absent
     ]

@@ -41,7 +41,9 @@ class Term:
     """
 
     def __init__(self, lessons: QuerySet[Lesson]) -> None:
-        analysed = lessons.filter(analysis__isnull=False).exclude(pk__in=with_teacher_outside(consenting()))
+        analysed = lessons.filter(analysis__isnull=False).exclude(
+            pk__among=with_teacher_outside(consenting())
+        )
         latest = analysed.order_by("-date", "-start_time", "-pk")[:MOST_LESSONS]
         rows = latest.values_list("pk", "title", "date", "analysis__seconds", "analysis__share_watched")
         self.lessons = [TermLesson(*row) for row in rows][::-1]
@@ -130,7 +132,7 @@ class Term:
 
     def _overrule(self) -> None:
         ratings = Rating.objects.filter(
-            lesson__in=self._columns, student__in=with_posture() | with_platform_records()
+            lesson__in=self._columns, student__among=with_posture() | with_platform_records()
         )
         for student, lesson, level in ratings.values_list("student", "lesson", "level"):
             cell = self._rows.get(student), self._columns[lesson]

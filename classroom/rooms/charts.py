@@ -79,7 +79,7 @@ def import_seating(
         placement.save()
     # A row that matches nobody could be anyone's. A chart is also no word on those who may not be named.
     if len(placed) == len(rows):
-        lesson.placements.filter(student__in=consenting()).exclude(student__in=list(placed)).update(
+        lesson.placements.filter(student__among=consenting()).exclude(student__in=list(placed)).update(
             is_absent=True
         )
     reread_logs([lesson])

@@ -145,8 +145,8 @@ class Upload(models.Model):
 class FoundPersonQuerySet(models.QuerySet["FoundPerson"]):
     def named(self) -> "FoundPersonQuerySet":
         """Those whose person may be named from this kind of source."""
-        in_log = ~Q(source__kind=Kind.VIDEO) & Q(person__in=consenting())
-        return self.filter(in_log | Q(person__in=consenting(on_video=True)))
+        in_log = ~Q(source__kind=Kind.VIDEO) & Q(person__among=consenting())
+        return self.filter(in_log | Q(person__among=consenting(on_video=True)))
 
     def unnamed(self) -> "FoundPersonQuerySet":
         return self.filter(person=None, is_left_out=False)

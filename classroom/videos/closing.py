@@ -21,7 +21,7 @@ from reid.figure_boxes import place_again
 
 def shows_someone_without_consent(video: Video) -> bool:
     """A visitor has no record of consent, and no record means no."""
-    refusing = video.source.lesson.people_present().exclude(pk__in=holding(Scope.RECORDING))
+    refusing = video.source.lesson.people_present().exclude(pk__among=holding(Scope.RECORDING))
     strangers = Figure.objects.filter(found_person__source=video.pk, basis=Figure.Basis.UNKNOWN)
     return refusing.exists() or strangers.exists()
 
@@ -81,7 +81,7 @@ def _present(video: Video) -> QuerySet[Placement]:
 
 
 def _keep_only_the_consenting(video: Video) -> None:
-    video.source.found_people.exclude(person__in=consenting(on_video=True)).delete()
+    video.source.found_people.exclude(person__among=consenting(on_video=True)).delete()
 
 
 def _placed_with(video: Video) -> list[object]:
@@ -94,7 +94,7 @@ def _placed_with(video: Video) -> list[object]:
 
 def _hand_on_the_nameless(video: Video) -> None:
     """The next file must still know whom not to name, or it would take them for the owner of a seat."""
-    dropped = _figures(video).exclude(found_person__person__in=consenting(on_video=True))
+    dropped = _figures(video).exclude(found_person__person__among=consenting(on_video=True))
     for later in videos_around(video).filter(is_closed=False):
         later.carried_marks += [
             (time, box, Key.WITHHELD.fresh() if Key.PERSON.matches(key) else key)

@@ -23,6 +23,14 @@ host_option = click.option(
 )
 certificate_option = click.option("--certificate", type=FILE, help="A PEM certificate, to serve HTTPS.")
 key_option = click.option("--private-key", type=FILE, help="The certificate's key, if it is in another file.")
+processes_option = click.option(
+    "--processes",
+    type=click.IntRange(1, 64),
+    default=2,
+    envvar="DESKROUND_WEB_PROCESSES",
+    show_default=True,
+    help="Those that answer pages. Each can keep a core busy.",
+)
 alive_option = click.option(
     "--alive-file",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -36,6 +44,7 @@ alive_option = click.option(
 @host_option
 @certificate_option
 @key_option
+@processes_option
 @click.option(
     "--video-python",
     type=FILE,
@@ -50,6 +59,7 @@ def serve(
     host: str,
     certificate: Path | None,
     private_key: Path | None,
+    processes: int,
     video_python: Path | None,
     no_video_workers: bool,
 ) -> None:
@@ -59,7 +69,7 @@ def serve(
     # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
     python = str(video_python.absolute()) if video_python else sys.executable
     address = server.Address(host, port, certificate, private_key)
-    server.serve(data, address, _announce, None if no_video_workers else python)
+    server.serve(data, address, _announce, processes, None if no_video_workers else python)
 
 
 @click.command()
@@ -68,14 +78,7 @@ def serve(
 @host_option
 @certificate_option
 @key_option
-@click.option(
-    "--processes",
-    type=click.IntRange(1, 64),
-    default=1,
-    envvar="DESKROUND_WEB_PROCESSES",
-    show_default=True,
-    help="One can keep a core busy.",
-)
+@processes_option
 @explaining_servers()
 def web(
     port: int, data: Path, host: str, certificate: Path | None, private_key: Path | None, processes: int

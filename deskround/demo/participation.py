@@ -55,4 +55,4 @@ def add_own_words(lesson: Lesson, truth: SimulatedLesson) -> None:
 
 
 def _students(lesson: Lesson) -> dict[str, int]:
-    return dict(lesson.placements.filter(student__in=consenting()).values_list("seat_label", "student"))
+    return dict(lesson.placements.filter(student__among=consenting()).values_list("seat_label", "student"))

@@ -13,7 +13,7 @@ MOST_PATHS = 60
 
 def preview_chart(log: Source, audience: Audience) -> style.Figure:
     room = log.lesson.room
-    shown = Q(person=None) | Q(person__in=audience.students) | Q(person__in=log.lesson.teachers.all())
+    shown = Q(person=None) | Q(person__among=audience.students) | Q(person__in=log.lesson.teachers.all())
     found = FoundPerson.objects.not_withheld().filter(shown, source=log)
     seats = list(room.seats.all())
     traces: list[style.Figure] = [

@@ -50,7 +50,9 @@ def _set_up() -> list[Step]:
         Step(_("Add its students, and seat them"), class_page, students.exclude(seat=None).exists()),
         Step(_("Invite its teacher"), reverse("accounts"), User.objects.filter(is_teacher=True).exists()),
         Step(_("Add the teacher to the class"), class_page, Enrolment.objects.teachers().exists()),
-        Step(_("Record who has consented"), consent_page, students.filter(person__in=consenting()).exists()),
+        Step(
+            _("Record who has consented"), consent_page, students.filter(person__among=consenting()).exists()
+        ),
     ]
 
 

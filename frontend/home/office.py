@@ -61,7 +61,7 @@ def office() -> dict[str, Any]:
         "jobs": Job.objects.filter(state__in=ACTIVE, parent=None).count(),
         "classes": in_use.count(),
         "students": students.values("person").distinct().count(),
-        "consenting": students.filter(person__in=consenting()).values("person").distinct().count(),
+        "consenting": students.filter(person__among=consenting()).values("person").distinct().count(),
     }
 
 

@@ -47,7 +47,7 @@ def _caption(video: Video, *, is_playable: bool, is_own: bool) -> str:
 
 def outlines(audience: Audience, student: int) -> dict[int, Data]:
     """A student's boxes by video, in hundredths. Nobody is pointed out in a copy that hides them."""
-    present = audience.lesson.placements.filter(is_absent=False, student__in=audience.students)
+    present = audience.lesson.placements.filter(is_absent=False, student__among=audience.students)
     originals = allowed(audience.user, Video, To.WATCH_ORIGINAL).exclude(playback="")
     copies = allowed(audience.user, MaskedCopy).filter(shown=student)
     found = FoundPerson.objects.named().filter(

@@ -19,7 +19,7 @@ from frontend.forms import act, bind, confirm_deletion, form_page, signed_in
 def close_review(request: HttpRequest, pk: int) -> HttpResponse:
     video = get_allowed(request.user, Video, pk, To.CHANGE)
     lesson, found = video.source.lesson, video.source.found_people
-    named = found.filter(person__in=consenting(on_video=True))
+    named = found.filter(person__among=consenting(on_video=True))
     replaces_original = shows_someone_without_consent(video)
 
     def write() -> HttpResponse:

@@ -149,8 +149,8 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
         "playable": playable_videos(request.user, lesson),
         "school": School.current(),
-        "left_out": _whom(present.exclude(student__in=consenting()), audience),
-        "not_recorded": _whom(present.exclude(student__in=holding(Scope.RECORDING)), audience),
+        "left_out": _whom(present.exclude(student__among=consenting()), audience),
+        "not_recorded": _whom(present.exclude(student__among=holding(Scope.RECORDING)), audience),
         "unseated": allowed(request.user, Placement).filter(lesson=lesson, is_absent=False, x=None).count(),
     }
     return render(request, "lessons/lesson.html", context)

@@ -110,5 +110,5 @@ def wrong_visit(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _students(audience: Audience, **only: Any) -> dict[int, str]:
-    placements = audience.lesson.placements.filter(student__in=audience.students, **only)
+    placements = audience.lesson.placements.filter(student__among=audience.students, **only)
     return distinct_names(placements.values_list("student", "student__name", "seat_label"))

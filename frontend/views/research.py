@@ -146,8 +146,12 @@ def delete_experiment(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _videos(study: Study) -> QuerySet[Any]:
-    tracks = LabelTrack.objects.filter(file__study=study, file__is_checked=True, person__in=studied_people())
-    confirmed = FoundPerson.objects.filter(figure__basis=Figure.Basis.CONFIRMED, person__in=studied_people())
+    tracks = LabelTrack.objects.filter(
+        file__study=study, file__is_checked=True, person__among=studied_people()
+    )
+    confirmed = FoundPerson.objects.filter(
+        figure__basis=Figure.Basis.CONFIRMED, person__among=studied_people()
+    )
     return (
         experiments.videos_of(study)
         .select_related("lesson__school_class")
@@ -155,7 +159,9 @@ def _videos(study: Study) -> QuerySet[Any]:
             imported=Count(
                 "label_files__tracks__person", filter=Q(label_files__tracks__in=tracks), distinct=True
             ),
-            confirmed=Count("found_people__person", filter=Q(found_people__in=confirmed), distinct=True),
+            confirmed=Count(
+                "found_people__person", filter=Q(found_people__pk__among=confirmed), distinct=True
+            ),
         )
         .order_by("-lesson__date", "pk")
     )

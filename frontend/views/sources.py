@@ -25,7 +25,7 @@ from frontend.forms import act, bind, confirm_deletion, form_page
 
 
 def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
-    unnamed = Q(found_people__in=FoundPerson.objects.unnamed())
+    unnamed = Q(found_people__pk__among=FoundPerson.objects.unnamed())
     sources = (
         allowed(user, Source)
         .filter(lesson=lesson)
@@ -34,7 +34,7 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
             found_count=Count(
                 "found_people",
                 filter=(~Q(found_people__figure__basis__in=THINGS) | Q(found_people__figure=None))
-                & Q(found_people__in=FoundPerson.objects.not_withheld()),
+                & Q(found_people__pk__among=FoundPerson.objects.not_withheld()),
             ),
             unnamed_count=Count("found_people", filter=unnamed),
             is_tied=Exists(CameraSetup.objects.filter(video=OuterRef("pk")).exclude(floor_error=None)),

@@ -68,7 +68,9 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
         each.pk: study.pseudonym(each) + (f" ({_('seat')} {seats[each.pk]})" if seats.get(each.pk) else "")
         for each in labels.people_to_label(source)
     }
-    shown = file.tracks.filter(person=None) | file.tracks.filter(person__in=studied_people()) if file else []
+    shown = (
+        file.tracks.filter(person=None) | file.tracks.filter(person__among=studied_people()) if file else []
+    )
     tracks = [(each, audience.text(each.label)) for each in shown]
     naming = bind(request, TracksForm, when=is_naming, tracks=tracks, people=people)
     upload = bind(request, LabelsFileForm, when=not is_naming)

@@ -34,6 +34,7 @@ def guarded_environment(folder, installed_in=""):
     own = ("DESKROUND_DATA", "DJANGO_SETTINGS_MODULE")
     return {
         **{name: value for name, value in os.environ.items() if name not in own},
+        "DESKROUND_WEB_PROCESSES": "1",  # It starts sooner. Empty is the default.
         "PYTHONPATH": f"{Path(__file__).with_name('guard')}{os.pathsep}{installed_in}",
         "OUTSIDE_CONNECTIONS": str(folder / "outside"),
     }
@@ -83,7 +84,7 @@ class Server:
     def stop(self, how=signal.SIGINT):
         """Returns the exit status, once every process of the server has ended."""
         if self.process.poll() is None:
-            workers = self.workers().values()
+            workers = psutil.Process(self.process.pid).children()
             self.process.send_signal(how)
             self.process.wait(30)
             wait_for(lambda: not any(map(_is_alive, workers)), "the workers to end")

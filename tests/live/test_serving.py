@@ -69,10 +69,12 @@ def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(
     assert demo.stop(signal.SIGINT) == 0
 
 
-def test_ctrl_c_stops_everything_and_the_data_is_private(start_server):
-    server = start_server()
-    assert set(server.workers()) == {"quick", "video"}
-    assert server.stop(signal.SIGINT) == 0
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 0), (signal.SIGKILL, -signal.SIGKILL)])
+def test_no_process_outlives_the_server_and_the_data_is_private(start_server, how, status):
+    server = start_server(environment={"DESKROUND_WEB_PROCESSES": ""})
+    assert {"quick", "video", "--multiprocessing-fork"} <= set(server.workers())
+    assert "research" not in server.workers()
+    assert server.stop(how) == status
     assert not [path for path in [server.data, *server.data.rglob("*")] if path.stat().st_mode & 0o077]
 
 
