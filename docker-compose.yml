@@ -60,14 +60,18 @@ services:
   video:
     <<: *background
     command: [deskround, worker, video, --alive-file, alive]
+    # Models take every core that they can get, and pages must still answer.
+    cpu_shares: 128
 
   research:
     <<: *background
     command: [deskround, worker, research, --alive-file, alive]
+    cpu_shares: 128
 
   video-gpu: &gpu
     <<: *background
     profiles: [gpu]
+    cpu_shares: 128
     build: {context: ., target: gpu}
     command: [deskround, worker, video, --alive-file, alive]
     environment:

@@ -5,7 +5,7 @@ and a refusal looks the same as a row that does not exist.
 """
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from django.db.models import Model, Q, QuerySet
@@ -99,7 +99,9 @@ def _classes_taught(user: User) -> QuerySet[Any]:
     return teaching.filter(person__user=user, person__user__is_teacher=True).values("school_class")
 
 
-def _classes_studied(user: User) -> QuerySet[Any]:
+def _classes_studied(user: User) -> Iterable[Any]:
+    if not user.is_researcher:
+        return []  # It spares a teacher's every query this branch.
     return SchoolClass.objects.filter(
         studies__researchers=user, studies__researchers__is_researcher=True
     ).values("pk")
@@ -148,8 +150,8 @@ def _reads_own_words(user: User) -> Q:
 
 def _opens_source(user: User) -> Q:
     """A video's pictures are for the lesson's teachers and its uploader."""
-    watches = Q(uploaded_by=user) | Q(lesson__in=allowed(user, Lesson, To.TEACH))
-    return _in_own_lesson(user) & (~Q(kind=Kind.VIDEO) | watches)
+    studies = Q(lesson__in=Lesson.objects.filter(school_class__in=_classes_studied(user)))
+    return _in_taught_lesson(user) | (studies & (~Q(kind=Kind.VIDEO) | Q(uploaded_by=user)))
 
 
 def _in_open_source(user: User) -> Q:
@@ -157,7 +159,7 @@ def _in_open_source(user: User) -> Q:
 
 
 def _watches_video(user: User) -> Q:
-    lessons = allowed(user, Lesson) | allowed(user, Lesson, To.REFLECT)
+    lessons = Lesson.objects.filter(Q(school_class__in=_classes_studied(user)) | _reflects_on_lesson(user))
     return Q(source__lesson__in=lessons)
 
 

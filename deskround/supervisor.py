@@ -46,8 +46,9 @@ def _is_needed(queue: str) -> bool:
 
 
 def _start_worker(command: list[str]) -> "subprocess.Popen[bytes]":
-    # In a session of its own, so that Ctrl-C reaches this process alone.
-    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    # In a group of its own, so that Ctrl-C reaches this process alone. Not a session: Linux shares the
+    # cores equally between sessions, however nice a worker is.
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
 
 
 def _start_missing(commands: dict[str, list[str]], workers: dict[str, "subprocess.Popen[bytes]"]) -> None:

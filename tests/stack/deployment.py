@@ -34,7 +34,7 @@ class Service:
         self.folder, self.definition, self.data = folder, definition, folder / "data"
         self.command, self.process = definition["command"], None
         own = {**definition["environment"], **environment, "DESKROUND_DATA": str(self.data)}
-        self.environment = {**guarded_environment(folder), **own}
+        self.environment = {**guarded_environment(folder), "DESKROUND_WEB_PROCESSES": "", **own}
         folder.mkdir()
 
     def start(self):
