@@ -71,15 +71,15 @@ def measure_upload(report: Report, teacher: Teacher, film: Path) -> None:
 
 
 def measure_workers(report: Report, teacher: Teacher, film: Path) -> None:
-    report.heading("The scan of 4 minutes of 1080p, by workers with one core each")
+    report.heading("The scan of 2 minutes of 1080p, by workers with one core each")
     cores, seconds, trails = sorted(os.sched_getaffinity(0)), [], set()
     for count in (1, 2):
         with ExitStack() as stack:
             for core in cores[:count]:
                 stack.enter_context(running("worker", VIDEO_QUEUE, core=core))
             wait_for(lambda count=count: Worker.objects.alive().filter(queue=VIDEO_QUEUE).count() == count)  # type: ignore[misc]
-            _time_scan(add_video(teacher, film, times=2))  # Each worker loads its models.
-            took, found = _time_scan(add_video(teacher, film, times=8))
+            _time_scan(add_video(teacher, film, times=count))  # Each worker loads its models.
+            took, found = _time_scan(add_video(teacher, film, times=4))
         seconds.append(took)
         trails.add(found)
         report.figure(f"{count} worker(s), s", took)

@@ -93,6 +93,7 @@ def warm_application() -> Any:
     # The collector would otherwise walk every imported module, and stall a page for 0.2 s.
     importlib.import_module(settings.ROOT_URLCONF)
     gc.freeze()
+    gc.set_threshold(20_000)  # A page makes tens of thousands of objects that are soon gone.
     return application
 
 

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from frontend.charts import style
 
@@ -40,9 +39,16 @@ def usual_place(xy: np.ndarray) -> list[float]:
     return xy[np.abs(xy - np.median(xy, axis=0)).sum(axis=1).argmin()].tolist()
 
 
+def medians_of_three(xy: np.ndarray) -> np.ndarray:
+    """Of each point and its two neighbours. The ends stay."""
+    medians, before, after = xy.copy(), xy[:-2], xy[2:]
+    medians[1:-1] = np.clip(xy[1:-1], np.minimum(before, after), np.maximum(before, after))
+    return medians
+
+
 def _steadied(xy: np.ndarray, smallest_step: float) -> list[list[float]]:
     """Without the sensor's jitter, which would draw someone who sits still as a scribble."""
-    xs, ys = median_filter(xy, size=(3, 1), mode="nearest").round(2).T.tolist()
+    xs, ys = medians_of_three(xy).round(2).T.tolist()
     kept = [[x := xs[0], y := ys[0]]]
     for next_x, next_y in zip(xs[1:-1], ys[1:-1], strict=True):
         if math.hypot(next_x - x, next_y - y) >= smallest_step:

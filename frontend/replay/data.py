@@ -12,6 +12,7 @@ from classroom.audience import Audience
 from classroom.reflecting.models import Note
 from classroom.results.reflection import Basis, Reflection, Status
 from frontend.charts import style
+from frontend.charts.paths import medians_of_three
 from frontend.names import names_in_reflection
 
 Data = dict[str, Any]
@@ -102,7 +103,5 @@ def steps(columns: Mapping[str, np.ndarray], *, scale: int) -> Data:
 def _steadied(track: Track) -> np.ndarray:
     """The median of each three seconds in a row, or a sensor's jitter would make still people dance."""
     xy, is_close = track.xy.copy(), np.diff(track.times) <= NEIGHBOUR_SECONDS
-    before, after = track.xy[:-2], track.xy[2:]
-    medians = np.clip(track.xy[1:-1], np.minimum(before, after), np.maximum(before, after))
-    np.copyto(xy[1:-1], medians, where=(is_close[:-1] & is_close[1:])[:, None])
+    np.copyto(xy[1:-1], medians_of_three(track.xy)[1:-1], where=(is_close[:-1] & is_close[1:])[:, None])
     return xy
