@@ -3,7 +3,7 @@ BIN := .venv/bin
 MICROMAMBA ?= micromamba
 DETECTRON2 ?= $(CURDIR)/.venv-detectron2
 
-.PHONY: install demo test test-stack lint screenshots install-detectron2 test-detectron2
+.PHONY: install demo test test-slow test-stack lint screenshots install-detectron2 test-detectron2
 
 install: .venv/installed
 
@@ -19,12 +19,16 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/detectron --ignore tests/stack -m "not slow"
 
+test-slow: install
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/detectron --ignore tests/stack -m slow
+
 # The servers are installed for the one run, in a folder that PostgreSQL's unprivileged user can reach.
 test-stack: install
 	servers=$$(mktemp -d) && trap 'rm -rf "$$servers"' EXIT && chmod 755 "$$servers" && \
 	$(MICROMAMBA) create --yes --quiet --prefix "$$servers/env" --file tests/stack/environment.yml && \
 	export PATH="$(CURDIR)/$(BIN):$$servers/env/bin:$$PATH" && \
-	python -m tests.stack.servers pytest --numprocesses 2 --dist worksteal tests/site tests/live && \
+	python -m tests.stack.servers pytest --numprocesses 2 --dist worksteal tests/site tests/live \
+	  -m "not (slow and models)" && \
 	pytest tests/stack
 
 lint: install

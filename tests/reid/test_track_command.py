@@ -26,6 +26,7 @@ def track(video, out, *options, status=0):
     )
 
 
+@pytest.mark.slow
 def test_the_pets_video_ends_as_named_paths(shared_data, tmp_path):
     pets = shared_data / "pets"
     rows, _ = track(
@@ -51,6 +52,7 @@ def test_the_pets_video_ends_as_named_paths(shared_data, tmp_path):
     assert (stops.exit_code, stops.stdout.count("\n") > 5) == (0, True)
 
 
+@pytest.mark.slow
 def test_people_who_take_turns_to_stand_in_one_place_are_told_apart(shared_data, tmp_path, monkeypatch):
     monkeypatch.setenv("DESKROUND_POSTURE", "false")
     rows, _ = track(shared_data / "video" / "one-by-one-person-detection.mp4", tmp_path)
