@@ -18,8 +18,8 @@ ABANDONED_PARTS = datetime.timedelta(hours=6)
 
 class BucketStorage(S3Storage):
     def get_default_settings(self) -> dict[str, Any]:
-        transfer = TransferConfig(max_concurrency=2)
-        transfer.max_in_memory_upload_chunks = 2
+        # Each part on its way is in memory, and threads would keep several.
+        transfer = TransferConfig(use_threads=False, multipart_chunksize=5 * 2**20)
         client = Config(
             signature_version="s3v4",
             connect_timeout=5,

@@ -5,12 +5,8 @@ from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
-from kombu.transport import sqlalchemy
 
 from classroom.jobs.models import QUEUES
-
-# As a transport option, this would be passed on to SQLAlchemy, which rejects it.
-sqlalchemy.Transport.polling_interval = 0.2
 
 app = Celery("deskround", include=["classroom.jobs.runner"], fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -19,6 +15,13 @@ app.set_default()
 
 def has_embedded_broker() -> bool:
     return settings.CELERY_BROKER_URL.startswith("sqla+")
+
+
+if has_embedded_broker():
+    from kombu.transport import sqlalchemy
+
+    # As a transport option, this would be passed on to SQLAlchemy, which rejects it.
+    sqlalchemy.Transport.polling_interval = 0.2
 
 
 def create_broker() -> None:

@@ -34,15 +34,17 @@ class Evidence:
         return [placement for placement in self.placements if not placement.is_absent]
 
 
-def gather_evidence(lesson: Lesson, students: QuerySet[Person] | None = None) -> Evidence:
-    """`students` narrows it to some of those who consent."""
+def gather_evidence(
+    lesson: Lesson, students: QuerySet[Person] | None = None, *, with_seated: bool = True
+) -> Evidence:
+    """`students` narrows it to some of those who consent. The tracks of the seated are most of its cost."""
     sources = list(lesson.sources.select_related("video").defer("video__backdrop"))
     clock = lesson_clock(lesson, sources)
     teachers = list(lesson.teachers.filter(pk__among=consenting()))
     nameable = consenting() if students is None else students
     placements = list(lesson.placements.filter(student__among=nameable).select_related("student"))
     people = [teacher.pk for teacher in teachers] + [
-        each.student_id for each in placements if not each.is_absent
+        each.student_id for each in placements if not each.is_absent and (with_seated or not each.position)
     ]
     return Evidence(sources, clock, teachers, placements, tracks_of(clock, people))
 
@@ -103,13 +105,14 @@ def tracks_of(clock: LessonClock, people: list[int]) -> dict[int, Track]:
     found = FoundPerson.objects.filter(source__in=list(clock.shifts), person__in=people).named()
     from_sensors: dict[int | None, list[Track]] = defaultdict(list)
     from_video: dict[int | None, list[Track]] = defaultdict(list)
-    for row in Positions.objects.filter(found_person__in=found).select_related("found_person__source"):
-        source = row.found_person.source
-        track = row.track.shifted(clock.shifts[source.pk]).between(0, clock.limit)
-        if len(track):
-            (from_video if source.kind == Kind.VIDEO else from_sensors)[row.found_person.person_id].append(
-                track
-            )
+    columns = ("found_person__person", "found_person__source", "found_person__source__kind", "packed")
+    for person, source, kind, packed in Positions.objects.filter(found_person__in=found).values_list(
+        *columns
+    ):
+        if len(
+            track := Track.from_bytes(bytes(packed)).shifted(clock.shifts[source]).between(0, clock.limit)
+        ):
+            (from_video if kind == Kind.VIDEO else from_sensors)[person].append(track)
     tracks = {}
     for person in people:
         # A worn tag cannot be mistaken for a classmate, so video only fills its gaps.

@@ -120,9 +120,10 @@ class Reflection:
         return [student for student in self.students if student.status == status]
 
 
-def build_reflection(audience: Audience) -> Reflection:
+def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflection:
+    """Without the tracks of seated students, all but `tracks` is the same."""
     lesson = audience.lesson
-    evidence = gather_evidence(lesson, audience.students)
+    evidence = gather_evidence(lesson, audience.students, with_seated=with_seated)
     observations = [replace(each, event=audience.event(each.event)) for each in gather_observations(evidence)]
     analysis = Analysis.objects.filter(lesson=lesson).first()
     # A track that the analysis has not seen yet would make everyone look missed.

@@ -1,8 +1,10 @@
 """Each lesson's state for one user: ready, running, or waiting for them."""
 
+from collections import defaultdict
+from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from classroom.access import To, allowed
 from classroom.audit.models import AuditEntry
@@ -36,11 +38,23 @@ def lessons_with_state(user: Any) -> QuerySet[Lesson]:
     )
 
 
-def by_state(lessons: QuerySet[Any]) -> dict[str, list[Lesson]]:
-    waits = Q(has_stopped=True) | Q(needs_camera=True) | Q(needs_names=True)
-    chosen = {
-        "running": lessons.filter(is_working=True),
-        "waiting": lessons.filter(waits, is_working=False),
-        "ready": lessons.filter(~waits, is_working=False, has_files=True, teaches=True, is_read=False),
-    }
-    return {state: list(rows.select_related("school_class")[:MOST_LISTED]) for state, rows in chosen.items()}
+def by_state(lessons: QuerySet[Any], recent_each: int) -> dict[Any, list[Lesson]]:
+    """The first few of each state, and the latest of each class under its id. The states are asked once."""
+    chosen: dict[Any, list[dict[str, Any]]] = defaultdict(list)
+    for row in lessons.values("pk", "school_class", *lessons.query.annotations).iterator():
+        for key, most in ((_state(row), MOST_LISTED), (row.pop("school_class"), recent_each)):
+            if key and len(chosen[key]) < most:
+                chosen[key].append(row)
+    states = {row.pop("pk"): row for row in map(dict, chain(*chosen.values()))}
+    found = Lesson.objects.select_related("school_class").in_bulk(states)
+    for pk, lesson in found.items():
+        vars(lesson).update(states[pk])
+    return {key: [found[row["pk"]] for row in rows if row["pk"] in found] for key, rows in chosen.items()}
+
+
+def _state(row: dict[str, Any]) -> str:
+    if row["is_working"]:
+        return "running"
+    if row["has_stopped"] or row["needs_camera"] or row["needs_names"]:
+        return "waiting"
+    return "ready" if row["has_files"] and row["teaches"] and not row["is_read"] else ""

@@ -1,4 +1,6 @@
-from django.db.models import Exists, OuterRef, Prefetch
+from typing import Any
+
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -15,15 +17,15 @@ RECENT_LESSONS = 4
 
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    lessons = lessons_with_state(user)
-    recent = Prefetch("lessons", lessons[:RECENT_LESSONS], to_attr="recent_lessons")
+    listed = by_state(lessons_with_state(user), RECENT_LESSONS)
     teaches = Exists(allowed(user, SchoolClass, To.TEACH).filter(pk=OuterRef("pk")))
+    classes: list[Any] = list(allowed(user, SchoolClass, To.ADD_LESSONS).annotate(teaches=teaches))
+    for each in classes:
+        each.recent_lessons = listed.get(each.pk, [])
     steps = checklist(user)
     context = {
-        **by_state(lessons),
-        "classes": allowed(user, SchoolClass, To.ADD_LESSONS)
-        .annotate(teaches=teaches)
-        .prefetch_related(recent),
+        **{state: listed.get(state) for state in ("running", "waiting", "ready")},
+        "classes": classes,
         "shared": allowed(user, Lesson, To.REFLECT).filter(shares__user=user).select_related("school_class"),
         "studies": allowed(user, Study, To.EXPORT),
         "steps": steps,

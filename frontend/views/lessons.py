@@ -143,11 +143,12 @@ def delete_lesson(request: HttpRequest, pk: int) -> HttpResponse:
 def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk)
     present, audience = lesson.placements.filter(is_absent=False), Audience.of(request.user, lesson)
+    files = files_context(request.user, lesson)
     context = {
-        **files_context(request.user, lesson),
+        **files,
         "units": [choice for choice in Unit.choices if lesson.room.plan or choice[0] != Unit.PLAN_PIXELS],
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
-        "playable": playable_videos(request.user, lesson),
+        "playable": playable_videos(request.user, lesson) if files["videos"] else {},
         "school": School.current(),
         "left_out": _whom(present.exclude(student__among=consenting()), audience),
         "not_recorded": _whom(present.exclude(student__among=holding(Scope.RECORDING)), audience),

@@ -32,7 +32,9 @@ from reid.posture.kinds import Posture
 
 
 class LevelsForm(forms.Form):
-    def __init__(self, *, students: list[StudentParticipation], names: dict[int, str], **kwargs: Any) -> None:
+    """The template writes the menus itself: thirty widgets would take a fifth of the page's time."""
+
+    def __init__(self, *, students: list[StudentParticipation], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         for each in students:
             self.fields[f"level-{each.id}"] = forms.TypedChoiceField(
@@ -41,7 +43,6 @@ class LevelsForm(forms.Form):
                 empty_value=None,
                 required=False,
                 initial=each.own_level,
-                widget=forms.Select({"aria-label": _("Your level for %s") % names[each.id]}),
             )
 
     def changed_levels(self) -> dict[int, int | None]:
@@ -51,14 +52,14 @@ class LevelsForm(forms.Form):
 
 def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
     audience = audience_of(request, pk, To.TEACH if request.method == "POST" else To.REFLECT)
-    reflection = build_reflection(audience)
+    reflection = build_reflection(audience, with_seated=False)
     participation, names = Participation(audience, reflection), names_in_reflection(reflection)
     students = participation.students
     if asked := request.GET.get("student"):
         students = [each for each in students if str(each.id) == asked]
         if not students:
             raise Http404
-    form = bind(request, LevelsForm, students=students, names=names)
+    form = bind(request, LevelsForm, students=students)
 
     def write() -> HttpResponse:
         rate(audience.lesson, form.changed_levels(), by=signed_in(request).person)
@@ -80,7 +81,7 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "replay": reverse("replay", args=[pk]),
         "limits": words.limits(participation),
-        "students": [(each, names[each.id], form[f"level-{each.id}"]) for each in students],
+        "students": [(each, names[each.id], str(form[f"level-{each.id}"].value())) for each in students],
     }
     if asked:
         return render(request, "participation/student.html", context | _evidence(participation, students[0]))

@@ -30,7 +30,6 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
         allowed(user, Source)
         .filter(lesson=lesson)
         .annotate(
-            is_masked=Exists(allowed(user, MaskedCopy).filter(video=OuterRef("pk"))),
             found_count=Count(
                 "found_people",
                 filter=(~Q(found_people__figure__basis__in=THINGS) | Q(found_people__figure=None))
@@ -43,6 +42,8 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
         .defer("video__backdrop")
         .order_by("pk")
     )
+    videos = [source.pk for source in sources if source.is_video]
+    masked = videos and allowed(user, MaskedCopy).filter(video__in=videos).values_list("video", flat=True)
     unfinished = list(allowed(user, Job).filter(lesson=lesson).exclude(state=State.DONE))
     may_open = set(allowed(user, Source, To.CHANGE).filter(lesson=lesson))
     audience, school = Audience.of(user, lesson), School.current()
@@ -53,6 +54,8 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
     )
     return {
         "lesson": lesson,
+        "videos": videos,
+        "masked": set(masked),
         "files": [
             (
                 source,
