@@ -21,6 +21,7 @@ from typing import Any
 import psutil
 import uvicorn
 from django.conf import settings
+from django.db import connection
 from uvicorn.supervisors import Multiprocess
 
 from analytics.errors import InputError
@@ -90,11 +91,21 @@ def warm_application() -> Any:
     from deskround.asgi import application
 
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    _pool_connections()
     # The collector would otherwise walk every imported module, and stall a page for 0.2 s.
     importlib.import_module(settings.ROOT_URLCONF)
     gc.freeze()
     gc.set_threshold(20_000)  # A page makes tens of thousands of objects that are soon gone.
     return application
+
+
+def _pool_connections() -> None:
+    """Each request has a new thread, and a new connection to PostgreSQL would add a sixth to its cost."""
+    from frontend.middleware import MOST_AT_ONCE
+
+    if connection.vendor == "postgresql":
+        sizes = {"min_size": 1, "max_size": MOST_AT_ONCE + 4}
+        connection.settings_dict["OPTIONS"]["pool"] = {**sizes, "timeout": 10, "reconnect_timeout": 3}
 
 
 def _exit_with_parent() -> None:

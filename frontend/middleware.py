@@ -1,6 +1,7 @@
 import threading
 from collections.abc import Callable
 
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 
@@ -10,12 +11,16 @@ MOST_AT_ONCE = 16
 
 
 def take_turns(get_response: View) -> View:
-    """Each request has its own connection, and in a rush PostgreSQL would run out of them."""
+    """Each request holds a connection, and in a rush PostgreSQL would run out of them."""
     turns = threading.Semaphore(MOST_AT_ONCE)
 
     def middleware(request: HttpRequest) -> HttpResponse:
         with turns:
-            return get_response(request)
+            response = get_response(request)
+            # Or a slow reader would hold it until the whole answer is sent.
+            if not connection.in_atomic_block:
+                connection.close()
+            return response
 
     return middleware
 

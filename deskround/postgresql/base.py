@@ -1,6 +1,8 @@
+from contextlib import suppress
 from typing import Any
 
 from django.db.backends.postgresql import base
+from psycopg import OperationalError
 from psycopg.types.string import StrDumperUnknown
 
 from deskround.postgresql.operations import DatabaseOperations
@@ -15,6 +17,12 @@ class TextWithoutNul(StrDumperUnknown):
         return super().dump(obj.replace("\0", "\ufffd"))
 
 
+def _answers(connection: Any) -> bool:
+    with suppress(OperationalError):
+        return bool(connection.execute(""))
+    return False
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     """Transactions take turns, as SQLite's immediate ones do. Readers never wait.
 
@@ -27,8 +35,19 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         connection = super().get_new_connection(conn_params)
+        if self.pool and not _answers(connection):
+            # After a restart all of them are dead, and the pool's own check would wait longer for each.
+            self.pool.putconn(connection)
+            self.pool.check()
+            connection = super().get_new_connection(conn_params)
         connection.adapters.register_dumper(str, TextWithoutNul)
         return connection
+
+    def _close(self) -> None:
+        if getattr(self.connection, "_pool", None):
+            super()._close()  # type: ignore[misc]
+        elif self.connection:  # It may be from before the web server began its pool.
+            self.connection.close()
 
     def set_autocommit(
         self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
