@@ -45,7 +45,7 @@ def build(teacher_count: int, lessons_each: int) -> list[Teacher]:
             give_consent([Consent(person=user.person, scope=scope, recorded_by=user) for scope in Scope])
             demo = DemoClass(f"Class {number}", f"Room {number}", room, [], True, "")
             school_class = make_class(demo, [each.name for each in students], user, staff.admin)
-            own: dict[tuple[Any, int], Any] = {
+            own: dict[Any, Any] = {
                 (SchoolClass, first.pk): school_class.pk,
                 (Room, first.room_id): school_class.room_id,
                 (Person, staff.teacher.person.pk): user.person.pk,
