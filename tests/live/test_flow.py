@@ -146,6 +146,9 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     pages.check(admin)
     invite(admin, teacher, "Tess Teacher", "Teacher")
     invite(admin, researcher, "Rhea Researcher", "Researcher")
+    follow(admin, "Server")
+    expect(admin.get_by_role("main")).to_contain_text("None has failed")
+    pages.check(admin)
     make_room(admin, room)
     make_class(admin, students)
 
