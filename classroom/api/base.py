@@ -12,7 +12,7 @@ from rest_framework.permissions import SAFE_METHODS
 
 from classroom.access import To, allowed, manages_school
 from classroom.accounts.models import User
-from classroom.api.parsers import PARSERS, check_json
+from classroom.api.parsers import check_json
 from classroom.audience import Audience
 from classroom.writes import save_row
 
@@ -72,7 +72,6 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     filters: ClassVar[list[str]] = []
     only_admins_create = False
     needs: To | None = None  # set by an action that has a rule of its own
-    parser_classes = PARSERS
     http_method_names = ["get", "post", "patch", "delete", "head"]
     lookup_value_regex = "[0-9]{1,18}"
 

@@ -40,6 +40,3 @@ class JSONParser(parsers.JSONParser):
 
 def _too_deep() -> ParseError:
     return ParseError(f"JSON can be nested at most {_DEEPEST} deep.")
-
-
-PARSERS = [JSONParser, parsers.FormParser, parsers.MultiPartParser]

@@ -7,7 +7,6 @@ from rest_framework.views import APIView
 
 from classroom.access import To, get_allowed
 from classroom.api.base import AllowedField
-from classroom.api.parsers import PARSERS
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
 from classroom.observing import checks, taps
@@ -63,8 +62,6 @@ class ObserversSerializer(serializers.Serializer):
 
 
 class TapsView(APIView):
-    parser_classes = PARSERS
-
     @extend_schema(request=TapsSerializer, responses=EntrySerializer(many=True))
     def post(self, request: Any, pk: int) -> Response:
         """Add to your own log of this lesson, and get all of it back. A repeated request adds nothing."""

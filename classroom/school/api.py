@@ -10,7 +10,6 @@ from rest_framework.response import Response
 
 from classroom.access import To, manages_school
 from classroom.api.base import AllowedField, EditableViewSet, RowSerializer
-from classroom.api.parsers import PARSERS
 from classroom.audit.recording import Action, note
 from classroom.exports.family import export_student
 from classroom.exports.research import export_study
@@ -157,7 +156,6 @@ class SchoolView(RetrieveUpdateAPIView):
     """The retention times. A shorter one deletes within ten minutes, and posture off at once. For admins."""
 
     serializer_class = SchoolSerializer
-    parser_classes = PARSERS
     http_method_names = ["get", "patch", "head"]
 
     def get_object(self) -> School:

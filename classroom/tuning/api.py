@@ -10,7 +10,6 @@ from rest_framework.views import APIView
 from analytics.tuning.search import DEFAULT_CUT_OFF
 from classroom.access import To, allowed, get_allowed
 from classroom.api.base import AllowedField
-from classroom.api.parsers import PARSERS
 from classroom.lessons.models import Lesson
 from classroom.rooms.api import RoomSerializer
 from classroom.rooms.models import Room
@@ -40,8 +39,6 @@ class TuningSerializer(serializers.Serializer):
 
 
 class TuningView(APIView):
-    parser_classes = PARSERS
-
     @extend_schema(parameters=[CutOffSerializer], responses=TuningSerializer)
     def get(self, request: Any, pk: int) -> Response:
         """Your latest tuning of this room."""
@@ -79,8 +76,6 @@ class TuningView(APIView):
 
 
 class ApplyView(APIView):
-    parser_classes = PARSERS
-
     @extend_schema(request=ChoiceSerializer, responses=RoomSerializer)
     def post(self, request: Any, pk: int) -> Response:
         """Use one of your run's methods for every lesson in the room."""
