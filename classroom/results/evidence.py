@@ -106,12 +106,10 @@ def tracks_of(clock: LessonClock, people: list[int]) -> dict[int, Track]:
     from_sensors: dict[int | None, list[Track]] = defaultdict(list)
     from_video: dict[int | None, list[Track]] = defaultdict(list)
     columns = ("found_person__person", "found_person__source", "found_person__source__kind", "packed")
-    for person, source, kind, packed in Positions.objects.filter(found_person__in=found).values_list(
-        *columns
-    ):
-        if len(
-            track := Track.from_bytes(bytes(packed)).shifted(clock.shifts[source]).between(0, clock.limit)
-        ):
+    rows = Positions.objects.filter(found_person__in=found).values_list(*columns)
+    for person, source, kind, packed in rows:
+        track = Track.from_bytes(bytes(packed)).shifted(clock.shifts[source]).between(0, clock.limit)
+        if len(track):
             (from_video if kind == Kind.VIDEO else from_sensors)[person].append(track)
     tracks = {}
     for person in people:

@@ -1,8 +1,7 @@
 """Each lesson's state for one user: ready, running, or waiting for them."""
 
 from collections import defaultdict
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -14,10 +13,15 @@ from classroom.results.models import Analysis
 from classroom.sources.models import FoundPerson, Source
 from classroom.videos.models import Video
 
-MOST_LISTED = 6
+MOST_LISTED, RECENT_LESSONS = 6, 4
 
 
-def lessons_with_state(user: Any) -> QuerySet[Lesson]:
+class Listed(NamedTuple):
+    by_state: dict[str, list[Lesson]]
+    by_class: dict[int, list[Lesson]]
+
+
+def lessons_with_state(user: Any) -> QuerySet[Any]:
     lesson = OuterRef("pk")
     # Only what this user can mend is put to them.
     own_files = allowed(user, Source, To.CHANGE)
@@ -38,18 +42,25 @@ def lessons_with_state(user: Any) -> QuerySet[Lesson]:
     )
 
 
-def by_state(lessons: QuerySet[Any], recent_each: int) -> dict[Any, list[Lesson]]:
-    """The first few of each state, and the latest of each class under its id. The states are asked once."""
-    chosen: dict[Any, list[dict[str, Any]]] = defaultdict(list)
+def listed_lessons(user: Any) -> Listed:
+    """The latest few of each state and of each class. States are costly, so they are asked for once."""
+    lessons, flags = lessons_with_state(user), {}
+    by_state: dict[str, list[int]] = {"running": [], "waiting": [], "ready": [], "settled": []}
+    by_class: dict[int, list[int]] = defaultdict(list)
     for row in lessons.values("pk", "school_class", *lessons.query.annotations).iterator():
-        for key, most in ((_state(row), MOST_LISTED), (row.pop("school_class"), recent_each)):
-            if key and len(chosen[key]) < most:
-                chosen[key].append(row)
-    states = {row.pop("pk"): row for row in map(dict, chain(*chosen.values()))}
-    found = Lesson.objects.select_related("school_class").in_bulk(states)
+        pk, school_class = row.pop("pk"), row.pop("school_class")
+        for ids, most in ((by_state[_state(row)], MOST_LISTED), (by_class[school_class], RECENT_LESSONS)):
+            if len(ids) < most:
+                ids.append(pk)
+                flags[pk] = row
+    found = Lesson.objects.select_related("school_class").in_bulk(flags)
     for pk, lesson in found.items():
-        vars(lesson).update(states[pk])
-    return {key: [found[row["pk"]] for row in rows if row["pk"] in found] for key, rows in chosen.items()}
+        vars(lesson).update(flags[pk])
+
+    def as_lessons(lists: dict[Any, list[int]]) -> dict[Any, list[Lesson]]:
+        return {key: [found[pk] for pk in ids if pk in found] for key, ids in lists.items()}
+
+    return Listed(as_lessons(by_state), as_lessons(by_class))
 
 
 def _state(row: dict[str, Any]) -> str:
@@ -57,4 +68,4 @@ def _state(row: dict[str, Any]) -> str:
         return "running"
     if row["has_stopped"] or row["needs_camera"] or row["needs_names"]:
         return "waiting"
-    return "ready" if row["has_files"] and row["teaches"] and not row["is_read"] else ""
+    return "ready" if row["has_files"] and row["teaches"] and not row["is_read"] else "settled"

@@ -9,22 +9,20 @@ from classroom.lessons.models import Lesson
 from classroom.school.models import SchoolClass, Study
 from frontend.forms import page_of, signed_in
 from frontend.home.checklist import checklist
-from frontend.home.lessons import by_state, lessons_with_state
+from frontend.home.lessons import lessons_with_state, listed_lessons
 from frontend.home.office import office
-
-RECENT_LESSONS = 4
 
 
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    listed = by_state(lessons_with_state(user), RECENT_LESSONS)
+    listed = listed_lessons(user)
     teaches = Exists(allowed(user, SchoolClass, To.TEACH).filter(pk=OuterRef("pk")))
     classes: list[Any] = list(allowed(user, SchoolClass, To.ADD_LESSONS).annotate(teaches=teaches))
     for each in classes:
-        each.recent_lessons = listed.get(each.pk, [])
+        each.recent_lessons = listed.by_class.get(each.pk, [])
     steps = checklist(user)
     context = {
-        **{state: listed.get(state) for state in ("running", "waiting", "ready")},
+        **listed.by_state,
         "classes": classes,
         "shared": allowed(user, Lesson, To.REFLECT).filter(shares__user=user).select_related("school_class"),
         "studies": allowed(user, Study, To.EXPORT),
