@@ -8,16 +8,25 @@ from playwright.sync_api import expect
 from tests.live.server import PASSWORD, PATIENCE_SECONDS
 
 PATIENTLY = {"timeout": PATIENCE_SECONDS * 1000}
+FADING_TEXT = """() => [...document.querySelectorAll("body *")].filter((element) => {
+    const { transitionProperty: what, transitionDuration: time } = getComputedStyle(element);
+    return parseFloat(time) && /(^| )(all|color|background-color|opacity)/.test(what);
+}).map((element) => element.cloneNode().outerHTML)"""
 
 
 def check(page):
     """No serious fault of access, and nothing that runs off a phone's or a tablet's screen."""
     page.wait_for_load_state()
+    # Text has no contrast halfway through a fade, which axe would see only by luck.
+    fading = page.evaluate(FADING_TEXT)
+    assert fading == [], (page.url, fading[:3])
     found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = [
-        (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+        f"{each['id']}: {each['nodes'][0]['html']} {each['nodes'][0]['failureSummary']}"
+        for each in found
+        if each["impact"] in ("serious", "critical")
     ]
-    assert serious == [], page.url
+    assert serious == [], "\n".join([page.url, *serious])
     size = page.viewport_size
     for width in (390, 820):
         page.set_viewport_size({**size, "width": width})
