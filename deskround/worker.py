@@ -16,6 +16,7 @@ from analytics.errors import InputError
 
 NICENESS = 10
 IDLE_SECONDS = 120
+LEASES_FOR_A_FRAME = 3
 HEAVY_LIBRARIES = {"torch", "openvino"}
 
 
@@ -50,6 +51,7 @@ def work_alone(queue: str, alive_file: Path | None) -> None:
 
 
 def work(queue: str, alive_file: Path | None = None) -> None:
+    from django.conf import settings
     from django.db import connection
 
     from classroom.jobs.leases import worker_name
@@ -57,12 +59,16 @@ def work(queue: str, alive_file: Path | None = None) -> None:
     from classroom.jobs.sweeper import recover_from
     from deskround.celery import app
     from deskround.presence import present
+    from reid.stalls import end_process_after
 
     # A container that is started again has the name of the one that died.
     recover_from([worker_name()])
     # The database may have been restarted since the last job.
     signals.task_prerun.connect(lambda **_: connection.close(), weak=False)
 
+    if os.name == "posix":
+        # The heartbeat would go on, and the queue would wait for ever.
+        end_process_after(LEASES_FOR_A_FRAME * settings.LEASE_SECONDS)
     if queue != QUICK_QUEUE and os.name == "posix":
         # Models take every core that they can get, and pages must still answer.
         os.nice(max(NICENESS - os.nice(0), 0))

@@ -11,6 +11,7 @@ from PIL import Image
 
 from reid.errors import VideoError
 from reid.remote import RemoteFile, VideoFile
+from reid.stalls import watched
 
 # Self-contained formats only: a playlist or a concat script would make FFmpeg open other files.
 # Sound formats are listed so that the message can say that there is no picture.
@@ -38,7 +39,7 @@ def open_video(path: VideoFile, name: str) -> Iterator[tuple[av.container.InputC
         target = opened.enter_context(path.open()) if isinstance(path, RemoteFile) else f"file:{path}"
         options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
         try:
-            container = av.open(target, "r", container_options=options, metadata_errors="replace")
+            container = watched(av.open, target, "r", container_options=options, metadata_errors="replace")
         except av.FFmpegError as error:
             raise _why_unreadable(path, name) from error
         opened.enter_context(container)

@@ -9,6 +9,7 @@ import av
 import numpy as np
 
 from reid.container import open_video
+from reid.stalls import packets_of, watched
 from reid.video import VideoInfo, first_frame_time, pictures
 
 LONGEST_SIDE = 1280
@@ -88,9 +89,9 @@ def _sound(
 ) -> Iterator[tuple[float, av.AudioFrame]]:
     """Mono, from the first picture on. Gaps are filled with silence, so that it stays in step."""
     resampler, written = av.AudioResampler("fltp", "mono", SAMPLE_RATE), 0
-    for packet in container.demux(stream):
+    for packet in packets_of(container, stream):
         try:
-            frames = [mono for frame in stream.decode(packet) for mono in resampler.resample(frame)]
+            frames = [mono for frame in watched(stream.decode, packet) for mono in resampler.resample(frame)]
         except (av.InvalidDataError, ValueError):
             continue  # A bad stretch of sound must not cost the picture.
         for frame in frames:

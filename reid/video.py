@@ -12,6 +12,7 @@ import numpy as np
 from reid.container import cut_off, damaged, ends_early, open_video, still_picture
 from reid.errors import VideoError
 from reid.remote import VideoFile, as_file, size_of
+from reid.stalls import packets_of, watched
 
 MAX_BYTES = 20 * 10**9
 MAX_SECONDS = 4 * 3600
@@ -129,7 +130,7 @@ def _check_stated_length(
     """Where the header says that it is too long, one jump can confirm it without reading four hours."""
     stated = (container.duration or 0) / av.time_base
     if stated > MAX_SECONDS and _seek(container, stream, origin + MAX_SECONDS):
-        for packet in container.demux(stream):
+        for packet in packets_of(container, stream):
             if packet.pts is not None and not packet.is_discard:
                 _check_length(_seconds(stream, packet.pts) - origin, name)
 
@@ -151,7 +152,7 @@ class _Layout:
 
     @classmethod
     def of(cls, container: av.container.InputContainer, stream: av.VideoStream, name: str) -> "_Layout":
-        first = next(_decode(stream, container.demux(stream)), None)
+        first = next(_decode(stream, packets_of(container, stream)), None)
         if first is None:
             raise damaged(name)
         time, frame = first
@@ -178,7 +179,7 @@ class _Layout:
 def _decode(stream: av.VideoStream, packets: Iterator[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
     for packet in packets:
         try:
-            frames = stream.decode(packet)
+            frames = watched(stream.decode, packet)
         except av.InvalidDataError:
             continue  # One bad frame must not cost the lesson.
         for frame in frames:
@@ -205,7 +206,7 @@ def _frames(
             seeking = start - margin > 0
             if seeking and not _seek(container, stream, layout.origin + start - margin):
                 continue
-            packets = container.demux(stream)
+            packets = packets_of(container, stream)
             if step and stream.codec_context.name == "h264" and container.format.name != "avi":
                 packets = _skipping_unwanted(packets, stream, layout.origin, step)
             frames = _decode(stream, packets)
@@ -224,7 +225,7 @@ def _key_frames(path: VideoFile, name: str, start: float, end: float) -> tuple[_
     with open_video(path, name) as (container, stream):
         layout = _Layout.of(container, stream, name)
         _seek(container, stream, layout.origin + start)
-        for packet in container.demux(stream):
+        for packet in packets_of(container, stream):
             if packet.pts is not None:
                 time = _seconds(stream, packet.pts) - layout.origin
                 if packet.is_keyframe:
@@ -236,7 +237,7 @@ def _key_frames(path: VideoFile, name: str, start: float, end: float) -> tuple[_
 
 def _seek(container: av.container.InputContainer, stream: av.VideoStream, time: float) -> bool:
     try:
-        container.seek(int(time / _seconds(stream, 1)), stream=stream)
+        watched(container.seek, int(time / _seconds(stream, 1)), stream=stream)
     except av.FFmpegError:
         return False
     return True
@@ -270,7 +271,7 @@ def _duration(
         raise cut_off(name)
     last = previous = origin
     last_length = any_end = 0.0
-    for packet in container.demux():
+    for packet in packets_of(container):
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is None or packet.is_discard:
             continue

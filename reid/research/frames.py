@@ -9,6 +9,7 @@ import av
 import numpy as np
 
 from reid.container import damaged, open_video
+from reid.stalls import packets_of, watched
 from reid.video import TICK, first_frame_time, pictures, probe
 
 # Decoding on is quicker than seeking, for about this long.
@@ -30,10 +31,10 @@ def read_frames(path: Path, *, name: str | None = None) -> Frames:
     stamps: list[int | None] = []
     with open_video(path, name) as (container, stream):
         stream.thread_type = "AUTO"
-        for packet in container.demux(stream):
+        for packet in packets_of(container, stream):
             if "mp4" not in container.format.name:
                 with contextlib.suppress(av.InvalidDataError):
-                    stamps += [frame.best_effort_timestamp for frame in stream.decode(packet)]
+                    stamps += [frame.best_effort_timestamp for frame in watched(stream.decode, packet)]
             elif not packet.is_discard:
                 stamps.append(packet.pts)
         times = np.sort([stamp for stamp in stamps if stamp is not None]) * float(stream.time_base or 0)

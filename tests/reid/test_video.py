@@ -1,4 +1,8 @@
 import itertools
+import os
+import signal
+import subprocess
+import sys
 from fractions import Fraction
 
 import av
@@ -133,3 +137,19 @@ def test_what_is_no_video_is_called_so(tmp_path, content, cause):
 def test_a_video_past_four_hours_is_refused(tmp_path):
     with pytest.raises(VideoError, match="limit of 4 hours"):
         probe(record(tmp_path / "day.mp4", np.arange(0, 15_000, 100)))
+
+
+def test_a_hang_in_ffmpeg_ends_a_worker_and_slow_work_between_frames_does_not(tmp_path):
+    os.mkfifo(tmp_path / "pipe.mp4")
+    record(tmp_path / "whole.mp4", [0, 0.5, 1])
+    worker = """
+import time
+from reid import stalls, video
+stalls.end_process_after(3)
+for _ in video.pictures("whole.mp4", 0, 1, 1):
+    time.sleep(4)
+print("read", flush=True)
+video.frame_at("pipe.mp4", 0)
+"""
+    ended = subprocess.run([sys.executable, "-c", worker], cwd=tmp_path, capture_output=True, timeout=120)
+    assert (ended.returncode, ended.stdout) == (-signal.SIGALRM, b"read\n")

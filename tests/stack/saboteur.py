@@ -15,14 +15,27 @@ from celery import signals
 
 from deskround.cli import main
 
-SIGNALS = {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}
+
+def hang():
+    """FFmpeg waits for a pipe that nobody writes to."""
+    from reid.video import frame_at
+
+    os.mkfifo(pipe := Path("pipe.mp4"))
+    frame_at(pipe, 0)
+
+
+ACTIONS = {
+    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "freeze": lambda: os.kill(os.getpid(), signal.SIGSTOP),
+    "hang": hang,
+}
 
 
 def strike(attempt, point):
     for fault in Path(os.environ["FAULTS"]).glob(f"*.{attempt.job.work}.{point}"):
         with suppress(FileNotFoundError):
             fault.unlink()
-            os.kill(os.getpid(), SIGNALS[fault.name.partition(".")[0]])
+            ACTIONS[fault.name.partition(".")[0]]()
 
 
 @signals.worker_init.connect

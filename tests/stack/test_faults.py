@@ -217,6 +217,13 @@ def test_two_people_correcting_one_lesson(site, lesson, undisturbed):
     assert lesson.outcome() == undisturbed
 
 
+def test_a_decoder_that_hangs(site, lesson, undisturbed):
+    (site.faults / "hang.scan_stretch.midway").touch()
+    assert lesson.add_log().upload().see_through() == undisturbed
+    [restarted] = site.restarts
+    assert "in open_video" in site.services[restarted].output
+
+
 def test_a_video_that_crashes_the_decoder_fails_and_harms_no_other(site, lesson, film, undisturbed):
     poisoned = Lesson(site.api, film).upload("poison.mp4")
     assert lesson.add_log().upload().see_through() == undisturbed

@@ -1,0 +1,38 @@
+"""A call into FFmpeg cannot be interrupted, so a worker can ask to be ended when one hangs."""
+
+import faulthandler
+import signal
+from collections.abc import Callable, Iterator
+from typing import ParamSpec, TypeVar
+
+import av
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_most_seconds = 0.0
+
+
+def end_process_after(seconds: float) -> None:
+    """For a process on Unix that decodes in one thread. The kernel ends it, so Python's lock is no matter."""
+    global _most_seconds
+    _most_seconds = seconds
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    faulthandler.register(signal.SIGALRM, file=2, chain=True)
+
+
+def watched(call: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    if not _most_seconds:
+        return call(*args, **kwargs)
+    signal.setitimer(signal.ITIMER_REAL, _most_seconds)
+    try:
+        return call(*args, **kwargs)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def packets_of(container: av.container.InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
+    """Of every stream, if none is given."""
+    packets = container.demux(*streams)
+    while (packet := watched(lambda: next(packets, None))) is not None:
+        yield packet
