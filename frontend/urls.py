@@ -120,6 +120,7 @@ urlpatterns = [
     path("intentions/<int:pk>/answer/", reflecting.answer_intention, name="answer-intention"),
     path("lessons/<int:pk>/participation/", participation.participation_page, name="participation"),
     path("lessons/<int:pk>/replay/", replay.replay_page, name="replay"),
+    path("lessons/<int:pk>/replay/heat.csv", downloads.heat_csv, name="replay-heat"),
     path("lessons/<int:pk>/platform/", platform.lesson_records, name="lesson-platform"),
     path("lessons/<int:pk>/measures/", measures.measures_page, name="measures"),
     path("lessons/<int:pk>/observe/", observing.observe, name="observe"),

@@ -1,12 +1,14 @@
 """A reflection as one file that works offline, and the data of its charts as CSV."""
 
 import base64
+import math
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from defusedcsv import csv
+from django import forms
 from django.contrib.staticfiles import finders
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -21,10 +23,17 @@ from classroom.results.reflection import Reflection, build_reflection
 from frontend.forms import signed_in
 from frontend.names import names_in_reflection
 from frontend.reflection_content import reflection_content
+from frontend.replay import heat
 from frontend.views.measures import phase_asked
 from frontend.views.reflection import audience_of
 
 _STYLES = ["vendor/bootstrap/bootstrap.min.css", "deskround/site.css", "deskround/print.css"]
+
+
+class HeatForm(forms.Form):
+    people = forms.RegexField(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", required=False)
+    start = forms.FloatField(required=False)
+    end = forms.FloatField(required=False)
 
 
 def offline_reflection(request: HttpRequest, pk: int) -> HttpResponse:
@@ -60,6 +69,18 @@ def lesson_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:
         table, audience, reflection, names_in_reflection(reflection), phase_asked(request, reflection)
     )
     response = csv_download(rows, f"{table}-{audience.lesson.date}.csv")
+    record_download(request, _labels(audience, reflection))
+    return response
+
+
+def heat_csv(request: HttpRequest, pk: int) -> HttpResponse:
+    audience, view = audience_of(request, pk), HeatForm(request.GET)
+    if not view.is_valid():
+        raise Http404
+    reflection, asked = build_reflection(audience), view.cleaned_data
+    chosen = [int(each) for each in asked["people"].split(",") if each]
+    rows = heat.heat_rows(reflection, chosen, asked["start"] or 0, asked["end"] or math.inf)
+    response = csv_download([heat.COLUMNS, *rows], f"heat-map-{audience.lesson.date}.csv")
     record_download(request, _labels(audience, reflection))
     return response
 

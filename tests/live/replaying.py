@@ -2,11 +2,20 @@
 
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
 from tests.live.pages import press
 
 HOSTILE = "<img src=x onerror=alert(1)> {text} $&"
+DRAWN_HEAT = """async () => {
+    const folder = document.querySelector("script[src*='replay/main']").src;
+    const [{ Replay }, { heatCells }] = await Promise.all(
+        ["state.js", "heat.js"].map((name) => import(new URL(name, folder)))
+    );
+    const replay = new Replay(JSON.parse(document.getElementById("replay-data").textContent), []);
+    return heatCells(replay).map(({ place, seconds, first }) => [...place, seconds, first]);
+}"""
 
 
 def open_at(page, query):
@@ -27,7 +36,7 @@ def picture_of(page, canvas):
 
 
 def use_replay_of_logs(page):
-    """As the teacher of a lesson in which their path has at least one visit."""
+    """As the teacher of a lesson with a visit on their path, and phases from end to end."""
     data = data_of(page)
     visit = next(event for event in data["events"] if event["kind"] == "stop" and event["students"])
     student = next(person for person in data["people"] if person["id"] == visit["students"][0])
@@ -47,6 +56,9 @@ def use_replay_of_logs(page):
     _write_a_note(page)
     _mark_a_phase(page)
     _call_a_visit_wrong(page)
+    open_at(page, f"people={','.join(str(each['id']) for each in data['people'][1:4])}&from=60.5&view=heat")
+    _download_the_heat_map(page)
+    _fill_the_gap_between_phases(page)
 
 
 def _play_by_keyboard(page, start):
@@ -87,8 +99,19 @@ def _change_views(page, start, student):
     expect(page.locator("#legend")).to_contain_text("The darkest square")
     page.get_by_text("The heat map's warmest places").click()
     expect(page.locator("#places .moment").first).to_be_visible()
+    expect(page).to_have_url(re.compile(f"t={start + 8}&from=.*view=heat"))
+    _download_the_heat_map(page)
     page.get_by_text("Who is where now").click()
     expect(page.locator("#whereabouts tbody tr").first).to_contain_text(re.compile(r"\d\.\d, -?\d+\.\d"))
+
+
+def _download_the_heat_map(page):
+    with page.expect_download() as download:
+        page.locator("#heat-csv").click()
+    rows = np.loadtxt(download.value.path(), delimiter=",", skiprows=1, ndmin=2, encoding="utf-8-sig")
+    drawn = page.evaluate(DRAWN_HEAT)
+    assert len(rows) > 0
+    np.testing.assert_allclose(sorted(rows.tolist()), sorted(drawn), atol=0.001)
 
 
 def _write_a_note(page):
@@ -109,6 +132,26 @@ def _mark_a_phase(page):
     phase = page.locator("#events li").filter(has_text="Phase: Sharing out")
     phase.get_by_role("button", name="Remove").click()
     expect(phase).to_have_count(0)
+
+
+def _fill_the_gap_between_phases(page):
+    """With no stretch chosen, a new phase is never laid over the others."""
+
+    def spans():
+        events = page.request.get(f"{page.url.split('?')[0]}?only=events").json()["events"]
+        return [(each["start"], each["end"], each["type"]) for each in events if each["kind"] == "phase"]
+
+    before = spans()
+    start, end, kind = before[1]
+    open_at(page, f"t={(start + end) / 2:.0f}")
+    press(page, "Mark the phase")
+    expect(page.locator("#outcome")).to_contain_text("in a phase already")
+    page.locator("#now li", has_text="Phase:").get_by_role("button", name="Remove").click()
+    expect(page.locator("#outcome")).to_contain_text("The phase is removed")
+    page.get_by_label("Kind of phase").select_option(kind)
+    press(page, "Mark the phase")
+    expect(page.locator("#outcome")).to_contain_text("The phase is marked")
+    assert spans() == before
 
 
 def _call_a_visit_wrong(page):
@@ -133,14 +176,19 @@ def use_replay_of_video(page):
         and (boxes := page.request.get(f"{page.url.split('?')[0]}?outline={person['id']}").json())
     )
     seen = boxes[str(video["id"])]["times"][0] / 100 + 0.5
+    open_at(page, f"t={video['start'] + seen:.2f}&people={student['id']}")
+    expect(page.locator(".outlines > div")).to_have_text(student["name"])
+    play_in_step(page, video, seen)
+
+
+def play_in_step(page, video, seen):
+    """From `seen` seconds into that video, where the page stands."""
     player = f"document.querySelector('[data-video=\"{video['id']}\"] video')"
 
     def wait_until_in_step():
         behind = f"document.getElementById('scrub').value - {video['start']} - {player}.currentTime"
         page.wait_for_function(f"() => {player}.paused && !{player}.seeking && Math.abs({behind}) < 0.05")
 
-    open_at(page, f"t={video['start'] + seen:.2f}&people={student['id']}")
-    expect(page.locator(".outlines > div")).to_have_text(student["name"])
     wait_until_in_step()
     assert seconds(page) > video["start"]
 

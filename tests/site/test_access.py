@@ -102,7 +102,7 @@ ROUTES = {
         (IN_LESSON, IN_LESSON, "observe observers api:lesson-taps api:lesson-observers"),
         (TEACHER, TEACHER, "measures api:lesson-measures"),
         (TEACHER, TEACHER, "sharing reflection api:lesson-reflection api:lesson-tracks"),
-        (TEACHER, TEACHER, "replay offline-reflection lesson-table guess intention wrong-visit"),
+        (TEACHER, TEACHER, "replay replay-heat offline-reflection lesson-table guess intention wrong-visit"),
         (TEACHER, TEACHER, "participation api:lesson-participation lesson-platform api:lesson-platform"),
     ],
     "note": [(TEACHER, TEACHER, "api:note-detail")],

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from analytics.tracks import Track
 from classroom.consent.models import Consent, Scope
+from classroom.exports.models import Export
 from classroom.lessons.models import Phase
 from classroom.lessons.services import share
 from classroom.reflecting.models import Note
@@ -136,3 +137,25 @@ def test_a_packed_path_keeps_its_times_and_borrows_no_place_from_across_a_gap(co
         around = xy[abs(times - time) < 1.5]
         expected = np.median(around, axis=0) if len(around) == 3 else xy[index]
         assert unpacked[index, 1:] == pytest.approx(expected, abs=0.005)
+
+
+def test_the_heat_map_downloads_for_the_chosen_people_and_stretch_and_for_no_one_hidden(school, as_user):
+    walk = stays((0, 19, 1.1, 1.1), (20, 60, 3.1, 2.1)) + stays((0, 60, 2.1, 2.1), person="1")
+    school.add("positions", HEADER + walk + stays((0, 60, 4.1, 4.1), person="2"))
+    ada, ben = school.student("Ada"), school.student("Ben")
+    school.consent(ada, school.teacher.person, scopes=[Scope.RESEARCH])
+    share(school.lesson, school.researcher)
+
+    def download(user, **query):
+        return as_user(user).get(f"/lessons/{school.lesson.pk}/replay/heat.csv", query)
+
+    def rows(user, **query):
+        return download(user, **query).text.split()[1:]
+
+    assert rows(school.teacher, start=5, end=50) == ["3.25,2.25,30.0,20.0", "1.25,1.25,15.0,5.0"]
+    both = {"people": f"{ada.pk},{ben.pk}", "end": 10}
+    assert sorted(rows(school.teacher, **both)) == ["2.25,2.25,10.0,0.0", "4.25,4.25,10.0,0.0"]
+    assert rows(school.researcher, **both) == ["2.25,2.25,10.0,0.0"]
+    assert Export.objects.count() == 3
+    for wrong in ({"people": "1,x"}, {"start": "nan"}, {"people": "²"}):
+        assert download(school.teacher, **wrong).status_code == 404

@@ -2,6 +2,8 @@ import { csrfHeader, refusalText, warnBeforeLeaving } from "../api.js";
 import { byId, clock, say, span, write } from "./page.js";
 
 const TOLD_MILLISECONDS = 4000;
+// The lesson's last moment belongs to what ends there.
+const HAIR_SECONDS = 0.001;
 
 /** What the lesson's teachers add. Whatever takes something away can be undone. */
 export class Editor {
@@ -68,13 +70,29 @@ export class Editor {
     Object.assign(this.note.elements.text, { value: text }).focus();
   }
 
+  /** The chosen stretch, or else the time around this moment that is in no phase yet, if it is in none. */
+  get #stretchToMark() {
+    const { stretch, isWhole, events, length } = this.replay;
+    if (!isWhole) return stretch;
+    const time = Math.min(this.replay.time, length - HAIR_SECONDS);
+    const phases = events.filter(({ kind }) => kind === "phase");
+    const start = Math.max(0, ...phases.filter((each) => each.start <= time).map((each) => each.end));
+    const end = Math.min(length, ...phases.filter((each) => each.start > time).map((each) => each.start));
+    return start <= time ? { start, end } : null;
+  }
+
   #markPhases() {
     const { phase, replay } = this;
     phase.onsubmit = async (event) => {
       event.preventDefault();
-      if (await this.#add("phase", { ...Object.fromEntries(new FormData(phase)), ...replay.stretch }, say("phaseSaved"))) phase.reset();
+      const stretch = this.#stretchToMark;
+      if (!stretch) return this.#tell(say("chooseForPhase"), "warning");
+      if (await this.#add("phase", { ...Object.fromEntries(new FormData(phase)), ...stretch }, say("phaseSaved"))) phase.reset();
     };
-    replay.watch(["stretch"], () => write(phase.querySelector("[data-when]"), span(replay.stretch)));
+    replay.watch(["stretch", "time", "events"], () => {
+      const stretch = this.#stretchToMark;
+      write(phase.querySelector("[data-when]"), stretch ? span(stretch) : "");
+    });
   }
 
   #add(kind, fields, told) {

@@ -40,4 +40,9 @@ export function showTables(replay) {
       .slice(0, WARMEST_PLACES)
       .map(({ place, seconds, first }) => [inWords(replay, place), metres(place), clock(seconds), momentButton(replay, { start: first })]),
   );
+  const download = byId("heat-csv");
+  if (!download) return;
+  replay.watch(["stretch", "chosen"], () => {
+    download.search = new URLSearchParams({ people: replay.chosen.map((each) => each.id), ...replay.stretch });
+  });
 }
