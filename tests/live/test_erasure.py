@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deskround import simulation
-from tests.live import pages
+from tests.live import pages, replaying
 from tests.live.pages import PATIENTLY, follow, press
 from tests.live.server import lone_teacher, make_lesson, wait_for
 from tests.stack.servers import stored_files
@@ -93,5 +93,8 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server,
     page.goto(f"{server.url}/lessons/{lesson}/reflection/")
     expect(page.locator("[data-chart=distribution]")).to_contain_text("<img src=x")
     assert page.locator("main img").count() == 0
+    page.goto(f"{server.url}/lessons/{lesson}/replay/?t=10")
+    expect(page.locator("#screen figcaption")).to_contain_text("The masked copy")
+    replaying.play_in_step(page, replaying.data_of(page)["videos"][0], 10)
     follow(page, "Privacy")
     expect(page.get_by_role("row").filter(has_text="Exported")).to_contain_text("since deleted")

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import socket
 import subprocess
 import sys
 import zipfile
@@ -86,6 +87,16 @@ def test_on_another_address_the_first_admin_needs_the_printed_link(start_server)
     assert httpx.get(f"{server.url}/sign-in/", headers={"Host": "other.example"}).status_code == 400
 
 
+def test_every_address_of_ipv6_includes_those_of_ipv4(start_server):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    server = start_server(options=["--host", "::"])
+    for host in ("127.0.0.1", "[::1]"):
+        assert httpx.get(f"http://{host}:{server.port}/healthz", trust_env=False, timeout=60).is_success
+
+
 @pytest.mark.privacy
 def test_progress_is_only_for_a_signed_in_user_of_the_lesson_on_this_site(server):
     lesson = make_lesson(lone_teacher(server), room={"width": 8, "depth": 7})
@@ -97,8 +108,8 @@ def test_progress_is_only_for_a_signed_in_user_of_the_lesson_on_this_site(server
         address = f"{server.url.replace('http', 'ws')}/ws/lessons/{lesson}/"
         return connect(address, origin=origin, additional_headers={"Cookie": cookie}, proxy=None)
 
-    with listen() as socket:
-        assert socket.recv() == '{"jobs": []}'
+    with listen() as progress:
+        assert progress.recv() == '{"jobs": []}'
     for wrong in [{"cookie": ""}, {"lesson": lesson + 1}, {"origin": "http://127.0.0.1:1"}]:
         with pytest.raises(InvalidStatus, match="403"):
             listen(**wrong)

@@ -211,6 +211,15 @@ def test_a_restore_onto_a_full_disk_is_never_served_and_can_be_run_again(school,
         check_whole(server, school.answers)
 
 
+def test_a_restore_over_a_site_that_is_run_again_still_removes_that_sites_files(school, backup):
+    with small_disk(school.data / "files", "16k"):
+        assert "No space left" in school.run("restore", backup, "--replace", status=2)
+    (later := school.data / "files" / "uploaded-after-the-backup").write_text("x")
+    school.run("restore", backup)
+    assert not later.exists()
+    assert "none is orphaned" in school.run("doctor")
+
+
 def test_an_empty_database_is_not_served_over_a_sites_files(school, district):
     school.environment["DESKROUND_DATABASE_URL"] = district.environment["DESKROUND_DATABASE_URL"]
     assert "database is empty" in school.run("serve", "--port", 0, status=2)
