@@ -34,16 +34,22 @@ def check(page):
     page.set_viewport_size(size)
 
 
+def click(target, **options):
+    """Playwright goes on once a new page starts to arrive, when its end and its scripts are not there yet."""
+    target.click(**options)
+    target.page.wait_for_load_state()
+
+
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    click(page.get_by_role("button", name=name, exact=True))
 
 
 def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
+    click(page.get_by_role("link", name=name, exact=True))
 
 
 def go_back(page):
-    page.locator(".back").click()
+    click(page.locator(".back"))
 
 
 def fill(page, fields):
@@ -90,7 +96,7 @@ def wait_for_cards(page):
 
 
 def open_review(page):
-    page.get_by_role("link", name=re.compile(r"Name \d+ (person|people)")).click(**PATIENTLY)
+    click(page.get_by_role("link", name=re.compile(r"Name \d+ (person|people)")), **PATIENTLY)
     wait_for_cards(page)
 
 
@@ -122,7 +128,7 @@ def name_by_clicking(page, boxes, frame_size):
 
 
 def open_reflection(page):
-    page.get_by_role("link", name="Open the reflection").click(**PATIENTLY)
+    click(page.get_by_role("link", name="Open the reflection"), **PATIENTLY)
     expect(page.locator("[data-chart=plan] .main-svg").first).to_be_visible()
 
 

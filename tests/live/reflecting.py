@@ -4,17 +4,18 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.live.pages import check, follow, press
+from tests.live.pages import check, click, follow, press
 from tests.live.replaying import use_replay_of_logs
 
 
 def read_a_reflection(page):
     check(page)
-    page.locator("#ready li", has_text="Review").get_by_role("link", name="Guess first").click()
+    click(page.locator("#ready li", has_text="Review").get_by_role("link", name="Guess first"))
     page.get_by_label("Finn T.").focus()
     page.keyboard.press("Space")
     page.keyboard.press("Enter")
     expect(page.locator("#guess")).to_contain_text("You guessed: Finn T.")
+    page.wait_for_load_state()
     expect(page.locator("#findings li")).to_have_count(5)
     expect(page.locator("#last-time")).to_contain_text("What you meant to do")
     expect(page.locator("[data-chart] .main-svg:first-child")).to_have_count(6)
@@ -23,7 +24,7 @@ def read_a_reflection(page):
     check(page)
 
     page.get_by_text("Every visit, to watch it").click()
-    page.get_by_role("button", name="This visit is wrong").first.click()
+    click(page.get_by_role("button", name="This visit is wrong").first)
     expect(page.locator("#caveats")).to_contain_text("1 visit was marked as wrong")
     press(page, "Count it again")
     follow(page, "Set an intention")
@@ -55,7 +56,7 @@ def check_a_level(page):
     press(page, "Save my levels")
     expect(page.locator("#levels")).to_contain_text("(computed: ")
     page.locator("#postures summary").first.click()
-    page.locator("#postures details a").first.click()
+    click(page.locator("#postures details a").first)
     expect(page).to_have_url(re.compile(r"/replay/\?.*people=\d+"))
     page.goto(page.url.partition("?")[0])
     check(page)

@@ -112,7 +112,7 @@ def label_postures(page):
     expect(page.get_by_role("row", name="Head down")).to_contain_text("1")
     pages.check(page)
     pages.go_back(page)
-    page.get_by_role("link", name="Reflection", exact=True).first.click()
+    pages.click(page.get_by_role("link", name="Reflection", exact=True).first)
 
 
 def play_and_seek(page):
