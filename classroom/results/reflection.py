@@ -123,6 +123,8 @@ class Reflection:
 def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflection:
     """Without the tracks of seated students, all but `tracks` is the same."""
     lesson = audience.lesson
+    # First, or a job that ended meanwhile would make old results pass for final.
+    jobs = [job for job in lesson.jobs.all() if job.affects_results]
     evidence = gather_evidence(lesson, audience.students, with_seated=with_seated)
     observations = [replace(each, event=audience.event(each.event)) for each in gather_observations(evidence)]
     analysis = Analysis.objects.filter(lesson=lesson).first()
@@ -151,7 +153,6 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         for student in visit.students:
             received[student].append(Span(visit.start, visit.end))
 
-    jobs = [job for job in lesson.jobs.all() if job.affects_results]
     phases = list(lesson.phases.all())
     for phase in phases:
         phase.name = audience.text(phase.name)

@@ -48,7 +48,7 @@ class TuningView(APIView):
         )
         given.is_valid(raise_exception=True)
         answer: dict[str, Any] = {"state": "", "error": "", "notes": [], "recommended": None, "methods": {}}
-        if tuning := allowed(request.user, Tuning).filter(room=room).first():
+        if tuning := allowed(request.user, Tuning).select_related("job").filter(room=room).first():
             answer |= {"state": tuning.job.state, "error": tuning.job.error, "notes": tuning.notes}
         if tuning and tuning.result:
             report = services.report_of(tuning, **given.validated_data)

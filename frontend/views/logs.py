@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from classroom.access import To, allowed, may
 from classroom.audience import Audience
+from classroom.jobs.models import Job
 from classroom.lessons.clock import local_time
 from classroom.sources import naming, parts, services
 from classroom.sources.models import FoundPerson, Kind, Source
@@ -28,6 +29,7 @@ REMEMBERED = {
 
 
 def import_page(request: HttpRequest, pk: int) -> HttpResponse:
+    job = Job.objects.filter(source=pk).first()  # Before the log, which it may be about to change.
     logs = allowed(request.user, Source, To.CHANGE).filter(is_tapped=False).exclude(kind=Kind.VIDEO)
     log, sent = get_object_or_404(logs, pk=pk), request.POST.get("form")
     audience = Audience.of(request.user, log.lesson)
@@ -51,14 +53,14 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
 
     if response := submit(answers, answer) or submit(names, name) or submit(lessons, send):
         return response
-    context = {"answers": answers, "names": names, "lessons": lessons, **_findings(log, audience)}
+    context = {"answers": answers, "names": names, "lessons": lessons, **_findings(log, job, audience)}
     if log.kind == Kind.POSITIONS and log.first_time is not None and may(request.user, log, To.ANALYSE):
         context["charts"] = {"preview": preview_chart(log, audience)}
     return render(request, "sources/import.html", context)
 
 
-def _findings(log: Source, audience: Audience) -> dict[str, Any]:
-    findings, job = log.findings, log.jobs.first()
+def _findings(log: Source, job: Job | None, audience: Audience) -> dict[str, Any]:
+    findings = log.findings
     its_parts = findings.get("parts", [])
     days = {local_time(part["first"]).date() for part in its_parts if part["is_absolute"]}
     # Raw rows are of anyone, with consent or without. The uploader has them already.

@@ -7,13 +7,13 @@ from typing import Any
 from django import forms
 from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from classroom.access import To, get_allowed
+from classroom.access import To, allowed, get_allowed
 from classroom.jobs import queue
 from classroom.research import experiments
 from classroom.research.downloads import export_report
@@ -106,7 +106,8 @@ def new_experiment(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
 
 
 def experiment_page(request: HttpRequest, pk: int) -> HttpResponse:
-    experiment, here = get_allowed(request.user, Experiment, pk), reverse("experiment", args=[pk])
+    experiment = get_object_or_404(allowed(request.user, Experiment).select_related("job"), pk=pk)
+    here = reverse("experiment", args=[pk])
     if "cancel" in request.POST:
         return act(request, lambda: queue.cancel(experiment.job), back=here)
     if "again" in request.POST:

@@ -25,6 +25,7 @@ from frontend.forms import act, bind, confirm_deletion, form_page
 
 
 def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
+    unfinished = list(allowed(user, Job).filter(lesson=lesson).exclude(state=State.DONE))
     unnamed = Q(found_people__pk__among=FoundPerson.objects.unnamed())
     sources = (
         allowed(user, Source)
@@ -44,7 +45,6 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
     )
     videos = [source.pk for source in sources if source.is_video]
     masked = videos and allowed(user, MaskedCopy).filter(video__in=videos).values_list("video", flat=True)
-    unfinished = list(allowed(user, Job).filter(lesson=lesson).exclude(state=State.DONE))
     may_open = set(allowed(user, Source, To.CHANGE).filter(lesson=lesson))
     audience, school = Audience.of(user, lesson), School.current()
     for job in unfinished:

@@ -47,7 +47,8 @@ class QuestionsForm(forms.Form):
 
 def tuning_page(request: HttpRequest, pk: int) -> HttpResponse:
     room, user = get_allowed(request.user, Room, pk, To.TUNE), signed_in(request)
-    tuning, lessons = allowed(user, Tuning).filter(room=room).first(), services.tunable_lessons(user, room)
+    tuning = allowed(user, Tuning).select_related("job").filter(room=room).first()
+    lessons = services.tunable_lessons(user, room)
     chosen = tuning.lessons.all() if tuning else lessons[: services.MOST_LESSONS]
     form = bind(
         request, RunForm, initial={"lessons": list(chosen), "fold_by": tuning.fold_by if tuning else "period"}

@@ -62,6 +62,8 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
     if "remove" in request.POST:
         return act(request, files.delete, back=request.path)
 
+    labels.count_frames(source)  # so that an export need not wait
+    job = source.jobs.filter(work=Work.READ_LABELS).first()  # Before the file, which it may be checking.
     file, audience, is_naming = files.first(), Audience(source.lesson, study), "name" in request.POST
     seats = dict(source.lesson.placements.values_list("student", "seat_label"))
     people = {
@@ -91,13 +93,12 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
             return redirect(request.path)
         except forms.ValidationError as error:
             upload.add_error(None, audience.text(" ".join(error.messages)))
-    labels.count_frames(source)  # so that an export need not wait
     context = {
         "study": study,
         "source": source,
         "file": file,
         "fault": file and audience.text(file.fault),
-        "job": source.jobs.filter(work=Work.READ_LABELS).first(),
+        "job": job,
         "naming": naming,
         "upload": upload,
     }

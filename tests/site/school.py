@@ -5,6 +5,7 @@ import io
 from dataclasses import dataclass
 
 from django.core.files.base import ContentFile
+from django.db import connection
 from PIL import Image
 
 from classroom.accounts.models import User
@@ -123,6 +124,22 @@ def run_jobs(**only):
     """What the workers would do, in this process."""
     while job := Job.objects.filter(state=State.QUEUED, **only).first():
         run_job(job.pk)
+
+
+def get_as_jobs_end(client, address, **only):
+    """The jobs end in the midst of the request, just before it asks how they are doing."""
+    asked = []
+
+    def end_them_first(execute, sql, *rest):
+        if "classroom_job" in sql and not asked:
+            asked.append(sql)
+            run_jobs(**only)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(end_them_first):
+        response = client.get(address)
+    assert asked
+    return response
 
 
 def error_of(source):

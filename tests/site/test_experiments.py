@@ -27,7 +27,7 @@ from reid.research.labels import Labels
 from reid.scan import load_embedder
 from tests.reid.scenes import SIZE
 from tests.site.filming import CLASS
-from tests.site.school import run_jobs
+from tests.site.school import get_as_jobs_end, run_jobs
 from tests.site.storage import every_byte, settle, table, unzipped
 
 pytestmark = pytest.mark.privacy
@@ -76,8 +76,8 @@ def test_a_review_is_exported_and_numbered_tracks_find_their_people(school, clie
 
     erasure = school.withdraw(ada, "research")
     assert (tracks(), erasure.counts, erasure.exports.count()) == ({"1": "Ben"}, {"label_tracks": 1}, 1)
-    upload(client, url, b"99,1,0,0,20,40,1,1,1\n", "gt.txt")
-    assert "the video has 6" in client.get(url).text
+    client.post(url, {"file": SimpleUploadedFile("gt.txt", b"99,1,0,0,20,40,1,1,1\n")})
+    assert "the video has 6" in get_as_jobs_end(client, url, work=Work.READ_LABELS).text
 
 
 def test_a_review_is_labels_for_those_who_consent_to_research(school, client, review, tmp_path):
@@ -166,10 +166,9 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
     made = client.post(
         "/api/experiments/", {**scoring, "sources": [filmed.pk], "settings": options}, "application/json"
     ).json()
-    run_jobs(work=Work.EXPERIMENT)
+    report = get_as_jobs_end(client, f"/experiments/{made['id']}/", work=Work.EXPERIMENT).text
     result = client.get(f"/api/experiments/{made['id']}/").json()["result"]
     assert (result["selection"]["scored"], len(result["models"]), len(result["audits"])) == (2, 2, 2)
-    report = client.get(f"/experiments/{made['id']}/").text
     assert str(model) in report
     assert "Pupil" not in report
     assert table(unzipped(client.post(f"/experiments/{made['id']}/files/")), "retrieval")

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson
 from classroom.sources.models import KnownLayout
-from tests.site.school import DATE, HEADER, ROUND, error_of, run_jobs, stays
+from tests.site.school import DATE, HEADER, ROUND, error_of, get_as_jobs_end, run_jobs, stays
 
 
 @pytest.fixture
@@ -177,3 +177,18 @@ def test_a_chart_of_many_lessons_seats_one_and_marks_who_is_not_on_it(school, us
     assert user.post(f"/lessons/{school.lesson.pk}/seating/", fields).status_code == 302
     seated = [(each.position, each.group, each.is_absent) for each in school.lesson.placements.all()]
     assert seated == [((1, 1), "A", False), ((2, 1), "A", False), ((2, 5), "", True), ((6, 5), "", False)]
+
+
+def test_a_job_that_ends_during_a_request_never_passes_old_results_for_final(school, as_user):
+    teacher, lesson = as_user(school.teacher), f"/lessons/{school.lesson.pk}"
+
+    def add_log():
+        school.lesson.sources.all().delete()
+        return school.add("positions", HEADER + stays(*ROUND), run=False)
+
+    assert "What was read" in get_as_jobs_end(teacher, f"/files/{add_log().pk}/import/").text
+    add_log()
+    assert "1 person" in get_as_jobs_end(teacher, f"{lesson}/").text
+    add_log()
+    reflection = get_as_jobs_end(teacher, f"/api{lesson}/reflection/").json()
+    assert (reflection["is_updating"], reflection["basis"]) == (False, "positions")

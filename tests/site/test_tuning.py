@@ -8,7 +8,7 @@ from classroom.lessons.seating import set_seating
 from classroom.rooms.models import Seat
 from classroom.rooms.services import save_room, set_seats
 from deskround import simulation
-from tests.site.school import run_jobs
+from tests.site.school import get_as_jobs_end, run_jobs
 
 
 @pytest.fixture
@@ -30,8 +30,7 @@ def test_a_tuned_classifier_is_applied_and_the_reflection_says_how_reliable_it_i
     reflection = f"/lessons/{school.lesson.pk}/reflection/"
     assert "has not been tuned" in user.get(reflection).text
     assert user.post(address, {}, "application/json").json()["state"] == "queued"
-    run_jobs()
-    classifier = user.get(address).json()["methods"]["classifier"]
+    classifier = get_as_jobs_end(user, address).json()["methods"]["classifier"]
     user.post(f"/rooms/{school.room.pk}/tuning/apply/", {"choice": "classifier"})
     run_jobs()
     assert (
@@ -74,3 +73,9 @@ def test_a_researcher_tunes_only_on_those_who_consent_to_research(school, observ
     visits = [row for row in school.reflection().observations if school.student("Ada").pk in row.students]
     assert counts["hits"] + counts["misses"] == len(visits)
     assert as_user(school.teacher).get(address).json()["methods"] == {}
+
+
+def test_a_tuning_that_ends_as_its_page_is_made_is_shown(school, observed, as_user):
+    user, address = as_user(school.teacher), f"/rooms/{school.room.pk}/tuning/"
+    user.post(f"/api{address}", {}, "application/json")
+    assert 'id="recommended"' in get_as_jobs_end(user, address).text
