@@ -29,8 +29,9 @@ def keepable_labels(source: Source, labels: Collection[str], matcher: Matcher) -
         recall_people(source, labels, matcher)
     source.found_people.exclude(label__in=list(labels)).filter(is_set_by_user=False).delete()
     found = {each.label: each for each in source.found_people.all()}
-    people = {each.person_id for each in found.values()}.union(*map(matcher.candidates, labels))
-    nameable = set(consenting().filter(pk__in=people - {None}).values_list("pk", flat=True))
+    named = {each.person_id for each in found.values() if each.person_id}
+    people = named.union(*map(matcher.candidates, labels))
+    nameable = set(consenting().filter(pk__in=people).values_list("pk", flat=True))
     scrubber = scrubber_for(source.lesson)
     kept = {}
     for label in labels:
