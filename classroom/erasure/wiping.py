@@ -68,7 +68,7 @@ def _rewrite_tables() -> bool:
         try:
             for table, size in tables:
                 cursor.execute(f"VACUUM (FULL {size <= MOST_REWRITTEN_BYTES}, ANALYZE) {table}")
-            cursor.execute("VACUUM FULL pg_statistic")  # It holds samples of every column.
+            cursor.execute("VACUUM FULL pg_statistic")  # It holds samples of numbers and dates.
         except OperationalError as error:
             if getattr(error.__cause__, "sqlstate", "") != "55P03":
                 raise

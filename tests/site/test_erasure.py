@@ -3,9 +3,11 @@
 import datetime
 import struct
 
+import psycopg
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
+from django.db import connection
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +32,7 @@ from classroom.videos.models import Stretch
 from tests.site.filming import empty_room
 from tests.site.school import DATE, HEADER, ROUND, run_jobs, stays
 from tests.site.storage import every_byte, settle
+from tests.stack.servers import throwaway
 
 pytestmark = [pytest.mark.privacy, pytest.mark.django_db(transaction=True)]
 
@@ -272,3 +275,25 @@ def test_any_name_can_be_scrubbed_and_scrubbing_twice_changes_nothing(name, text
     scrub = Scrubber.hiding([Person(pk=1, name=name)])
     once = scrub(f"{text} {name} {text}")
     assert scrub(once) == once
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps no samples.")
+@pytest.mark.django_db(transaction=True)
+def test_no_name_outlasts_an_erasure_in_the_planners_samples_while_others_work(school):
+    school.add("observations", "time,students,event\n5,1,Asks Okafor\n9,2,Okafor\n", name="Okafor.csv")
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+        cursor.execute("SELECT attname FROM pg_stats WHERE tablename = 'classroom_consent'")
+        assert {("scope",), ("person_id",)} <= set(cursor.fetchall())
+    school.withdraw(school.student("Ada"), removes_person=True)
+
+    with psycopg.connect(throwaway()["DESKROUND_DATABASE_URL"]) as other:
+
+        def begin_other_work(execute, sql, *rest):
+            if sql.startswith("VACUUM"):
+                other.execute("SELECT pg_current_xact_id()")
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(begin_other_work):
+            settle()
+    assert b"Okafor" not in every_byte()
