@@ -6,10 +6,12 @@ A table that is emptied keeps its old samples, and any open transaction keeps th
 from django.apps import AppConfig
 from django.db import connections
 
-_SAMPLED_CONTENT = """
+from classroom.erasure.wiping import HOLDS_PEOPLES_DATA
+
+_SAMPLED_CONTENT = f"""
     SELECT relname, attname FROM pg_attribute
     JOIN pg_class ON pg_class.oid = attrelid JOIN pg_type ON pg_type.oid = atttypid
-    WHERE relkind = 'r' AND pg_table_is_visible(attrelid) AND relname ~ '^(classroom_|django_session$)'
+    WHERE {HOLDS_PEOPLES_DATA}
     AND attnum > 0 AND typcategory NOT IN ('B', 'D', 'N') AND attstattarget IS DISTINCT FROM 0
 """
 

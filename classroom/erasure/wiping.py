@@ -7,10 +7,10 @@ from django.db import OperationalError, connection
 
 # A table cannot be read while it is rewritten, which takes about a second at this size.
 MOST_REWRITTEN_BYTES = 100 * 10**6
-_TABLES = """
-    SELECT oid::regclass::text, pg_total_relation_size(oid) FROM pg_class
-    WHERE relkind = 'r' AND pg_table_is_visible(oid) AND relname ~ '^(classroom_|django_session$)'
-"""
+HOLDS_PEOPLES_DATA = (
+    "relkind = 'r' AND pg_table_is_visible(pg_class.oid) AND relname ~ '^(classroom_|django_session$)'"
+)
+_TABLES = f"SELECT oid::regclass::text, pg_total_relation_size(oid) FROM pg_class WHERE {HOLDS_PEOPLES_DATA}"
 
 
 def wipe_free_space(occasion: Hashable) -> bool:
