@@ -21,7 +21,7 @@ from typing import Any
 import psutil
 import uvicorn
 from django.conf import settings
-from django.db import connection
+from django.db import connection, connections
 from uvicorn.supervisors import Multiprocess
 
 from analytics.errors import InputError
@@ -105,7 +105,9 @@ def _pool_connections() -> None:
 
     if connection.vendor == "postgresql":
         sizes = {"min_size": 1, "max_size": MOST_AT_ONCE + 4}
-        connection.settings_dict["OPTIONS"]["pool"] = {**sizes, "timeout": 10, "reconnect_timeout": 3}
+        pool, unpooled = {**sizes, "timeout": 10, "reconnect_timeout": 3}, connection.settings_dict
+        # A copy, for threads to come: the scheduler's may be halfway through connecting.
+        connections.settings[connection.alias] = unpooled | {"OPTIONS": unpooled["OPTIONS"] | {"pool": pool}}
 
 
 def _exit_with_parent() -> None:

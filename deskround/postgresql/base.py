@@ -4,6 +4,7 @@ from typing import Any
 from django.db.backends.postgresql import base
 from psycopg import OperationalError
 from psycopg.types.string import StrDumperUnknown
+from psycopg_pool import ConnectionPool
 
 from deskround.postgresql.operations import DatabaseOperations
 
@@ -19,7 +20,9 @@ class TextWithoutNul(StrDumperUnknown):
 
 def _answers(connection: Any) -> bool:
     with suppress(OperationalError):
-        return bool(connection.execute(""))
+        # It may have been handed back out of autocommit, where any plain query would begin a transaction.
+        ConnectionPool.check_connection(connection)
+        return True
     return False
 
 
@@ -42,12 +45,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
             connection = super().get_new_connection(conn_params)
         connection.adapters.register_dumper(str, TextWithoutNul)
         return connection
-
-    def _close(self) -> None:
-        if getattr(self.connection, "_pool", None):
-            super()._close()  # type: ignore[misc]
-        elif self.connection:  # It may be from before the web server began its pool.
-            self.connection.close()
 
     def set_autocommit(
         self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
