@@ -1,6 +1,7 @@
 """Tells a lesson's page how its jobs are getting on. It reads the job rows, so it needs no channel layer."""
 
 import asyncio
+import logging
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,6 +21,8 @@ from classroom.jobs.models import Job
 from classroom.lessons.models import Lesson
 
 POLL_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
 
 
 class ProgressConsumer(AsyncJsonWebsocketConsumer):
@@ -54,8 +57,13 @@ class ProgressConsumer(AsyncJsonWebsocketConsumer):
         """None once the user has signed out or lost the lesson. Both are asked afresh each time."""
         scope: Any = self.scope
         session = SessionStore(scope["cookies"].get(settings.SESSION_COOKIE_NAME))
-        user = await get_user({**scope, "session": session})
-        return await database_sync_to_async(_jobs_of)(user, scope["url_route"]["kwargs"]["pk"])
+        try:
+            user = await get_user({**scope, "session": session})
+            return await database_sync_to_async(_jobs_of)(user, scope["url_route"]["kwargs"]["pk"])
+        except Exception:
+            # The page opens a closed socket again, but would wait for ever on a silent one.
+            logger.exception("A lesson's progress could not be read")
+            return None
 
 
 def _jobs_of(user: Any, lesson_id: int) -> list[Any] | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from websockets.sync.client import connect
 
 PASSWORD = "a long test password"
 PATIENCE_SECONDS = 300
@@ -176,6 +177,18 @@ def lone_teacher(server):
     with httpx.Client(base_url=server.url, timeout=60) as http:
         submit_form(http, "/first-admin/", account)
     return Api(server, "lee")
+
+
+def session_cookie(server):
+    with httpx.Client(base_url=server.url, timeout=60) as http:
+        submit_form(http, "/sign-in/", {"username": "lee", "password": PASSWORD})
+        return f"sessionid={http.cookies['sessionid']}"
+
+
+def listen(server, lesson, cookie, origin=None):
+    """To a lesson's progress, as its page does."""
+    address = f"{server.url.replace('http', 'ws')}/ws/lessons/{lesson}/"
+    return connect(address, origin=origin or server.url, additional_headers={"Cookie": cookie}, proxy=None)
 
 
 def make_lesson(api, *, room, seats=(), students=()):

@@ -12,10 +12,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from tests.live import pages, reflecting
-from tests.live.server import PASSWORD, Api, lone_teacher, make_lesson, submit_form, wait_for
+from tests.live.server import Api, listen, lone_teacher, make_lesson, session_cookie, wait_for
 
 pytestmark = pytest.mark.live
 
@@ -100,19 +99,12 @@ def test_every_address_of_ipv6_includes_those_of_ipv4(start_server):
 @pytest.mark.privacy
 def test_progress_is_only_for_a_signed_in_user_of_the_lesson_on_this_site(server):
     lesson = make_lesson(lone_teacher(server), room={"width": 8, "depth": 7})
-    with httpx.Client(base_url=server.url, timeout=60) as http:
-        submit_form(http, "/sign-in/", {"username": "lee", "password": PASSWORD})
-        session = f"sessionid={http.cookies['sessionid']}"
-
-    def listen(lesson=lesson, origin=server.url, cookie=session):
-        address = f"{server.url.replace('http', 'ws')}/ws/lessons/{lesson}/"
-        return connect(address, origin=origin, additional_headers={"Cookie": cookie}, proxy=None)
-
-    with listen() as progress:
+    right = {"lesson": lesson, "cookie": session_cookie(server)}
+    with listen(server, **right) as progress:
         assert progress.recv() == '{"jobs": []}'
     for wrong in [{"cookie": ""}, {"lesson": lesson + 1}, {"origin": "http://127.0.0.1:1"}]:
         with pytest.raises(InvalidStatus, match="403"):
-            listen(**wrong)
+            listen(server, **right | wrong)
 
 
 def test_a_request_past_the_limit_is_refused_before_it_is_read(server):

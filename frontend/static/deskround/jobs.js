@@ -1,7 +1,8 @@
 /** Calls `handle` with a lesson's jobs whenever they change, and with whether more than progress has. */
 export function watchJobs(path, handle) {
-  let shown = null;
   const listen = () => {
+    // Whatever closed the last socket may have failed the page's last refresh too.
+    let shown = null;
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}${path}`);
     socket.addEventListener("message", (message) => {
       const { jobs } = JSON.parse(message.data);
