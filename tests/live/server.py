@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -179,9 +180,16 @@ def lone_teacher(server):
     return Api(server, "lee")
 
 
-def session_cookie(server):
+@contextmanager
+def signed_in(server):
+    """As the lone teacher, with a browser's cookies."""
     with httpx.Client(base_url=server.url, timeout=60) as http:
         submit_form(http, "/sign-in/", {"username": "lee", "password": PASSWORD})
+        yield http
+
+
+def session_cookie(server):
+    with signed_in(server) as http:
         return f"sessionid={http.cookies['sessionid']}"
 
 

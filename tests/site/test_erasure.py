@@ -278,7 +278,6 @@ def test_any_name_can_be_scrubbed_and_scrubbing_twice_changes_nothing(name, text
 
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps no samples.")
-@pytest.mark.django_db(transaction=True)
 def test_no_name_outlasts_an_erasure_in_the_planners_samples_while_others_work(school):
     school.add("observations", "time,students,event\n5,1,Asks Okafor\n9,2,Okafor\n", name="Okafor.csv")
     with connection.cursor() as cursor:

@@ -3,10 +3,9 @@
 import os
 import subprocess
 
-import httpx
 import pytest
 
-from tests.live.server import PASSWORD, deskround, submit_form, wait_for
+from tests.live.server import deskround, signed_in, wait_for
 from tests.stack.deployment import compose
 from tests.stack.lesson import Lesson
 
@@ -56,8 +55,7 @@ def test_two_workers_that_share_no_folder_give_the_results_of_one(deployment, fi
     assert http.get(f"{video}/frame/?time=40").content.startswith(b"\xff\xd8")
     assert not list(deployment.folder.glob("*/data/files/*"))
 
-    with httpx.Client(base_url=deployment.url, timeout=60) as browser:
-        submit_form(browser, "/sign-in/", {"username": "lee", "password": PASSWORD})
+    with signed_in(deployment) as browser:
         assert browser.get("/server/").text.count(">Ready<") == 5
     doctor = deskround("doctor", folder=deployment.folder / "video", environment=deployment.environment)
     assert doctor.returncode == 0, doctor.stdout + doctor.stderr

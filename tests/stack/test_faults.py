@@ -10,7 +10,7 @@ import pytest
 import redis
 from celery import Celery
 
-from tests.live.server import PASSWORD, Api, submit_form, wait_for
+from tests.live.server import PASSWORD, Api, signed_in, submit_form, wait_for
 from tests.stack.disks import small_disk
 from tests.stack.lesson import Lesson
 from tests.stack.servers import bucket_of
@@ -171,8 +171,7 @@ def test_full_disks_under_the_web_server_and_the_workers(site, lesson, film, und
         api.send_chunk(upload, int(api.http.head(upload).headers["Upload-Offset"]), video).raise_for_status()
         failed = [job for job in api.settled_jobs(lesson=lesson.id) if job["state"] != "done"]
     assert failed
-    with httpx.Client(base_url=site.url, timeout=60) as admin:
-        submit_form(admin, "/sign-in/", {"username": "lee", "password": PASSWORD})
+    with signed_in(site) as admin:
         assert admin.get("/server/").text.count("disk is full") == len(failed)
         for job in failed:
             token = {"csrfmiddlewaretoken": admin.cookies["csrftoken"]}
