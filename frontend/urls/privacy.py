@@ -1,0 +1,17 @@
+"""Consent, erasure, the audit and each person's page."""
+
+from django.urls import path
+
+from frontend.views import consent, erasures, people, privacy
+
+urlpatterns = [
+    path("me/consent/", consent.own_consent, name="own-consent"),
+    path("audit/", privacy.audit, name="audit"),
+    path("school/retention/", privacy.retention, name="retention"),
+    path("erasures/", erasures.erasures, name="erasures"),
+    path("erasures/<int:pk>/", erasures.receipt, name="erasure"),
+    path("people/<int:pk>/", people.person_page, name="person"),
+    path("people/<int:pk>/export/", people.export, name="export-student"),
+    path("classes/<int:pk>/consent/", consent.consent_grid, name="consent"),
+    path("enrolments/<int:pk>/move/", people.move, name="move"),
+]
