@@ -5,7 +5,7 @@ export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.flo
 /** One frame of the video with everyone's box, and a player that moves it. */
 export class Viewer {
   constructor(element, { describe, onChoose }) {
-    Object.assign(this, { element, describe, onChoose, time: 0, request: 0 });
+    Object.assign(this, { element, describe, onChoose, time: 0, wanted: 0, request: 0 });
     const edges = { left: 0, top: 0, right: Number(element.dataset.width), bottom: Number(element.dataset.height) };
     this.surface = new Surface(element.querySelector("svg"), { edges, picture: "data:," });
     this.slider = element.querySelector("[type=range]");
@@ -22,7 +22,9 @@ export class Viewer {
     return this.show(time);
   }
 
-  async show(wanted = this.time) {
+  /** With no time, it redraws the moment last asked for, whose boxes may still be on their way. */
+  async show(wanted = this.wanted) {
+    this.wanted = wanted;
     const request = ++this.request;
     const time = Math.min(wanted, Number(this.slider.max) - 0.001);
     const response = await fetch(`${this.element.dataset.boxes}?time=${time}`).catch(() => null);
