@@ -10,7 +10,7 @@ import pytest
 
 from deskround import simulation
 from reid.scan import load_embedder
-from tests.live.server import Server, lone_teacher, make_lesson, wait_for
+from tests.live.server import ScanHold, Server, lone_teacher, make_lesson
 
 pytestmark = [pytest.mark.live, pytest.mark.models]
 SITE_PYTHON = os.environ.get("DESKROUND_TEST_SITE_PYTHON", sys.executable)
@@ -88,12 +88,16 @@ def test_a_worker_started_by_hand_hands_back_its_job_when_stopped_and_its_memory
     impatient = "from deskround import cli, worker; worker.IDLE_SECONDS = 4; cli.main()"
     command = [sys.executable, "-c", impatient, "worker", "video", "--data", server.data]
     for is_stopped in (True, False):
-        with psutil.Popen(command, env=server.environment, stdout=subprocess.PIPE) as worker:
+        with (
+            ScanHold(server.environment) as hold,
+            psutil.Popen(command, env=server.environment, stdout=subprocess.PIPE) as worker,
+        ):
             try:
                 assert b"Ctrl-C" in worker.stdout.readline()
                 if is_stopped:
-                    wait_for(lambda: scan()["state"] == "running", "the scan to begin")
+                    hold.wait()
                 else:
+                    hold.release()
                     assert_everyone_is_named(api, source, film[1], "keypoints")
                     assert b"Ctrl-C" in worker.stdout.readline()
                     assert not any("libtorch" in each.path for each in worker.memory_maps())

@@ -14,6 +14,7 @@ import httpx
 import psutil
 from websockets.sync.client import connect
 
+CHECKOUT = Path(__file__).parents[2]
 PASSWORD = "a long test password"
 PATIENCE_SECONDS = 300
 
@@ -31,7 +32,31 @@ def free_port(host="127.0.0.1"):
         return free.getsockname()[1]
 
 
-def guarded_environment(folder, installed_in=""):
+class ScanHold:
+    """Keeps scans from passing a second of their video, so that no test depends on how fast they are."""
+
+    def __init__(self, environment, second=5):
+        self.folder, self.second = Path(environment["SCAN_HOLDS"]), second
+        self.file = self.folder / f"{second}.hold"
+
+    def __enter__(self):
+        self.folder.mkdir(exist_ok=True)
+        for earlier in self.folder.glob(f"{self.second}.*"):
+            earlier.unlink()
+        self.file.touch()
+        return self
+
+    def __exit__(self, *_):
+        self.release()
+
+    def wait(self, workers=1):
+        wait_for(lambda: len(list(self.folder.glob(f"{self.second}.*.reached"))) >= workers, "a held scan")
+
+    def release(self):
+        self.file.unlink(missing_ok=True)
+
+
+def guarded_environment(folder, installed_in=CHECKOUT):
     """For a process whose outside connections are refused, and noted in that folder."""
     own = ("DESKROUND_DATA", "DJANGO_SETTINGS_MODULE")
     return {
@@ -39,6 +64,7 @@ def guarded_environment(folder, installed_in=""):
         "DESKROUND_WEB_PROCESSES": "1",  # It starts sooner. Empty is the default.
         "PYTHONPATH": f"{Path(__file__).with_name('guard')}{os.pathsep}{installed_in}",
         "OUTSIDE_CONNECTIONS": str(folder / "outside"),
+        "SCAN_HOLDS": str(folder / "scan-holds"),
     }
 
 
@@ -51,7 +77,7 @@ def deskround(*arguments, folder, environment=()):
 
 class Server:
     def __init__(
-        self, folder, command="serve", *, host="127.0.0.1", options=(), environment=(), installed_in=""
+        self, folder, command="serve", *, host="127.0.0.1", options=(), environment=(), installed_in=CHECKOUT
     ):
         self.port = free_port(host)
         self.folder, self.data, self.url = folder, folder / "data", f"http://{host}:{self.port}"

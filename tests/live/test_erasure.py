@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from deskround import simulation
 from tests.live import pages, replaying
 from tests.live.pages import PATIENTLY, follow, press
-from tests.live.server import lone_teacher, make_lesson, wait_for
+from tests.live.server import ScanHold, lone_teacher, make_lesson, wait_for
 from tests.stack.servers import stored_files
 
 pytestmark = [pytest.mark.live, pytest.mark.privacy]
@@ -35,8 +35,16 @@ def import_file(page, link, content):
     expect(page.get_by_role("status")).to_contain_text("imported")
 
 
+@pytest.fixture
+def hold(server):
+    with ScanHold(server.environment) as hold:
+        yield hold
+
+
 @pytest.mark.models
-def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server, new_page, film, tmp_path):
+def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(
+    models, server, hold, new_page, film, tmp_path
+):
     api, page, room = lone_teacher(server), new_page(), film.truth.room
     codes = [seat.label for seat in room.seats]
     lesson = make_lesson(
@@ -60,7 +68,8 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server,
     for kind, content in files.items():
         fields = {"lesson": lesson, "kind": kind, "unit": "m"}
         video = api("POST", "sources/", data=fields, files={"file": (f"{MARKER} {kind}", content)})["id"]
-    wait_for(lambda: any(job["step"] == "scanning" for job in api.list("jobs/")), "the scan")
+    hold.wait()
+    wait_for(lambda: sum(job["state"] != "done" for job in api.list("jobs/")) == 1, "all but the scan")
     before = api("GET", f"lessons/{lesson}/reflection/")["students"]
     assert len(holding_marker(server)) >= 3
 
@@ -75,6 +84,7 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(models, server,
     press(page, "Withdraw and erase")
     expect(page.get_by_role("status")).to_contain_text("Finding people: running")
     assert api.http.get(f"/api/videos/{video}/frame/?time=0").status_code == 404
+    hold.release()
     expect(page.get_by_role("heading", name="Receipt")).to_be_visible(**PATIENTLY)
     expect(page.get_by_text("Export for the family")).to_be_visible()
 

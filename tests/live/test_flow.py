@@ -11,7 +11,7 @@ from deskround import simulation
 from tests.live import pages
 from tests.live.pages import PATIENTLY, fill, follow, press
 from tests.live.replaying import use_replay_of_video
-from tests.live.server import PASSWORD, lone_teacher, make_lesson
+from tests.live.server import PASSWORD, ScanHold, lone_teacher, make_lesson
 
 pytestmark = pytest.mark.live
 
@@ -131,6 +131,19 @@ def play_and_seek(page):
     expect(page.locator("#viewer")).to_have_attribute("data-time", "33")
 
 
+def seek_as_the_cards_are_refreshed(page):
+    """The refresh redraws the frame, and must not take it back to the moment before the seek."""
+    page.evaluate(
+        """() => document.getElementById("cards").addEventListener("htmx:beforeSwap", () => {
+          const slider = document.querySelector("#viewer [type=range]");
+          slider.value = 12;
+          slider.dispatchEvent(new Event("change"));
+        }, { once: true })"""
+    )
+    page.evaluate("htmx.trigger('#cards', 'changed')")
+    expect(page.locator("#viewer")).to_have_attribute("data-time", "12")
+
+
 @pytest.mark.models
 def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, film):
     admin, researcher, teacher = new_page(), new_page(), new_page()
@@ -156,11 +169,13 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     follow(researcher, "New lesson")
     fill(researcher, {"Title": "Fractions"})
     press(researcher, "Save")
-    pages.upload(researcher, "Video", "simulated.mp4", film.path.read_bytes())
-    time_left = researcher.locator("[data-time-left]", has_text=re.compile(r"about \d+ (s|min) left"))
-    expect(time_left).to_be_visible(**PATIENTLY)
-    press(researcher, "Cancel")
-    expect(researcher.get_by_role("alert")).to_contain_text("Finding people: cancelled")
+    with ScanHold(server.environment) as hold:
+        pages.upload(researcher, "Video", "simulated.mp4", film.path.read_bytes())
+        hold.wait()
+        time_left = researcher.locator("[data-time-left]", has_text=re.compile(r"about \d+ (s|min) left"))
+        expect(time_left).to_be_visible()
+        press(researcher, "Cancel")
+        expect(researcher.get_by_role("alert")).to_contain_text("Finding people: cancelled")
     pages.check(researcher)
     press(researcher, "Try again")
     pages.mark_floor_points(researcher, film.rendered.floor_points, (960, 540), (room.width, room.depth))
@@ -168,6 +183,7 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     pages.check(researcher)
     correct_by_keyboard(researcher)
     play_and_seek(researcher)
+    seek_as_the_cards_are_refreshed(researcher)
     pages.go_back(researcher)
 
     teacher.goto(researcher.url)

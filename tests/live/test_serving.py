@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import httpx
 import pytest
@@ -14,11 +13,9 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 
 from tests.live import pages, reflecting
-from tests.live.server import Api, listen, lone_teacher, make_lesson, session_cookie, wait_for
+from tests.live.server import CHECKOUT, Api, listen, lone_teacher, make_lesson, session_cookie, wait_for
 
 pytestmark = pytest.mark.live
-
-CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import signal
 import numpy as np
 import pytest
 
-from tests.live.server import lone_teacher, make_lesson, wait_for
+from tests.live.server import ScanHold, lone_teacher, make_lesson
 from tests.stack.servers import stored_files
 
 pytestmark = pytest.mark.live
@@ -29,26 +29,26 @@ def test_a_video_survives_a_killed_upload_a_killed_worker_and_a_killed_server(mo
     def send(start, end):
         assert api.send_chunk(upload, start, video[start:end]).status_code == 204
 
-    send(0, 100_000)
-    server.stop(signal.SIGKILL)
-    server.start()
-    send(int(api.http.head(upload).headers["Upload-Offset"]), len(video))
-
     def checkpoints():
         return {name for name in stored_files(server.environment, server.data) if name.endswith(".sightings")}
 
-    def scan():
-        return next((job for job in api.list("jobs/") if job["work"] == "find_people"), {"progress": 0})
-
-    wait_for(lambda: scan()["progress"] > 0, "the scan to begin")
-    server.workers()["video"].kill()
-    wait_for(lambda: checkpoints() and scan()["progress"] > 0.55, "the next worker's first checkpoint")
+    send(0, 100_000)
     server.stop(signal.SIGKILL)
+    server.start()
+    with ScanHold(server.environment, 30) as in_second_stretch:
+        with ScanHold(server.environment, 5) as in_first_stretch:
+            send(int(api.http.head(upload).headers["Upload-Offset"]), len(video))
+            in_first_stretch.wait()
+            server.workers()["video"].kill()
+        in_second_stretch.wait()
+        server.stop(signal.SIGKILL)
     saved = checkpoints()
+    assert len(saved) == 1
     server.start()
 
-    assert {job["state"] for job in api.settled_jobs()} == {"done"}
-    assert scan()["attempt"] >= 5
+    jobs = {job["work"]: job for job in api.settled_jobs()}
+    assert {job["state"] for job in jobs.values()} == {"done"}
+    assert jobs["find_people"]["attempt"] >= 5
     assert saved < checkpoints()
 
     # The rest of the flow, as a script does it.

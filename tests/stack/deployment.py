@@ -11,9 +11,8 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from tests.live.server import free_port, guarded_environment, wait_for
+from tests.live.server import CHECKOUT, free_port, guarded_environment, wait_for
 
-CHECKOUT = Path(__file__).parents[2]
 LEASE_SECONDS = 15
 
 
@@ -81,6 +80,7 @@ class Deployment:
             "DESKROUND_LISTEN_PORT": str(port),
             "DESKROUND_LEASE_SECONDS": str(LEASE_SECONDS),
             "FAULTS": str(self.faults),
+            "SCAN_HOLDS": str(folder / "scan-holds"),
         }
         self.faults.mkdir()
         self._stopping = threading.Event()

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections import Counter
 
-from tests.live.server import make_lesson, wait_for
+from tests.live.server import make_lesson
 
 MARKER = "Zyxwvut"
 
@@ -43,9 +43,6 @@ class Lesson:
 
     def jobs(self):
         return self.api.list("jobs/", lesson=self.id)
-
-    def wait_for_step(self, step):
-        wait_for(lambda: any(job["step"] == step for job in self.jobs()), step)
 
     def settle(self):
         jobs = self.api.settled_jobs(lesson=self.id)

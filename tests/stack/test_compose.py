@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.live.server import deskround, signed_in, wait_for
+from tests.live.server import ScanHold, deskround, signed_in
 from tests.stack.deployment import compose
 from tests.stack.lesson import Lesson
 
@@ -31,16 +31,9 @@ def test_every_service_is_checked_and_unprivileged_and_only_the_web_is_published
 
 def test_two_workers_that_share_no_folder_give_the_results_of_one(deployment, film, undisturbed):
     deployment.up("scheduler", "quick", "video", "video.2", "research")
-    lesson, scanners = Lesson(deployment.api, film).add_log().upload(), set()
-
-    def is_scanned():
-        scanners.update(
-            deployment.sql("SELECT worker FROM classroom_job WHERE parent_id > 0 AND progress > 0")
-        )
-        return any(job["work"] == "make_playback" for job in lesson.jobs())
-
-    wait_for(is_scanned, "the scan")
-    assert len(scanners - {("",)}) == 2
+    with ScanHold(deployment.environment) as hold:
+        lesson = Lesson(deployment.api, film).add_log().upload()
+        hold.wait(workers=2)
     assert lesson.see_through() == undisturbed
 
     http, video = deployment.api.http, f"/api/videos/{lesson.video}"

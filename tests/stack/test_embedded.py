@@ -8,7 +8,7 @@ from PIL import Image
 
 from reid.playback import write_video
 from reid.video import frame_at
-from tests.live.server import Server, deskround, lone_teacher, wait_for
+from tests.live.server import ScanHold, Server, deskround, lone_teacher, wait_for
 from tests.stack.disks import small_disk
 from tests.stack.lesson import Lesson
 
@@ -18,10 +18,10 @@ def test_a_two_hour_video_holds_up_neither_a_log_nor_a_photo(models, film, tmp_p
     frames = ((second, np.roll(picture, second % 7, axis=1)) for second in range(0, 7201, 20))
     write_video(tmp_path / "long.mp4", picture.shape[1::-1], frames)
     Image.fromarray(picture).save(photo, "JPEG")
-    with Server(tmp_path) as server:
+    with Server(tmp_path) as server, ScanHold(server.environment) as hold:
         api = lone_teacher(server)
         filmed = Lesson(api, film).upload(content=(tmp_path / "long.mp4").read_bytes())
-        filmed.wait_for_step("scanning")
+        hold.wait()
         Lesson(api, film).add_log().settle()
         api(
             "POST",
@@ -38,10 +38,11 @@ def test_the_one_disk_fills_up_during_a_scan(models, film, undisturbed, tmp_path
     with small_disk(tmp_path / "data", "64m"):
         with Server(tmp_path, environment={"DESKROUND_LEASE_SECONDS": "15"}) as server:
             api = lone_teacher(server)
-            lesson = Lesson(api, film).add_log().upload()
-            lesson.wait_for_step("scanning")
-            with (filler := server.data / "filler").open("wb", buffering=0) as file:
-                file.write(bytes(64 * 2**20))
+            with ScanHold(server.environment) as hold:
+                lesson = Lesson(api, film).add_log().upload()
+                hold.wait()
+                with (filler := server.data / "filler").open("wb", buffering=0) as file:
+                    file.write(bytes(64 * 2**20))
 
             def refusal():
                 response = api.http.patch(f"/api/lessons/{lesson.id}/", json={"title": str(time.time())})

@@ -10,7 +10,7 @@ import pytest
 import redis
 from celery import Celery
 
-from tests.live.server import PASSWORD, Api, signed_in, submit_form, wait_for
+from tests.live.server import PASSWORD, Api, ScanHold, signed_in, submit_form, wait_for
 from tests.stack.disks import small_disk
 from tests.stack.lesson import Lesson
 from tests.stack.servers import bucket_of
@@ -85,22 +85,23 @@ def test_the_web_server_killed_in_the_middle_of_a_chunk(site, lesson, film, undi
 
 
 def test_redis_down_during_the_upload_and_emptied_during_the_scan(stack, site, lesson, undisturbed):
-    stack.redis.stop()
-    lesson.add_log().upload()
-    stack.redis.start()
-    lesson.wait_for_step("scanning")
-    with redis.from_url(stack.redis.url()) as broker:
+    with ScanHold(site.environment) as hold, redis.from_url(stack.redis.url()) as broker:
+        stack.redis.stop()
+        lesson.add_log().upload()
+        stack.redis.start()
+        hold.wait()
+        broker.flushall()
+        hold.release()
         wait_for(lambda: broker.flushall() and len(lesson.jobs()) == 5, "the scan to end")
     assert lesson.see_through() == undisturbed
 
 
 @pytest.mark.parametrize("server", ["postgres", "s3"])
 def test_a_server_restarted_during_the_scan(stack, site, lesson, undisturbed, server):
-    video = lesson.add_log().upload().video
-    wait_for(
-        lambda: site.sql("SELECT id FROM classroom_job WHERE parent_id > 0 AND progress > 0"), "the scan"
-    )
-    getattr(stack, server).stop()
+    with ScanHold(site.environment) as hold:
+        video = lesson.add_log().upload().video
+        hold.wait()
+        getattr(stack, server).stop()
     try:
         refusal = site.api.http.get(f"/api/videos/{video}/frame/?time=1")
         time.sleep(5)
@@ -126,7 +127,10 @@ def test_every_message_delivered_again_and_again(site, lesson, undisturbed):
     with ThreadPoolExecutor() as pool:
         repeating = pool.submit(repeat_messages)
         try:
-            assert lesson.add_log().upload().see_through() == undisturbed
+            with ScanHold(site.environment):
+                lesson.add_log().upload()
+                wait_for(lambda: "scan_stretch" in sent, "a stretch's message to be repeated")
+            assert lesson.see_through() == undisturbed
         finally:
             done.set()
         repeating.result()

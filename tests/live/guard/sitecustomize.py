@@ -1,7 +1,9 @@
-"""Loaded into every process of a test server: notes and refuses any outside connection."""
+"""Loaded into every process of a test server: refuses outside connections, and lets a test hold a scan."""
 
 import os
 import sys
+
+import held_scans
 
 LOCAL = {"127.0.0.1", "::1", "localhost", "", None}
 
@@ -20,3 +22,4 @@ def refuse_outside(event, arguments):
 
 
 sys.addaudithook(refuse_outside)
+sys.meta_path.insert(0, held_scans.Finder)
