@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -13,7 +12,6 @@ from django.utils.translation import gettext_lazy
 from analytics.readers import label_key
 from classroom.access import To, allowed
 from classroom.audience import Audience
-from classroom.lessons.clock import local_time
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson, teachers_of
 from classroom.school.models import Person, SchoolClass
@@ -60,7 +58,7 @@ class AnswersForm(forms.ModelForm):
         is_read, is_of_positions = log.first_time is not None, log.kind == Kind.POSITIONS
         self.fields["day_first"].widget.choices = DAY_ORDER
         self.fields["time_zone"].widget = forms.Select(
-            choices=[("", _("The site's: %s") % settings.TIME_ZONE), *_time_zones()]
+            choices=[("", _("The lesson's: %s") % log.lesson.time_zone), *_time_zones()]
         )
         if is_of_positions:
             unit: Any = self.fields["unit"]
@@ -172,7 +170,7 @@ class PartsForm(forms.Form):
         for at, part in enumerate(self.parts):
             when = duration(part["last"] - part["first"])
             if part["is_absolute"]:
-                when = f"{date_format(local_time(part['first']), 'j F Y, H:i')} · {when}"
+                when = f"{date_format(own.local_time(part['first']), 'j F Y, H:i')} · {when}"
             suggested = "" if part["key"] in sent else by_key.get(label_key(part["key"]), "")
             is_own = source.lesson_key and label_key(part["key"]) == label_key(source.lesson_key)
             self.fields[f"part-{at}"] = forms.ChoiceField(
@@ -198,7 +196,7 @@ class PartsForm(forms.Form):
 
     def _new_lesson(self, school_class: SchoolClass, part: dict[str, Any]) -> Lesson:
         own, teachers = self.log.lesson, teachers_of(school_class)
-        date = local_time(part["first"]).date() if part["is_absolute"] else own.date
+        date = own.local_time(part["first"]).date() if part["is_absolute"] else own.date
         lesson = Lesson(school_class=school_class, title=part["key"][:200] or own.title, date=date)
         return save_lesson(
             lesson, teachers=teachers.filter(pk__in=own.teachers.all()) or teachers, by=self.user

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from classroom.accounts.models import User
 from classroom.consent.models import Consent, Scope, SignedForm, consenting
 from classroom.erasure.models import Erasure
+from classroom.jobs.cause import for_consent_of
 from classroom.jobs.queue import reread_logs
 from classroom.lessons.models import Lesson
 from classroom.school.models import Person
@@ -50,7 +51,10 @@ def give_consent(consents: Collection[Consent], *, form: File | None = None) -> 
         for consent in consents:
             consent.form = signed
     Consent.objects.bulk_create(consents)
-    reread_logs(Lesson.objects.filter(Q(placements__student__in=people) | Q(teachers__in=people)).distinct())
+    with for_consent_of(people):
+        reread_logs(
+            Lesson.objects.filter(Q(placements__student__in=people) | Q(teachers__in=people)).distinct()
+        )
 
 
 def give_own_consent(user: User, scopes: Iterable[Scope]) -> None:

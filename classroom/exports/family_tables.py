@@ -6,7 +6,7 @@ from analytics.participation import fusion
 from analytics.participation.behaviours import PostureSeries
 from classroom.exports.archive import Table
 from classroom.exports.research import LESSON, SPAN
-from classroom.lessons.clock import lesson_clock, local_time
+from classroom.lessons.clock import lesson_clock
 from classroom.lessons.models import Placement
 from classroom.participation.stored import features_allowed
 from classroom.participation.weights import weights_of
@@ -73,7 +73,7 @@ def participation_of(
     for pk, lesson in lessons.items():
         computed = None
         if pk in packed:
-            weights = weights_of(lesson.teachers.values_list("pk", flat=True)).weights
+            weights = weights_of(lesson.learned_weights).weights
             computed = int(fusion.levels(features_allowed([student.pk], [packed[pk]]), weights)[0]) or None
         if computed or pk in ratings:
             levels.append((pk, computed, ratings.get(pk)))
@@ -90,9 +90,9 @@ def participation_of(
     records = [
         (
             *(each.lesson_id, each.platform, each.activity, each.item),
-            *(each.time and local_time(each.time).isoformat(), each.took_part, each.mark),
+            *(each.time and each.lesson.local_time(each.time).isoformat(), each.took_part, each.mark),
         )
-        for each in student.platform_records.all()
+        for each in student.platform_records.select_related("lesson")
     ]
     remarks = [
         *((each.lesson_id, "wrong_visit", each.time) for each in student.wrong_visits.all()),

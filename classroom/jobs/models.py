@@ -70,6 +70,9 @@ class Job(models.Model):
     experiment = models.OneToOneField(Experiment, null=True, on_delete=models.CASCADE, related_name="job")
     parent = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="pieces")
     piece = models.JSONField(null=True, help_text="What this part of the parent's work is.")
+    for_consent_of = models.JSONField(
+        null=True, help_text="Where only consent or retention asked for it: whose results it may change."
+    )
     work = models.CharField(max_length=20, choices=Work)
     queue = models.CharField(max_length=20)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)

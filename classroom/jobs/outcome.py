@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from analytics.errors import InputError
 from classroom.faults import is_disk_full, is_outage
 from classroom.jobs.attempt import Attempt, ConsentChanged, Superseded
+from classroom.jobs.cause import for_consent_of
 from classroom.jobs.scratch import scratch_folder
 from classroom.videos.files import delete_leftovers
 from reid.errors import ModelError, ReidError
@@ -20,7 +21,7 @@ logger = logging.getLogger(__name__)
 def carry_out(attempt: Attempt, work: Callable[[Attempt], None]) -> None:
     try:
         try:
-            with attempt.heartbeat():
+            with attempt.heartbeat(), for_consent_of(attempt.whole.for_consent_of):
                 work(attempt)
         finally:
             # First, since a full disk may have no room even for the word "failed".

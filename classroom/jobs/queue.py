@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classroom.erasure.models import lessons_being_erased
+from classroom.jobs.cause import cause_with
 from classroom.jobs.models import (
     ACTIVE,
     NO_PART_OF_ERASURE,
@@ -50,15 +51,20 @@ def enqueue(
 ) -> Job:
     """Queue the work. An attempt that is still running is superseded, and can commit nothing."""
     subject = {"lesson": lesson, "source": source, "photo": photo, "tuning": tuning, "experiment": experiment}
-    job, _created = Job.objects.get_or_create(
+    job, is_new = Job.objects.get_or_create(
         **subject, work=work, defaults={"queue": _QUEUES.get(work, VIDEO_QUEUE)}
     )
-    requeue(Job.objects.filter(pk=job.pk), crashes=0)
+    requeue(Job.objects.filter(pk=job.pk), crashes=0, for_consent_of=cause_with(None if is_new else job))
     return job
 
 
 def update_results(lesson: Lesson) -> None:
     if lesson.sources.exists() or lesson.platform_records.exists():
+        if (
+            lesson.sources.exclude(first_time=None, is_tapped=False).exists()
+            or lesson.platform_records.exists()
+        ):
+            Lesson.objects.filter(pk=lesson.pk).update(is_finished=True)
         enqueue(Work.FIND_VISITS, lesson=lesson)
     else:
         Analysis.objects.filter(lesson=lesson).delete()

@@ -1,7 +1,10 @@
+import copy
 import datetime
+import zoneinfo
 from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
@@ -9,14 +12,20 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classroom.accounts.models import User
-from classroom.rooms.models import Room
+from classroom.rooms.models import Room, Zone
 from classroom.school.models import Person, SchoolClass
 
 LONGEST_LESSON_SECONDS = 4 * 3600
 LESSON_SECOND = [MinValueValidator(0), MaxValueValidator(LONGEST_LESSON_SECONDS)]
 
 
+def site_time_zone() -> str:
+    return settings.TIME_ZONE
+
+
 class Lesson(models.Model):
+    """It keeps its own copy of all that its results depend on. `facts.py` says when that copy changes."""
+
     school_class = models.ForeignKey(
         SchoolClass, verbose_name=_("class"), on_delete=models.PROTECT, related_name="lessons"
     )
@@ -46,6 +55,23 @@ class Lesson(models.Model):
     )
     # Erasing the first rows of a log must not move the lesson's clock.
     earliest_time = models.FloatField(null=True, editable=False, help_text="Unix seconds.")
+    is_finished = models.BooleanField(
+        default=False, editable=False, help_text="It has had data, and no longer follows the school."
+    )
+    time_zone = models.CharField(max_length=100, default=site_time_zone, editable=False)
+    room_facts = models.JSONField(
+        default=dict, editable=False, help_text="The room's shape and detector setting, by field."
+    )
+    zone_facts = models.JSONField(default=list, editable=False, help_text="The fields of each zone.")
+    teacher_codes = models.JSONField(default=list, editable=False, help_text="Rows of code, person.")
+    learned_weights = models.JSONField(
+        null=True,
+        editable=False,
+        help_text="Those of participation, with their trial. Empty for the defaults.",
+    )
+    vacated_seats = models.JSONField(
+        default=list, editable=False, help_text="Rows of x, y, group, where someone sat who is off the roll."
+    )
 
     class Meta:
         ordering = ["-date", "-pk"]
@@ -53,8 +79,26 @@ class Lesson(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    @property
+    def kept_room(self) -> Room:
+        """The room with the shape and detector setting that this lesson keeps. It is never saved."""
+        room = copy.copy(self.room)
+        vars(room).update(self.room_facts)
+        return room
+
+    @property
+    def kept_zones(self) -> list[Zone]:
+        return [Zone(**fields) for fields in self.zone_facts]
+
+    @property
+    def tzinfo(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.time_zone)
+
+    def local_time(self, unix_seconds: float) -> datetime.datetime:
+        return datetime.datetime.fromtimestamp(unix_seconds, self.tzinfo)
+
     def unix_time(self, time_of_day: datetime.time = datetime.time.min) -> float:
-        return datetime.datetime.combine(self.date, time_of_day, timezone.get_default_timezone()).timestamp()
+        return datetime.datetime.combine(self.date, time_of_day, self.tzinfo).timestamp()
 
     def people_present(self) -> models.QuerySet[Person]:
         students = self.placements.filter(is_absent=False).values("student")
@@ -63,8 +107,10 @@ class Lesson(models.Model):
     def has_teacher_among(self, people: models.QuerySet[Person]) -> bool:
         return self.teachers.filter(pk__among=people).exists()
 
-    def present_besides(self, students: Iterable[int]) -> "models.QuerySet[Placement]":
-        return self.placements.filter(is_absent=False).exclude(student__in=list(students))
+    def present_besides(self, students: Iterable[int]) -> list["Placement"]:
+        """Their seats were taken, which keeps the results of `students` right."""
+        others = self.placements.filter(is_absent=False).exclude(student__in=list(students))
+        return [*others, *(Placement(x=x, y=y, group=group) for x, y, group in self.vacated_seats)]
 
 
 def with_teacher_outside(people: models.QuerySet[Person]) -> models.QuerySet[Any]:
@@ -86,11 +132,8 @@ class Share(models.Model):
         return f"share {self.pk}"
 
 
-class Placement(models.Model):
-    """Where a student sat in one lesson. The seat is copied, so moving furniture leaves the past alone."""
-
-    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="placements")
-    student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="placements")
+class PlacementFacts(models.Model):
+    code = models.CharField(max_length=50, blank=True, help_text="What this lesson's logs call them.")
     seat_label = models.CharField(max_length=50, blank=True)
     x = models.FloatField(null=True)
     y = models.FloatField(null=True)
@@ -98,6 +141,16 @@ class Placement(models.Model):
     is_absent = models.BooleanField(_("absent"), default=False)
     # Until someone sets this lesson's seating, a student with no seat takes their usual one.
     is_set_by_user = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+
+class Placement(PlacementFacts):
+    """A student in one lesson. Code and seat are copied, so that changing either leaves the past alone."""
+
+    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="placements")
+    student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="placements")
 
     class Meta:
         ordering = ["student__name", "student_id"]
@@ -109,6 +162,29 @@ class Placement(models.Model):
     @property
     def position(self) -> tuple[float, float] | None:
         return None if self.x is None or self.y is None else (self.x, self.y)
+
+
+class Redo(models.Model):
+    """What a lesson kept before its teacher last brought it up to date, so that they can undo that."""
+
+    lesson = models.OneToOneField(Lesson, primary_key=True, on_delete=models.CASCADE, related_name="redo")
+    parts = models.JSONField(help_text="Which kinds of fact were taken from the school.")
+    before = models.JSONField(help_text="The lesson's own fields.")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"redo {self.pk}"
+
+
+class EarlierPlacement(PlacementFacts):
+    redo = models.ForeignKey(Redo, on_delete=models.CASCADE, related_name="placements")
+    student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="earlier_placements")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["redo", "student"], name="one_earlier_placement_each")]
+
+    def __str__(self) -> str:
+        return f"earlier placement {self.pk}"
 
 
 class Phase(models.Model):

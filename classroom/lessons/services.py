@@ -8,9 +8,11 @@ from django.utils.translation import gettext as _
 from classroom.access import To, could_be_shared_with, may
 from classroom.accounts.models import User
 from classroom.jobs.queue import reread_logs, update_results
+from classroom.lessons.facts import FOLLOWED, KEPT_FIELDS, take_facts
 from classroom.lessons.models import Lesson, Phase, Share
-from classroom.lessons.seating import sync_placements
+from classroom.lessons.seating import take_roster
 from classroom.school.models import Person, SchoolClass
+from classroom.sources.matching import rematching
 from classroom.sources.services import delete_source
 from classroom.sources.uploads import discard
 from classroom.writes import save_row
@@ -34,10 +36,17 @@ def save_lesson(lesson: Lesson, *, teachers: Iterable[Person], by: User) -> Less
     elif chosen != set(lesson.teachers.all()) and not may(by, lesson, To.TEACH):
         # Being one of its teachers opens the reflection, and that is for the teacher to give.
         raise ValidationError(_("Only a lesson's own teachers can change who taught it."))
-    save_row(lesson).teachers.set(chosen)
+    if lesson.pk:
+        lesson.refresh_from_db(fields=["is_finished", "vacated_seats", *KEPT_FIELDS])
+    has_moved = not Lesson.objects.filter(pk=lesson.pk, date=lesson.date).exists()
+    with rematching(save_row(lesson)):
+        lesson.teachers.set(chosen)
+        if not lesson.is_finished:
+            take_facts(lesson, FOLLOWED)
+        elif has_moved:
+            take_roster(lesson, keeps_codes=True)
     if not may(by, lesson, To.CHANGE):
         raise ValidationError(_("You must be one of the lesson's teachers."))
-    sync_placements(lesson)
     reread_logs([lesson])
     return lesson
 

@@ -32,7 +32,7 @@ class Measures:
             each.id: reflection.tracks[each.id] for each in reflection.teachers if each.seconds_seen
         }
         self.zones = defaultdict(list)
-        for zone in lesson.room.zones.all():
+        for zone in lesson.kept_zones:
             self.zones[audience.text(zone.name)].append(zone.rectangle)
         self.encounters = Encounters(
             {each.id: reflection.tracks[each.id] for each in self.present if each.id in reflection.tracks},
@@ -93,7 +93,8 @@ class Measures:
                 piece
                 for track in self.tracks.values()
                 for piece in np.split(
-                    track.times, np.flatnonzero(np.diff(track.times) > reflection.lesson.room.max_gap) + 1
+                    track.times,
+                    np.flatnonzero(np.diff(track.times) > reflection.lesson.kept_room.max_gap) + 1,
                 )
             ]
             return [(float(piece[0]), float(piece[-1])) for piece in pieces]
@@ -104,7 +105,7 @@ class Measures:
         return spans + [(row.start, row.end + SECOND_TOLERANCE) for row in rows if row.students]
 
     def _teachers(self, span: Span) -> Iterator[tuple[str, Row]]:
-        room, students = self.reflection.lesson.room, {each.id: each for each in self.present}
+        room, students = self.reflection.lesson.kept_room, {each.id: each for each in self.present}
         for teacher, track in self.tracks.items():
             stops = [each for each in self.reflection.stops if each.teacher == teacher]
             moved = movement(

@@ -67,7 +67,7 @@ class Participation:
     def __init__(self, audience: Audience, reflection: Reflection) -> None:
         self.audience, self.reflection = audience, reflection
         self.evidence = gather_participation(reflection)
-        self.in_use = weights_of(teacher.id for teacher in reflection.teachers)
+        self.in_use = weights_of(reflection.lesson.learned_weights)
 
     @property
     def has_evidence(self) -> bool:
@@ -90,9 +90,7 @@ class Participation:
 
     @cached_property
     def features(self) -> np.ndarray:
-        """Some depend on the whole class, of which a researcher sees a part. They get the teacher's."""
-        if not self.audience.study:
-            return self.evidence.features
+        """As stored. Some depend on the whole class, and must not move when a classmate withdraws."""
         students = [each.id for each in self.evidence.students]
         stored = dict(
             StudentResult.objects.filter(analysis=self.audience.lesson.pk).values_list("student", "features")

@@ -1,13 +1,14 @@
-"""Each teacher's weights: the defaults, until their own ratings give better ones."""
+"""Each teacher's weights: the defaults, until their own ratings give better ones for later lessons."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import OuterRef, Subquery
 
 from analytics.participation.fusion import Weights
 from analytics.participation.learning import Trial, learn
+from classroom.lessons.models import Lesson
 from classroom.participation.models import LearnedWeights, Rating
 from classroom.participation.stored import features_allowed
 from classroom.results.models import StudentResult
@@ -22,17 +23,19 @@ class WeightsInUse:
     trial: Trial | None = None
 
 
-def weights_of(teachers: Iterable[int]) -> WeightsInUse:
-    """Of co-teachers, the first who has learned ones."""
-    return choose_weights(LearnedWeights.objects.filter(teacher__in=list(teachers)))
-
-
-def choose_weights(rows: Iterable[LearnedWeights]) -> WeightsInUse:
-    row = min(rows, key=lambda each: (each.weights is None, each.pk), default=None)
-    if row is None:
+def weights_of(learned: dict[str, Any] | None) -> WeightsInUse:
+    """From a lesson's `learned_weights`."""
+    if learned is None:
         return WeightsInUse(Weights())
-    weights = Weights.from_vector(row.weights) if row.weights else Weights()
-    return WeightsInUse(weights, bool(row.weights), Trial(**row.trial))
+    weights = Weights.from_vector(learned["weights"]) if learned["weights"] else Weights()
+    return WeightsInUse(weights, bool(learned["weights"]), Trial(**learned["trial"]))
+
+
+def learned_by_teachers_of(lesson: Lesson) -> dict[str, Any] | None:
+    """Of co-teachers, the first who has learned weights."""
+    rows = LearnedWeights.objects.filter(teacher__in=lesson.teachers.all())
+    row = min(rows, key=lambda each: (each.weights is None, each.pk), default=None)
+    return {"weights": row.weights, "trial": row.trial} if row else None
 
 
 def learn_weights(teacher: int) -> None:
@@ -42,6 +45,8 @@ def learn_weights(teacher: int) -> None:
         teacher_id=teacher,
         defaults={"weights": weights and weights.to_vector().tolist(), "trial": asdict(trial)},
     )
+    for lesson in Lesson.objects.filter(teachers=teacher, is_finished=False):
+        Lesson.objects.filter(pk=lesson.pk).update(learned_weights=learned_by_teachers_of(lesson))
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,7 +114,7 @@ def trim(video: Video) -> set[int]:
 
 
 def save_batch(batch: PoseBatch, poses: Poses, features: np.ndarray | None) -> None:
-    batch.packed = poses.to_bytes()
+    batch.packed, batch.packed_before = poses.to_bytes(), b""
     if features is not None:
         # A student who sits still has the same row again and again.
         is_new = np.r_[True, (features[1:] != features[:-1]).any(axis=1)]

@@ -1,7 +1,6 @@
 """The job that reads poses from a video, some minutes at a time, once its people have names."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +13,11 @@ from classroom.jobs.queue import update_results
 from classroom.postures import batches
 from classroom.postures.batches import Boxes, Poses
 from classroom.postures.models import PoseBatch, PoseCrop, RoomPoses
-from classroom.postures.upkeep import digest, outdated_batches
+from classroom.postures.upkeep import room_classifier
 from classroom.storage import local_path
 from classroom.videos.models import Video
 from classroom.videos.pictures import CROP_SIDE
 from reid.figure_boxes import fingerprints
-from reid.posture.classifier import PoseClassifier
 from reid.posture.learning import most_useful
 from reid.posture.model import PostureModel, load_posture_model
 from reid.posture.reading import read_video
@@ -35,7 +33,7 @@ def read_postures(attempt: Attempt, video: Video) -> None:
     with attempt.checkpoint():
         _start_room(video, model)
     attempt.begin(Step.READING_POSTURES, 0)
-    # Names can be corrected, and the room can learn, while this runs.
+    # Names can be corrected while this runs.
     while True:
         naming = _naming(video)
         if unread := batches.unread_boxes(video):
@@ -46,7 +44,7 @@ def read_postures(attempt: Attempt, video: Video) -> None:
                         break
         _work_out_postures(attempt, video)
         with attempt.checkpoint():
-            if not (batches.unread_boxes(video) or outdated_batches(video).exists()):
+            if not batches.unread_boxes(video):
                 with attempt.finish():
                     update_results(video.source.lesson)
                 return
@@ -59,11 +57,6 @@ def _start_room(video: Video, model: PostureModel) -> None:
     RoomPoses.objects.get_or_create(
         room_id=room, defaults={"model": model.name, "base": model.classifier.to_bytes()}
     )
-
-
-def _room_classifier(video: Video) -> tuple[PoseClassifier, str]:
-    room = RoomPoses.objects.get(room=video.source.lesson.room_id)
-    return PoseClassifier.from_bytes(bytes(room.adapted or room.base)), digest(room.adapted)
 
 
 def _naming(video: Video) -> tuple[int, str] | None:
@@ -103,7 +96,7 @@ def _read(
         on_progress=lambda time: attempt.report(time / video.duration),
         on_crop=keep_picture,
     )
-    classifier, its_digest = _room_classifier(video)
+    classifier, its_digest = room_classifier(video.source.lesson)
     poses, pictured = Poses(times, boxes, classifier.probabilities(features)), np.array([*pictures], int)
     offered = (
         pictured[most_useful(classifier, features[pictured], features[:0], CROPS_A_BATCH)] if pictures else []
@@ -139,9 +132,4 @@ def _work_out_postures(attempt: Attempt, video: Video) -> None:
     """A student at a time, so that the database is never held for long."""
     for student in set(video.pose_batches.values_list("student", flat=True)):
         with attempt.checkpoint():
-            classifier, its_digest = _room_classifier(video)
-            for batch in outdated_batches(video).filter(student=student):
-                probabilities = classifier.probabilities(batches.load_features(batch))
-                batch.classifier = its_digest
-                batches.save_batch(batch, replace(Poses.of(batch), probabilities=probabilities), None)
             batches.store_postures(video, [student])

@@ -1,4 +1,4 @@
-"""A room learns from labels, if they make it better on students it has not learned from."""
+"""A room learns from labels for its later videos, if that does better on students left out."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,8 +8,6 @@ from django.db.models import QuerySet
 
 from classroom.consent.models import with_posture
 from classroom.postures.models import PoseCrop, RoomPoses
-from classroom.postures.upkeep import read_again_if_outdated
-from classroom.videos.models import Video
 from reid.posture.classifier import PoseClassifier
 from reid.posture.learning import held_out, most_useful
 
@@ -63,9 +61,6 @@ def retrain(room: RoomPoses) -> None:
             adapted=room.adapted, scores=room.scores
         )
         room.trained_on.set(set(students.tolist()) if is_better else [])
-        videos = Video.objects.filter(source__lesson__room=room.pk, pose_batches__features__gt="")
-        for video in videos.distinct().defer("backdrop"):
-            read_again_if_outdated(video)
     return None
 
 

@@ -25,6 +25,8 @@ class PoseBatch(models.Model):
     features = models.FileField(blank=True, help_text="Empty once embeddings may no longer be kept.")
     model = models.CharField(max_length=200)
     classifier = models.CharField(max_length=64, blank=True, help_text="The room's own, by its digest.")
+    packed_before = models.BinaryField(default=b"", help_text="From before the lesson's redo, for its undo.")
+    classifier_before = models.CharField(max_length=64, blank=True)
 
     def __str__(self) -> str:
         return f"pose batch {self.pk}"

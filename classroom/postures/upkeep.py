@@ -1,14 +1,18 @@
 """The quick part of keeping a video's postures right. It loads no model."""
 
 import hashlib
+from dataclasses import replace
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from classroom.jobs.models import STOPPED, State, Work
 from classroom.jobs.queue import enqueue
+from classroom.lessons.models import Lesson
 from classroom.postures import batches
+from classroom.postures.batches import Poses
 from classroom.postures.models import PoseBatch, RoomPoses
 from classroom.videos.models import Video
+from reid.posture.classifier import PoseClassifier
 
 
 def update_postures(video: Video) -> None:
@@ -18,13 +22,8 @@ def update_postures(video: Video) -> None:
     batches.store_postures(video, batches.trim(video) | set(unfinished.values_list("student", flat=True)))
     if batches.unread_boxes(video):
         _ask_for_reading(video)
-    elif not outdated_batches(video).exists():
+    else:
         video.source.jobs.filter(work=Work.READ_POSTURES, state__in=STOPPED).delete()
-
-
-def read_again_if_outdated(video: Video) -> None:
-    if outdated_batches(video).exists():
-        _ask_for_reading(video)
 
 
 def _ask_for_reading(video: Video) -> None:
@@ -37,13 +36,43 @@ def digest(adapted: bytes | memoryview) -> str:
     return hashlib.sha256(adapted).hexdigest()[:12] if adapted else ""
 
 
-def outdated_batches(video: Video) -> QuerySet[PoseBatch]:
+def outdated_batches(lesson: Lesson) -> QuerySet[PoseBatch]:
     """Those that the room's classifier has not read, and still could."""
-    room = RoomPoses.objects.filter(room=video.source.lesson.room_id).first()
+    room = RoomPoses.objects.filter(room=lesson.room_id).first()
     if room is None:
         return PoseBatch.objects.none()
-    return (
-        video.pose_batches.filter(model=room.model)
-        .exclude(features="")
-        .exclude(classifier=digest(room.adapted))
-    )
+    own = PoseBatch.objects.filter(video__source__lesson=lesson, model=room.model)
+    return own.exclude(features="").exclude(classifier=digest(room.adapted))
+
+
+def room_classifier(lesson: Lesson) -> tuple[PoseClassifier, str]:
+    room = RoomPoses.objects.get(room=lesson.room_id)
+    return PoseClassifier.from_bytes(bytes(room.adapted or room.base)), digest(room.adapted)
+
+
+def classify_again(lesson: Lesson) -> None:
+    """With what the room has learned since. Each batch keeps its earlier reading, for an undo."""
+    if not (outdated := list(outdated_batches(lesson))):
+        return
+    classifier, its_digest = room_classifier(lesson)
+    for batch in outdated:
+        poses = replace(Poses.of(batch), probabilities=classifier.probabilities(batches.load_features(batch)))
+        batch.packed_before, batch.classifier_before = batch.packed, batch.classifier
+        batch.packed, batch.classifier = poses.to_bytes(), its_digest
+        batch.save()
+    _store_postures(lesson)
+
+
+def undo_classifying(lesson: Lesson) -> None:
+    redone = PoseBatch.objects.filter(video__source__lesson=lesson).exclude(packed_before=b"")
+    if redone.update(packed=F("packed_before"), classifier=F("classifier_before")):
+        _store_postures(lesson)
+
+
+def forget_earlier_poses(lesson: Lesson) -> None:
+    PoseBatch.objects.filter(video__source__lesson=lesson).update(packed_before=b"", classifier_before="")
+
+
+def _store_postures(lesson: Lesson) -> None:
+    for video in Video.objects.filter(source__lesson=lesson).defer("backdrop"):
+        batches.store_postures(video, set(video.pose_batches.values_list("student", flat=True)))

@@ -1,13 +1,15 @@
 """The cheap job: from stored trails and tracks to names, stops and visits. It runs no model."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
+from typing import Any
 
 from classroom.jobs.attempt import Attempt
 from classroom.lessons.models import Lesson
 from classroom.participation.weights import learn_weights
 from classroom.results.brief import near_pairs, store_brief
 from classroom.results.evidence import gather_evidence, scene_of
+from classroom.results.keeping import KeptResults, Visited
 from classroom.results.models import Analysis, NearPair, Stop, Visit
 from classroom.videos.closing import update_closed
 from classroom.videos.models import Video
@@ -24,34 +26,55 @@ def find_visits(attempt: Attempt, lesson: Lesson) -> None:
     )
     for video in videos:
         (update_closed if video.is_closed else name_figures)(attempt, video)
-    evidence, detector = gather_evidence(lesson), lesson.room.detector
+    found = analyse(lesson, {str(video.pk): video.made_with for video in videos})
+    with attempt.finish():
+        found.store(KeptResults(lesson, attempt.job.for_consent_of))
+        for teacher in set(lesson.ratings.values_list("teacher", flat=True)):
+            learn_weights(teacher)
+
+
+@dataclass(frozen=True)
+class Findings:
+    lesson: Lesson
+    students: set[int]  # those who may be named
+    stops: list[tuple[Stop, Visited]]
+    pairs: list[NearPair]
+    made_with: dict[str, Any]
+
+    def store(self, kept: KeptResults) -> None:
+        Analysis.objects.filter(lesson=self.lesson).delete()
+        Analysis.objects.create(lesson=self.lesson, made_with=self.made_with)
+        Stop.objects.bulk_create(stop for stop, _visited in self.stops)
+        Visit.objects.bulk_create(
+            Visit(stop=stop, student_id=student, probability=probability)
+            for stop, visited in self.stops
+            for student, probability in kept.visited(stop, visited).items()
+            if student in self.students
+        )
+        NearPair.objects.bulk_create(self.pairs)
+        store_brief(self.lesson, kept.features)
+
+
+def analyse(lesson: Lesson, models: dict[str, Any]) -> Findings:
+    """From the stored tracks. It writes nothing."""
+    evidence, room = gather_evidence(lesson), lesson.kept_room
     teachers = [teacher.pk for teacher in evidence.teachers if teacher.pk in evidence.tracks]
     scene = scene_of(lesson, evidence)
-    stops_and_students = [
-        (Stop(analysis_id=lesson.pk, teacher_id=teacher, **asdict(stop)), students)
+    stops = [
+        (
+            Stop(analysis_id=lesson.pk, teacher_id=teacher, **asdict(stop)),
+            {int(student): probability for student, probability in visited.items()},
+        )
         for teacher in teachers
         if scene
-        for stop, students in detector.find_visits(scene, evidence.tracks[teacher])
+        for stop, visited in room.detector.find_visits(scene, evidence.tracks[teacher])
     ]
     made_with = {
         "deskround": version("deskround"),
-        **detector.to_json(),
-        "reliability": lesson.room.reliability,
+        **room.detector.to_json(),
+        "reliability": room.reliability,
         "teachers": teachers,
-        "models": {str(video.pk): video.made_with for video in videos},
+        "models": models,
     }
-    pairs = near_pairs(lesson, evidence)
-
-    with attempt.finish():
-        Analysis.objects.filter(lesson=lesson).delete()
-        Analysis.objects.create(lesson=lesson, made_with=made_with)
-        Stop.objects.bulk_create(stop for stop, _students in stops_and_students)
-        Visit.objects.bulk_create(
-            Visit(stop=stop, student_id=int(student), probability=probability)
-            for stop, students in stops_and_students
-            for student, probability in students.items()
-        )
-        NearPair.objects.bulk_create(pairs)
-        store_brief(lesson)
-        for teacher in set(lesson.ratings.values_list("teacher", flat=True)):
-            learn_weights(teacher)
+    students = {each.student_id for each in evidence.present}
+    return Findings(lesson, students, stops, near_pairs(lesson, evidence), made_with)

@@ -1,5 +1,7 @@
 """A lesson in brief, stored so that its reflection and the term open quickly."""
 
+from collections.abc import Mapping
+
 from analytics.measures.nearness import Encounters
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
@@ -27,7 +29,7 @@ def near_pairs(lesson: Lesson, evidence: Evidence) -> list[NearPair]:
     ]
 
 
-def store_brief(lesson: Lesson) -> None:
+def store_brief(lesson: Lesson, kept_features: Mapping[int, bytes]) -> None:
     """Call it in the transaction that stores the lesson's analysis."""
     reflection = build_reflection(Audience(lesson))
     evidence = gather_participation(reflection)
@@ -44,7 +46,7 @@ def store_brief(lesson: Lesson) -> None:
             status=each.status,
             visits=len(each.visits),
             seconds=each.seconds,
-            features=pack_features(features.get(each.id, UNKNOWN)),
+            features=kept_features.get(each.id) or pack_features(features.get(each.id, UNKNOWN)),
         )
         for each in reflection.students
     )

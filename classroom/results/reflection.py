@@ -157,7 +157,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
     for phase in phases:
         phase.name = audience.text(phase.name)
     span = Span(evidence.clock.recorded_from, evidence.clock.recorded_until)
-    seen = {each.pk: evidence.tracks[each.pk].seconds_covered(lesson.room.max_gap) for each in tracked}
+    seen = {each.pk: evidence.tracks[each.pk].seconds_covered(lesson.kept_room.max_gap) for each in tracked}
     teachers = [Teacher(each.pk, audience.name(each), seen.get(each.pk, 0)) for each in evidence.teachers]
     return Reflection(
         lesson=lesson,

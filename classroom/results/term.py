@@ -1,7 +1,6 @@
 """A class's lessons side by side, from their stored briefs. Consent is applied again here."""
 
 import datetime
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,9 +11,9 @@ from analytics.measures.visits import evenness
 from analytics.participation import fusion
 from classroom.consent.models import consenting, with_platform_records, with_posture
 from classroom.lessons.models import Lesson, with_teacher_outside
-from classroom.participation.models import LearnedWeights, Rating
+from classroom.participation.models import Rating
 from classroom.participation.stored import features_allowed
-from classroom.participation.weights import choose_weights
+from classroom.participation.weights import weights_of
 from classroom.results.models import StudentResult
 from classroom.results.reflection import WELL_WATCHED, Status, is_mostly_known
 
@@ -118,16 +117,12 @@ class Term:
         return int((statuses == Status.VISITED).sum()), int(is_there.sum())
 
     def _levels(self, features: np.ndarray, lessons: np.ndarray) -> np.ndarray:
-        teachers = defaultdict(list)
-        taught = Lesson.teachers.through.objects.filter(lesson__in=self._columns).order_by("person")
-        for lesson, teacher in taught.values_list("lesson", "person"):
-            teachers[lesson].append(teacher)
-        learned = LearnedWeights.objects.in_bulk({each for own in teachers.values() for each in own})
         levels = np.zeros(len(lessons), int)
-        for team in set(map(tuple, teachers.values())):
-            rows = np.isin(lessons, [lesson for lesson, own in teachers.items() if tuple(own) == team])
-            weights = choose_weights(learned[each] for each in team if each in learned).weights
-            levels[rows] = fusion.levels(features[rows], weights)
+        for lesson, learned in Lesson.objects.filter(pk__in=self._columns).values_list(
+            "pk", "learned_weights"
+        ):
+            rows = lessons == lesson
+            levels[rows] = fusion.levels(features[rows], weights_of(learned).weights)
         return levels
 
     def _overrule(self) -> None:

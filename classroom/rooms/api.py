@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from classroom.api.base import EditableViewSet, RowSerializer, picture
 from classroom.rooms import services
 from classroom.rooms.charts import import_seats
-from classroom.rooms.models import Room, Seat, Zone
+from classroom.rooms.models import DETECTOR_FIELDS, Room, Seat, Zone
 from classroom.sources.models import Unit
 
 
@@ -53,7 +53,7 @@ class RoomSerializer(RowSerializer):
         model = Room
         fields = [
             *["id", "name", "width", "depth", "plan_file", "min_x", "min_y", "y_points_up", "front", "seats"],
-            *["zones", *services.DETECTOR_FIELDS, "reliability"],
+            *["zones", *DETECTOR_FIELDS, "reliability"],
         ]
 
 
@@ -93,7 +93,7 @@ class RoomViewSet(EditableViewSet, mixins.DestroyModelMixin):
     @extend_schema(request=ZoneSerializer(many=True))
     @action(detail=True, methods=["post"])
     def zones(self, request: Any, pk: str) -> Response:
-        """Replace the room's zones, for every lesson in it."""
+        """Replace the room's zones. Finished lessons keep theirs."""
         room, zones = self.get_object(), ZoneSerializer(data=request.data, many=True)
         zones.is_valid(raise_exception=True)
         services.set_zones(room, [Zone(**zone) for zone in zones.validated_data])

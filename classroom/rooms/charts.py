@@ -17,7 +17,7 @@ from classroom.jobs.queue import reread_logs
 from classroom.lessons.models import Lesson
 from classroom.rooms.models import Room, Seat
 from classroom.rooms.services import check_seat, metres_per_unit, set_seats
-from classroom.sources.matching import Matcher
+from classroom.sources.matching import Matcher, rematching
 
 
 def import_seats(
@@ -43,7 +43,7 @@ def import_seating(
     columns: Mapping[str, str] | None = None,
 ) -> tuple[int, int]:
     """Returns how many of the chart's rows placed a student, and how many rows it has."""
-    rows = _read_chart(lesson.room, file, name, unit, columns)
+    rows = _read_chart(lesson.kept_room, file, name, unit, columns)
     keys = {readers.label_key(row.lesson) for row in rows}
     guesses = (
         [lesson_key]
@@ -69,19 +69,19 @@ def import_seating(
     placed = {student: row for row in rows if (student := matcher.match(row.student)) in placements}
     if not placed:
         raise ValidationError(_("%s names none of this lesson's students by their code or name.") % name)
-    for student, row in placed.items():
-        check_seat(
-            lesson.room, Seat(label=placements[student].seat_label or "?", x=row.x, y=row.y, group=row.group)
-        )
-        placement = placements[student]
-        placement.x, placement.y, placement.group = row.x, row.y, row.group
-        placement.is_absent, placement.is_set_by_user = False, True
-        placement.save()
-    # A row that matches nobody could be anyone's. A chart is also no word on those who may not be named.
-    if len(placed) == len(rows):
-        lesson.placements.filter(student__among=consenting()).exclude(student__in=list(placed)).update(
-            is_absent=True
-        )
+    with rematching(lesson):
+        for student, row in placed.items():
+            placement = placements[student]
+            check_seat(
+                lesson.kept_room, Seat(label=placement.seat_label or "?", x=row.x, y=row.y, group=row.group)
+            )
+            placement.x, placement.y, placement.group = row.x, row.y, row.group
+            placement.is_absent, placement.is_set_by_user = False, True
+            placement.save()
+        # A row that matches nobody could be anyone's. A chart is also no word on those who may not be named.
+        if len(placed) == len(rows):
+            unplaced = lesson.placements.filter(student__among=consenting()).exclude(student__in=list(placed))
+            unplaced.update(is_absent=True)
     reread_logs([lesson])
     return len(placed), len(rows)
 

@@ -11,6 +11,10 @@ COORDINATE = [MinValueValidator(-10_000), MaxValueValidator(10_000)]
 METRES = [MinValueValidator(0.05), MaxValueValidator(20)]
 SECONDS = [MinValueValidator(1), MaxValueValidator(3600)]
 
+DETECTOR_FIELDS = ["stop_duration", "stop_radius", "visit_range", "max_gap", "visit_method"]
+TUNED_FIELDS = [*DETECTOR_FIELDS, "classifier", "reliability"]
+SHAPE_FIELDS = ["width", "depth", "min_x", "min_y", "y_points_up", "front", "plan_pixels_across"]
+
 
 class VisitMethod(models.TextChoices):
     RANGE = Method.RANGE.value, _("Everyone in range")

@@ -11,18 +11,17 @@ from django.utils.translation import gettext as _
 
 from analytics.detectors import Detector
 from analytics.errors import InputError
-from analytics.readers import UNITS
+from analytics.readers import UNITS, listed
 from classroom.deletion import delete_files_on_commit
-from classroom.jobs.queue import reread_logs, update_results
+from classroom.lessons.facts import follow_school
 from classroom.lessons.models import Placement
-from classroom.rooms.models import Room, Seat, VisitMethod, Zone
+from classroom.rooms.models import DETECTOR_FIELDS, TUNED_FIELDS, Room, Seat, VisitMethod, Zone
 from classroom.rooms.plans import clean_plan
 from classroom.school.services import seat_by_code
 from classroom.sources.models import Unit
 from classroom.videos.models import CameraSetup
 from classroom.writes import check_row
 
-DETECTOR_FIELDS = ["stop_duration", "stop_radius", "visit_range", "max_gap", "visit_method"]
 MOST_ZONES = 100
 MOST_SEATS = 500
 # Seats may stand against a wall, and a plan is seldom cropped exactly.
@@ -39,12 +38,13 @@ def save_room(room: Room, *, plan: IO[bytes] | None = None) -> Room:
     if not room.depth:
         raise ValidationError(_("Give the room's depth, or a plan."))
     check_row(room)
+    _check_seats_fit(room)
     _drop_stale_tuning(room)
     if png:
         delete_files_on_commit([room.plan.name])
         room.plan.save(f"plans/{uuid.uuid4()}.png", ContentFile(png), save=False)
     room.save()
-    reread_logs(room.lessons.all())
+    follow_school(room.lessons.all())
     return room
 
 
@@ -80,17 +80,10 @@ def set_seats(room: Room, seats: Sequence[Seat]) -> None:
     # Labels are unique, so two seats can swap theirs only by way of a third.
     for pk in existing.values():
         room.seats.filter(pk=pk).update(label=uuid.uuid4().hex)
-    regrouped = False
+    unfinished = Placement.objects.filter(lesson__room=room, lesson__is_finished=False)
     for seat in seats:
         seat.save()
-        # A seat that has not moved had its group all along.
-        same = Placement.objects.filter(
-            lesson__room=room, seat_label=seat.label, x=seat.x, y=seat.y, group=""
-        )
-        if seat.group and same.update(group=seat.group):
-            regrouped = True
-    for lesson in room.lessons.all() if regrouped else []:
-        update_results(lesson)
+        unfinished.filter(seat_label=seat.label, x=seat.x, y=seat.y, group="").update(group=seat.group)
     for school_class in room.classes.all():
         seat_by_code(school_class)
 
@@ -118,6 +111,7 @@ def set_zones(room: Room, zones: Sequence[Zone]) -> None:
             raise ValidationError(_("The zone %s has no area.") % zone.name)
     room.zones.all().delete()
     Zone.objects.bulk_create(zones)
+    follow_school(room.lessons.all())
 
 
 @transaction.atomic
@@ -129,8 +123,6 @@ def rescale(room: Room, factor: float, *, moves_seats: bool) -> None:
         raise ValidationError(
             _("Videos are tied to this plan at its present scale. Make a new room for the new one.")
         )
-    room.width = round(room.width * factor, 4)
-    save_room(room)
     if moves_seats:
         corner = {"x": room.min_x, "y": room.min_y}
 
@@ -138,9 +130,11 @@ def rescale(room: Room, factor: float, *, moves_seats: bool) -> None:
             return {name: (F(name) - corner[name[0]]) * factor + corner[name[0]] for name in fields}
 
         room.seats.update(**scaled("x", "y"))
-        Placement.objects.filter(lesson__room=room).update(**scaled("x", "y"))
+        Placement.objects.filter(lesson__room=room, lesson__is_finished=False).update(**scaled("x", "y"))
         room.zones.update(**scaled("x1", "y1", "x2", "y2"))
         room.cameras.all().delete()
+    room.width = round(room.width * factor, 4)
+    save_room(room)
 
 
 @transaction.atomic
@@ -148,9 +142,24 @@ def set_detector(room: Room, detector: Detector, reliability: dict[str, Any]) ->
     room.stop_duration, room.stop_radius, room.visit_range, room.max_gap = astuple(detector.parameters)
     room.visit_method, room.classifier = detector.method.value, detector.to_json()["classifier"]
     room.reliability = reliability
-    room.save(update_fields=[*DETECTOR_FIELDS, "classifier", "reliability"])
-    for lesson in room.lessons.all():
-        update_results(lesson)
+    room.save(update_fields=TUNED_FIELDS)
+    follow_school(room.lessons.all())
+
+
+def _check_seats_fit(room: Room) -> None:
+    """Seats that were outside already do not stand in the way of other changes."""
+    if not (stored := Room.objects.filter(pk=room.pk).first()):
+        return
+    cut_off = [
+        seat.label
+        for seat in room.seats.all()
+        if is_inside(stored, seat.x, seat.y, margin=WALL_MARGIN)
+        > is_inside(room, seat.x, seat.y, margin=WALL_MARGIN)
+    ]
+    if cut_off:
+        raise ValidationError(
+            _("These seats would lie outside the room: %s. Move or remove them first.") % listed(cut_off)
+        )
 
 
 def _drop_stale_tuning(room: Room) -> None:

@@ -15,7 +15,7 @@ from analytics.readers import ReadOptions, label_key
 from analytics.readers.oneroster import is_oneroster, read_oneroster
 from analytics.readers.pupils import Pupil, name_key
 from analytics.readers.rosters import Membership, Roster, read_roster
-from classroom.lessons.seating import seating_changed
+from classroom.lessons.facts import seating_changed
 from classroom.rosters.class_lists import ClassList, ClassLists, rows_of_class
 from classroom.rosters.directory import Directory, could_be_either, distinct
 from classroom.rosters.plans import Line, Plan, reading

@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.queue import update_results
+from classroom.lessons.facts import seating_changed
 from classroom.lessons.models import Lesson
-from classroom.lessons.seating import check_unshared, seating_changed
+from classroom.lessons.seating import check_unshared, vacate_seats
 from classroom.photos.services import delete_photos
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson
@@ -99,6 +100,7 @@ def delete_enrolment(enrolment: Enrolment) -> None:
 def delete_student(student: Person) -> None:
     delete_photos(student.photos.all())
     delete_files_on_commit(student.signed_forms.values_list("file", flat=True))
+    vacate_seats(student)
     student.delete()
 
 

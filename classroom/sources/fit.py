@@ -4,7 +4,6 @@ import datetime
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from numpy.typing import ArrayLike
@@ -13,7 +12,6 @@ from analytics.errors import InputError, MissingAnswer
 from analytics.lessons import natural_order
 from analytics.readers import label_key, listed
 from analytics.tracks import Track
-from classroom.lessons.clock import local_time
 from classroom.lessons.models import LONGEST_LESSON_SECONDS
 from classroom.sources.models import Source
 
@@ -60,7 +58,7 @@ def lesson_window(source: Source, times: Sequence[ArrayLike], is_absolute: bool)
 
 
 def check_inside_room(source: Source, tracks: Sequence[Track]) -> None:
-    room, xy = source.lesson.room, np.concatenate([track.xy for track in tracks])
+    room, xy = source.lesson.kept_room, np.concatenate([track.xy for track in tracks])
     corner, size = np.array([room.min_x, room.min_y]), np.array([room.width, room.depth])
     inside = (xy >= corner - ROOM_MARGIN) & (xy <= corner + size + ROOM_MARGIN)
     if inside.all(axis=1).mean() >= 0.5 and np.abs(xy).max() >= SMALLEST_PLAUSIBLE_COORDINATE:
@@ -114,8 +112,10 @@ def _outside_lesson(source: Source, first: float, last: float, is_absolute: bool
             )
             % {"file": source.name, "first": first, "last": last}
         )
-    zone = timezone.get_default_timezone()
-    first_seen, last_seen = (date_format(local_time(time), "j F Y, H:i") for time in (first, last))
+    zone = source.lesson.time_zone
+    first_seen, last_seen = (
+        date_format(source.lesson.local_time(time), "j F Y, H:i") for time in (first, last)
+    )
     return InputError(
         _(
             "%(file)s was recorded from %(first)s to %(last)s (%(zone)s), which is not when this lesson was. "

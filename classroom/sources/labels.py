@@ -36,7 +36,7 @@ def keepable_labels(source: Source, labels: Collection[str], matcher: Matcher) -
     kept = {}
     for label in labels:
         each = found.setdefault(label, FoundPerson(source=source, label=label))
-        if not each.is_set_by_user:
+        if each.pk is None:
             each.person_id = matcher.match(label)
             each.save()
         if each.person_id:

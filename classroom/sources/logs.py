@@ -10,7 +10,6 @@ from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path, PurePath
 
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
@@ -84,7 +83,7 @@ def _read_positions(attempt: Attempt, source: Source, path: Path) -> None:
     log = read_positions(path, _options(source), name=source.name)
     source.findings["has_dates"] = log.clock.kind == "date"
     source.labels_elsewhere = _keys(label for _lesson, label in log.tracks)
-    parts = position_parts(log)
+    parts = position_parts(log, source.lesson)
     settle_parts(attempt, source, parts, is_absolute=log.is_absolute)
     key = _choose(source, parts, {lesson for lesson, _person in log.tracks}, log.is_absolute)
     whole = {person: track for (lesson, person), track in log.tracks.items() if lesson == key}
@@ -125,7 +124,7 @@ def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
     if "known_events" in source.findings and (new := log.events.keys() - source.findings["known_events"]):
         message = _("%(file)s has events that the last log had not: %(events)s. Say which are visits.")
         raise MissingAnswer(message % {"file": source.name, "events": listed(sorted(new))}, "visit_events")
-    parts = observation_parts(log)
+    parts = observation_parts(log, source.lesson)
     settle_parts(attempt, source, parts, is_absolute=log.is_absolute)
     key = _choose(source, parts, set(log.observations), log.is_absolute)
     whole = log.observations[key]
@@ -156,8 +155,8 @@ def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
 
 def _options(source: Source) -> ReadOptions:
     return ReadOptions(
-        metres_per_unit=metres_per_unit(source.lesson.room, source.unit),
-        time_zone=source.time_zone or settings.TIME_ZONE,
+        metres_per_unit=metres_per_unit(source.lesson.kept_room, source.unit),
+        time_zone=source.time_zone or source.lesson.time_zone,
         day_first=source.day_first,
         date=source.lesson.date,
         # A purged log is a plain one of our own.
@@ -200,7 +199,8 @@ def _keys(labels: Iterable[str]) -> list[str]:
 
 def _label_of_only_person(source: Source, matcher: Matcher) -> str:
     stem = PurePath(source.name).stem
-    return TEACHER if source.is_teachers and not matcher.candidates(stem) else stem
+    was_matched = source.found_people.filter(label=stem, is_set_by_user=False).exclude(person=None).exists()
+    return TEACHER if source.is_teachers and not (was_matched or matcher.candidates(stem)) else stem
 
 
 def _keepable_observations(

@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from classroom.lessons.models import Lesson
+from classroom.sources.models import FoundPerson, Kind
 
 TEACHER = "teacher"
 
@@ -16,11 +18,15 @@ class Matcher:
         placements = list(lesson.placements.select_related("student"))
         teachers = list(lesson.teachers.all())
         people = {person.pk: person for person in [*teachers, *(each.student for each in placements)]}
-        enrolments = lesson.school_class.enrolments.on(lesson.date).filter(person__in=people)
         self.teachers = {teacher.pk for teacher in teachers}
         # From the surest kind of label to the least sure.
         self._indexes = [
-            _index(enrolments.values_list("code", "person")),
+            _index(
+                [
+                    *((each.code, each.student_id) for each in placements),
+                    *((code, pk) for code, pk in lesson.teacher_codes if pk in self.teachers),
+                ]
+            ),
             _index((person.name, pk) for pk, person in people.items()),
             _index((TEACHER, pk) for pk in self.teachers),
             _index(
@@ -36,6 +42,24 @@ class Matcher:
     def match(self, label: str) -> int | None:
         candidates = self.candidates(label)
         return next(iter(candidates)) if len(candidates) == 1 else None
+
+
+@contextmanager
+def rematching(lesson: Lesson) -> Iterator[None]:
+    """Around a change to who was in a lesson. Only a label whose meaning it alters is matched anew."""
+    labels = FoundPerson.objects.filter(source__lesson=lesson, is_set_by_user=False)
+    found = list(labels.exclude(source__kind=Kind.VIDEO).select_related("source"))
+
+    def meanings() -> list[int | None]:
+        kinds = {each.source.kind for each in found}
+        matchers = {kind: Matcher(lesson, by_seat=kind == Kind.OBSERVATIONS) for kind in kinds}
+        return [matchers[each.source.kind].match(each.label) for each in found]
+
+    before = meanings()
+    yield
+    for each, was, now in zip(found, before, meanings(), strict=True):
+        if was != now:
+            labels.filter(pk=each.pk).update(person=now)
 
 
 def _index(labelled: Iterable[tuple[str, int]]) -> dict[str, set[int]]:

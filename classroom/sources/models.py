@@ -162,8 +162,16 @@ class FoundPerson(models.Model):
     label = models.CharField(max_length=255, editable=False)
     person = models.ForeignKey(Person, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
     is_left_out = models.BooleanField(default=False)
-    # A user's choice outlasts the next reading of the log; a match by code or name is made afresh.
+    # A match by code, name or seat follows a change to the lesson's roster. A user's choice does not.
     is_set_by_user = models.BooleanField(default=False, editable=False)
+    last_wearer = models.ForeignKey(
+        Person,
+        null=True,
+        editable=False,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="Whose tag it was last time, where its path says that it was not theirs this time.",
+    )
 
     objects = FoundPersonQuerySet.as_manager()
 

@@ -21,7 +21,6 @@ from classroom.consent.services import check_teachers_consent
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue
-from classroom.lessons.clock import local_time
 from classroom.lessons.models import Lesson
 from classroom.sources.models import Source
 from classroom.sources.services import add_source
@@ -38,15 +37,15 @@ class Part:
     as_csv: Callable[[], bytes]
 
 
-def position_parts(log: PositionLog) -> dict[str, Part]:
+def position_parts(log: PositionLog, own: Lesson) -> dict[str, Part]:
     parts: dict[str, dict[str, Track]] = defaultdict(dict)
     for (lesson, label), track in log.tracks.items():
         if lesson or not log.is_absolute:
             parts[lesson][label] = track
             continue
         while len(track) and len(parts) <= MOST_PARTS:
-            day = local_time(track.times[0]).date()
-            midnight = Lesson(date=day + datetime.timedelta(1)).unix_time()
+            day = own.local_time(track.times[0]).date()
+            midnight = Lesson(date=day + datetime.timedelta(1), time_zone=own.time_zone).unix_time()
             parts[str(day)][label], track = track.between(0, midnight), track.between(midnight, float("inf"))
     return {
         key: Part(
@@ -58,11 +57,11 @@ def position_parts(log: PositionLog) -> dict[str, Part]:
     }
 
 
-def observation_parts(log: ObservationLog) -> dict[str, Part]:
+def observation_parts(log: ObservationLog, own: Lesson) -> dict[str, Part]:
     parts: dict[str, list[Observation[str]]] = defaultdict(list)
     for lesson, rows in log.observations.items():
         for row in rows:
-            parts[lesson or (str(local_time(row.start).date()) if log.is_absolute else "")].append(row)
+            parts[lesson or (str(own.local_time(row.start).date()) if log.is_absolute else "")].append(row)
     return {
         key: Part(rows[0].start, max(row.end for row in rows), partial(observations_csv, rows))
         for key, rows in parts.items()

@@ -78,7 +78,7 @@ class TuningView(APIView):
 class ApplyView(APIView):
     @extend_schema(request=ChoiceSerializer, responses=RoomSerializer)
     def post(self, request: Any, pk: int) -> Response:
-        """Use one of your run's methods for every lesson in the room."""
+        """Use one of your run's methods for the room's later lessons."""
         room = get_allowed(request.user, Room, pk, To.TUNE)
         tuning, given = (
             get_object_or_404(allowed(request.user, Tuning), room=room),

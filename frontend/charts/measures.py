@@ -18,7 +18,7 @@ BY_SEATING, BY_CHOICE = "#B9C2C9", "#D55E00"
 
 
 def heat_chart(cells: Sequence[Row], audience: Audience) -> style.Figure:
-    room = audience.lesson.room
+    room = audience.lesson.kept_room
     seconds = {(cell["x"], cell["y"]): cell["seconds"] for cell in cells}
     columns, rows = (
         [round(least + (at + 0.5) * HEAT_CELL_METRES, 3) for at in range(int(size / HEAT_CELL_METRES) + 1)]
@@ -35,7 +35,7 @@ def heat_chart(cells: Sequence[Row], audience: Audience) -> style.Figure:
         **{"zmin": 0, "colorscale": style.SHADES, "showscale": False, "opacity": 0.85},
         **{"hoverinfo": "text", "hoverongaps": False},
     }
-    layout, zones = plan_layout(room), list(room.zones.all())
+    layout, zones = plan_layout(room), audience.lesson.kept_zones
     layout["shapes"] += [
         {
             **{"type": "rect", "x0": zone.x1, "y0": zone.y1, "x1": zone.x2, "y1": zone.y2},
@@ -80,7 +80,7 @@ def network_chart(pairs: Sequence[Row], reflection: Reflection) -> style.Figure:
             "hovertext": [style.plain(each.name) for each in placed],
         }
     )
-    layout = plan_layout(reflection.lesson.room)
+    layout = plan_layout(reflection.lesson.kept_room)
     return {"data": traces, "layout": layout | {"images": []}}
 
 

@@ -20,7 +20,7 @@ Seated = list[tuple[Student, tuple[float, float]]]
 
 
 def plan_chart(reflection: Reflection, names: Mapping[int, str]) -> style.Figure:
-    room, traces = reflection.lesson.room, []
+    room, traces = reflection.lesson.kept_room, []
     for student in reflection.students:
         if student.id in reflection.tracks:
             line = {"color": style.student_colour(student.id), "width": 1.5}

@@ -12,7 +12,7 @@ MOST_PATHS = 60
 
 
 def preview_chart(log: Source, audience: Audience) -> style.Figure:
-    room = log.lesson.room
+    room = log.lesson.kept_room
     shown = Q(person=None) | Q(person__among=audience.students) | Q(person__in=log.lesson.teachers.all())
     found = FoundPerson.objects.not_withheld().filter(shown, source=log)
     seats = list(room.seats.all())

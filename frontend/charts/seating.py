@@ -43,7 +43,7 @@ def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str)
         "line": {"color": style.INK, "width": 1},
     }
     unsure = {Status.UNKNOWN} if is_sure else {Status.UNKNOWN, Status.MISSED}
-    layout = plan_layout(reflection.lesson.room)
+    layout = plan_layout(reflection.lesson.kept_room)
     layout["margin"], layout["meta"]["below"] = {**layout["margin"], "b": 60}, 60
     return {
         "data": [

@@ -83,7 +83,7 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str], replay: str
 def _gaps(reflection: Reflection, person: int) -> list[tuple[float, float]]:
     seen = reflection.tracks[person].times if person in reflection.tracks else np.empty(0)
     times = np.concatenate([[reflection.span.start], seen, [reflection.span.end]])
-    starts = np.flatnonzero(np.diff(times) > reflection.lesson.room.max_gap)
+    starts = np.flatnonzero(np.diff(times) > reflection.lesson.kept_room.max_gap)
     return [(float(times[index]), float(times[index + 1])) for index in starts]
 
 

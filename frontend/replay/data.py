@@ -23,7 +23,7 @@ FARTHEST = 1e6
 
 def scene(reflection: Reflection) -> Data:
     """What stays the same while the page is open."""
-    room = reflection.lesson.room
+    room = reflection.lesson.kept_room
     return {
         "lesson": reflection.lesson.pk,
         "recorded": {"start": reflection.span.start, "end": reflection.span.end},

@@ -16,7 +16,7 @@ _TOLERANCE = 0.011
 
 def heat_rows(reflection: Reflection, chosen: Collection[int], start: float, end: float) -> list[list[float]]:
     """Warmest first. With nobody chosen it is the teachers' map, or everyone's if they have no path."""
-    room, shown = reflection.lesson.room, {each["id"] for each in people(reflection)}
+    room, shown = reflection.lesson.kept_room, {each["id"] for each in people(reflection)}
     teachers = {each.id for each in reflection.teachers} & reflection.tracks.keys()
     corner = np.array([room.min_x, room.min_y])
     size = np.ceil(np.array([room.width, room.depth]) / HEAT_CELL_METRES)

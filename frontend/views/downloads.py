@@ -40,7 +40,7 @@ def offline_reflection(request: HttpRequest, pk: int) -> HttpResponse:
     audience = audience_of(request, pk)
     if request.GET.get("names") != "yes":
         audience = Nameless(audience.lesson, audience.study, audience.user)
-    reflection, room = build_reflection(audience), audience.lesson.room
+    reflection, room = build_reflection(audience), audience.lesson.kept_room
     context = reflection_content(audience, reflection, is_offline=True)
     if room.plan:
         with room.plan.open("rb") as plan:

@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy
 from classroom.access import To, allowed, may
 from classroom.audience import Audience
 from classroom.jobs.models import Job
-from classroom.lessons.clock import local_time
 from classroom.sources import naming, parts, services
 from classroom.sources.models import FoundPerson, Kind, Source
 from frontend.charts.preview import preview_chart
@@ -62,7 +61,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
 def _findings(log: Source, job: Job | None, audience: Audience) -> dict[str, Any]:
     findings = log.findings
     its_parts = findings.get("parts", [])
-    days = {local_time(part["first"]).date() for part in its_parts if part["is_absolute"]}
+    days = {log.lesson.local_time(part["first"]).date() for part in its_parts if part["is_absolute"]}
     # Raw rows are of anyone, with consent or without. The uploader has them already.
     shows_rows = findings.get("question") == "columns" and log.uploaded_by_id == audience.user.pk
     return {

@@ -65,7 +65,7 @@ def _tablet(request: HttpRequest, lesson: Lesson, video: Source | None) -> HttpR
     context = {
         "lesson": lesson,
         "students": students,
-        "floor": _lay_out([each for each in students if each["place"]], lesson.room.y_points_up),
+        "floor": _lay_out([each for each in students if each["place"]], lesson.kept_room.y_points_up),
         "video": video,
         "address": video and playable_videos(user, lesson).get(video.pk),
         "is_today": lesson.date == timezone.localdate(),

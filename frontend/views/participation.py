@@ -15,9 +15,10 @@ from analytics.participation import fusion
 from analytics.participation.behaviours import SIGNS
 from analytics.participation.features import FEATURES
 from classroom.access import To, allowed
+from classroom.lessons.models import Lesson
 from classroom.participation.services import rate
 from classroom.participation.summary import Participation, StudentParticipation, known
-from classroom.participation.weights import weights_of
+from classroom.participation.weights import learned_by_teachers_of, weights_of
 from classroom.postures.batches import awaiting_confirmation
 from classroom.postures.models import PoseCrop
 from classroom.results.reflection import build_reflection
@@ -62,11 +63,10 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
     form = bind(request, LevelsForm, students=students)
 
     def write() -> HttpResponse:
+        before = _latest_weights(audience.lesson)
         rate(audience.lesson, form.changed_levels(), by=signed_in(request).person)
-        if weights_of(each.id for each in reflection.teachers).weights != participation.in_use.weights:
-            text = _(
-                "Saved. The weights were learned again, so computed levels may move in all your lessons."
-            )
+        if _latest_weights(audience.lesson) != before:
+            text = _("Saved. Your levels have taught new weights, which your later lessons will use.")
             messages.success(request, text)
             return redirect(request.get_full_path())
         return redirect(request.get_full_path() + "#levels")
@@ -100,6 +100,10 @@ def participation_page(request: HttpRequest, pk: int) -> HttpResponse:
     if participation.has_evidence:
         context |= _summary(participation, names, context["replay"])
     return render(request, "participation/page.html", context)
+
+
+def _latest_weights(lesson: Lesson) -> fusion.Weights:
+    return weights_of(learned_by_teachers_of(lesson)).weights
 
 
 def _summary(participation: Participation, names: dict[int, str], replay: Any) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from classroom.access import To, allowed, get_allowed
 from classroom.rooms import services
 from classroom.rooms.api import SeatSerializer, ZoneSerializer
 from classroom.rooms.charts import import_seats
-from classroom.rooms.models import Room, VisitMethod
+from classroom.rooms.models import DETECTOR_FIELDS, Room, VisitMethod
 from classroom.sources.models import Unit
 from frontend.forms import bind, confirm_deletion, form_page, require_admin
 
@@ -28,7 +28,7 @@ class RoomForm(forms.ModelForm):
         model = Room
         fields = [
             *["name", "width", "depth", "front", "min_x", "min_y", "y_points_up"],
-            *services.DETECTOR_FIELDS,
+            *DETECTOR_FIELDS,
         ]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -27,7 +27,7 @@ def findings(reflection: Reflection, participation: str) -> list[Finding]:
         is_sure = reflection.is_well_watched
         texts = [
             (_reach(reflection, len(visited), len(missed)), "visits"),
-            (is_sure and _where_missed(reflection.lesson.room, missed), "seating"),
+            (is_sure and _where_missed(reflection.lesson.kept_room, missed), "seating"),
             (reflection.is_comparable and _concentration(visited), "visits"),
             (participation, "participation"),
             (_stops(reflection), "time-line"),
