@@ -153,7 +153,7 @@ class Placement(PlacementFacts):
     student = models.ForeignKey(Person, on_delete=models.CASCADE, related_name="placements")
 
     class Meta:
-        ordering = ["student__name", "student_id"]
+        ordering = ["student__name_order", "student_id"]
         constraints = [models.UniqueConstraint(fields=["lesson", "student"], name="one_placement_each")]
 
     def __str__(self) -> str:

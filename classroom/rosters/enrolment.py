@@ -20,7 +20,7 @@ from classroom.rosters.class_lists import ClassList, ClassLists, rows_of_class
 from classroom.rosters.directory import Directory, could_be_either, distinct
 from classroom.rosters.plans import Line, Plan, reading
 from classroom.school.models import Enrolment, Person, SchoolClass
-from classroom.school.services import seat_by_code
+from classroom.school.usual_seats import seat_by_code
 from classroom.writes import check_day
 
 Role = Enrolment.Role
@@ -72,7 +72,8 @@ class RosterPlan(Plan):
         enrolments = [row for row in edited if isinstance(row, Enrolment)]
         SchoolClass.objects.bulk_create(self._classes.new)
         people = [row for row in edited if isinstance(row, Person)]
-        Person.objects.bulk_update([row for row in people if row.pk], ["name"])
+        for renamed in (row for row in people if row.pk):
+            renamed.save()
         Person.objects.bulk_create(row for row in people if not row.pk)
         Enrolment.objects.bulk_update([row for row in enrolments if row.pk], ["code", "starts_on", "ends_on"])
         Enrolment.objects.bulk_create(row for row in enrolments if not row.pk)

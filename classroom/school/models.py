@@ -2,15 +2,17 @@ import datetime
 import secrets
 import uuid
 
-from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from classroom.accounts.models import User
 from classroom.rooms.models import Room, Seat
+from classroom.school.sorting import NamedQuerySet, NameOrderField
 
 DAYS = [MinValueValidator(1), MaxValueValidator(3650)]
 
@@ -65,16 +67,23 @@ class Person(models.Model):
     """A student or a teacher. Names are not unique."""
 
     name = models.CharField(_("name"), max_length=200)
+    name_order = NameOrderField(default=b"", blank=True)
     user = models.OneToOneField(User, null=True, blank=True, on_delete=models.PROTECT, related_name="person")
     key = models.UUIDField(
         null=True, default=uuid.uuid4, editable=False, help_text="Unlike the id, no restore can reuse it."
     )
 
+    objects = NamedQuerySet["Person"].as_manager()
+
     class Meta:
-        ordering = ["name", "pk"]
+        ordering = ["name_order", "pk"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def can_teach(self) -> bool:
+        return bool(self.user and self.user.is_active and self.user.is_teacher)
 
 
 class Identifier(models.Model):
@@ -98,24 +107,46 @@ class Identifier(models.Model):
         return f"identifier {self.pk}"
 
 
+class ClassQuerySet(NamedQuerySet["SchoolClass"]):
+    def running(self) -> "ClassQuerySet":
+        return self.exclude(ends_on__lt=timezone.localdate())
+
+
 class SchoolClass(models.Model):
     name = models.CharField(_("name"), max_length=100)
+    name_order = NameOrderField(default=b"", blank=True)
     roster_id = models.CharField(max_length=255, blank=True, editable=False, help_text="From OneRoster.")
     room = models.ForeignKey(
         Room, verbose_name=_("room"), null=True, blank=True, on_delete=models.PROTECT, related_name="classes"
     )
+    # Enrolments keep their own dates, so that a mistyped day can be taken back.
+    ends_on = models.DateField(
+        _("last day"), null=True, blank=True, help_text=_("Nobody is in the class after this day.")
+    )
+
+    objects = ClassQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("class")
-        ordering = ["name", "pk"]
+        ordering = ["name_order", "pk"]
 
     def __str__(self) -> str:
-        return self.name
+        """Each year may have a 7A."""
+        if self.ends_on is None:
+            return self.name
+        return _("%(name)s (until %(day)s)") % {"name": self.name, "day": date_format(self.ends_on)}
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.ends_on and self.ends_on < timezone.localdate())
 
 
 class EnrolmentQuerySet(models.QuerySet["Enrolment"]):
     def not_left_by(self, day: datetime.date) -> "EnrolmentQuerySet":
-        return self.filter(Q(ends_on=None) | Q(ends_on__gte=day))
+        return self.filter(
+            Q(ends_on=None) | Q(ends_on__gte=day),
+            Q(school_class__ends_on=None) | Q(school_class__ends_on__gte=day),
+        )
 
     def on(self, day: datetime.date) -> "EnrolmentQuerySet":
         return self.not_left_by(day).filter(Q(starts_on=None) | Q(starts_on__lte=day))
@@ -125,6 +156,10 @@ class EnrolmentQuerySet(models.QuerySet["Enrolment"]):
 
     def teachers(self) -> "EnrolmentQuerySet":
         return self.filter(role=Enrolment.Role.TEACHER)
+
+    def able_to_teach(self) -> "EnrolmentQuerySet":
+        """A teacher whose account is closed keeps their enrolment, for the day when it is opened again."""
+        return self.teachers().filter(person__user__is_active=True, person__user__is_teacher=True)
 
 
 class Enrolment(models.Model):
@@ -143,13 +178,16 @@ class Enrolment(models.Model):
     seat = models.ForeignKey(
         Seat, verbose_name=_("usual seat"), null=True, blank=True, on_delete=models.SET_NULL
     )
+    seats_elsewhere = models.ManyToManyField(
+        Seat, related_name="+", editable=False, help_text="Their usual seats in the class's earlier rooms."
+    )
     starts_on = models.DateField(_("joined on"), null=True, blank=True)
     ends_on = models.DateField(_("last day"), null=True, blank=True)
 
     objects = EnrolmentQuerySet.as_manager()
 
     class Meta:
-        ordering = ["person__name", "pk"]
+        ordering = ["person__name_order", "pk"]
         constraints = [
             models.CheckConstraint(
                 condition=Q(starts_on__lte=F("ends_on")),
@@ -161,20 +199,13 @@ class Enrolment(models.Model):
     def __str__(self) -> str:
         return f"enrolment {self.pk}"
 
-    def check_fits_class(self) -> None:
-        if self.role == self.Role.TEACHER and not (self.person.user and self.person.user.is_teacher):
-            raise ValidationError(_("Only an account with the teacher role can teach a class."))
-        if self.seat and self.seat.room_id != self.school_class.room_id:
-            raise ValidationError(_("That seat is not in this class's room."))
-        classmates = self.school_class.enrolments.exclude(pk=self.pk)
-        if self.starts_on:
-            classmates = classmates.not_left_by(self.starts_on)
-        if self.ends_on:
-            classmates = classmates.exclude(starts_on__gt=self.ends_on)
-        if classmates.filter(person=self.person).exists():
-            raise ValidationError(_("They are already in this class at that time."))
-        if self.code and classmates.filter(code__iexact=self.code).exists():
-            raise ValidationError(_("Somebody else in this class has the code %s.") % self.code)
+    @property
+    def first_day(self) -> datetime.date:
+        return self.starts_on or datetime.date.min
+
+    @property
+    def last_day(self) -> datetime.date:
+        return min(self.ends_on or datetime.date.max, self.school_class.ends_on or datetime.date.max)
 
 
 def new_study_key() -> str:
@@ -185,6 +216,7 @@ class Study(models.Model):
     """Grants its researchers the work on its classes."""
 
     name = models.CharField(_("name"), max_length=200)
+    name_order = NameOrderField(default=b"", blank=True)
     researchers = models.ManyToManyField(
         User,
         verbose_name=_("researchers"),
@@ -198,7 +230,7 @@ class Study(models.Model):
     key = models.CharField(max_length=64, default=new_study_key, editable=False)
 
     class Meta:
-        ordering = ["name", "pk"]
+        ordering = ["name_order", "pk"]
 
     def __str__(self) -> str:
         return self.name

@@ -4,26 +4,42 @@ from collections.abc import Iterable
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model
-from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.queue import update_results
 from classroom.lessons.facts import seating_changed
 from classroom.lessons.models import Lesson
-from classroom.lessons.seating import check_unshared, vacate_seats
+from classroom.lessons.seating import vacate_seats
 from classroom.photos.services import delete_photos
+from classroom.school.checks import check_enrolments
 from classroom.school.models import Enrolment, Person, SchoolClass, Study
+from classroom.school.usual_seats import change_room, seat_by_code
 from classroom.sources.models import FoundPerson
 from classroom.writes import check_day, save_row
 
 
 @transaction.atomic
 def save_class(school_class: SchoolClass) -> SchoolClass:
+    before = SchoolClass.objects.filter(pk=school_class.pk).first()
     save_row(school_class)
-    school_class.enrolments.exclude(seat__room=school_class.room).update(seat=None)
-    seat_by_code(school_class)
+    if school_class.ends_on and not (before and before.ends_on == school_class.ends_on):
+        _check_end(school_class, school_class.ends_on)
+    if before and before.room_id != school_class.room_id:
+        change_room(school_class)
+        seat_by_code(school_class)
+    seating_changed(school_class)
     return school_class
+
+
+def _check_end(school_class: SchoolClass, last_day: datetime.date) -> None:
+    check_day(last_day)
+    if later := school_class.lessons.filter(date__gt=last_day).first():
+        raise ValidationError(
+            _("%(name)s has a lesson on %(day)s, so it cannot end before that day.")
+            % {"name": school_class.name, "day": date_format(later.date)}
+        )
 
 
 @transaction.atomic
@@ -45,11 +61,12 @@ def save_person(person: Person) -> Person:
 @transaction.atomic
 def save_enrolments(school_class: SchoolClass, enrolments: Iterable[Enrolment]) -> None:
     """Save first and check afterwards, so that two students can swap seats or codes in one go."""
-    saved = [save_row(enrolment) for enrolment in enrolments]
-    for enrolment in saved:
-        enrolment.check_fits_class()
-    current = school_class.enrolments.not_left_by(timezone.localdate())
-    check_unshared(current.exclude(seat=None).values_list("seat__label", flat=True))
+    saved = []
+    for each in enrolments:
+        if each.pk is None and each.role == Enrolment.Role.TEACHER and not each.person.can_teach:
+            raise ValidationError(_("Only an open account with the teacher role can teach a class."))
+        saved.append(save_row(each))
+    check_enrolments(school_class, saved)
     seating_changed(school_class)
 
 
@@ -112,7 +129,14 @@ def move_student(
     if enrolment.role != Enrolment.Role.STUDENT:
         raise ValidationError(_("A teacher is added to a class on that class's page."))
     check_day(on)
+    if to == enrolment.school_class:
+        raise ValidationError(_("That is the class that they are in. Choose another."))
     if not stays:
+        if on <= enrolment.first_day:
+            raise ValidationError(
+                _("They joined this class on %s. Choose a later day, or delete their place in it.")
+                % date_format(enrolment.first_day)
+            )
         enrolment.ends_on = min(on - datetime.timedelta(days=1), enrolment.ends_on or datetime.date.max)
         save_enrolments(enrolment.school_class, [enrolment])
     moved = Enrolment(school_class=to, person=enrolment.person, starts_on=on)
@@ -132,29 +156,3 @@ def save_study(study: Study, **members: Iterable[Model]) -> Study:
     ).distinct():
         update_results(lesson)
     return study
-
-
-def seat_by_code(school_class: SchoolClass) -> None:
-    """A seat labelled with a student's code is theirs, as in a seats file."""
-    _fill_seats(school_class, in_order=False)
-
-
-def seat_in_order(school_class: SchoolClass) -> None:
-    _fill_seats(school_class, in_order=True)
-
-
-@transaction.atomic
-def _fill_seats(school_class: SchoolClass, *, in_order: bool) -> None:
-    if school_class.room is None:
-        return
-    students = school_class.enrolments.students().not_left_by(timezone.localdate())
-    taken = students.exclude(seat=None).values("seat")
-    free = {seat.label.casefold(): seat for seat in school_class.room.seats.exclude(pk__in=taken)}
-    seated = []
-    for enrolment in students.filter(seat=None):
-        label = next(iter(free), "") if in_order else enrolment.code.casefold()
-        if label in free:
-            enrolment.seat = free.pop(label)
-            seated.append(enrolment)
-    if seated:
-        save_enrolments(school_class, seated)

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from classroom.access import To, allowed, get_allowed
 from classroom.consent.models import consenting
 from classroom.rooms.models import Seat
-from classroom.school import services
+from classroom.school import services, usual_seats
 from classroom.school.models import Enrolment, Person, SchoolClass
 from frontend.forms import DateInput, act, bind, confirm_deletion, form_page, require_admin, submit
 from frontend.views.rooms import plan_data
@@ -109,7 +109,9 @@ def classes(request: HttpRequest) -> HttpResponse:
     rows = allowed(request.user, SchoolClass).annotate(
         student_count=Count("enrolments", filter=Q(enrolments__in=current))
     )
-    return render(request, "school/classes.html", {"classes": rows.select_related("room").order_by("name")})
+    return render(
+        request, "school/classes.html", {"classes": rows.select_related("room").order_by("name_order", "pk")}
+    )
 
 
 def edit_class(request: HttpRequest, pk: int | None = None) -> HttpResponse:
@@ -168,7 +170,7 @@ def class_roster(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def seat_in_order(request: HttpRequest, pk: int) -> HttpResponse:
     school_class = get_allowed(request.user, SchoolClass, pk, To.CHANGE)
-    return act(request, lambda: services.seat_in_order(school_class), back=reverse("class", args=[pk]))
+    return act(request, lambda: usual_seats.seat_in_order(school_class), back=reverse("class", args=[pk]))
 
 
 def delete_class(request: HttpRequest, pk: int) -> HttpResponse:

@@ -13,7 +13,8 @@ from classroom.rooms.charts import import_seats
 from classroom.rooms.models import Room, Seat
 from classroom.rooms.services import save_room, set_seats
 from classroom.school.models import Person
-from classroom.school.services import add_students, delete_enrolment, save_enrolments, seat_in_order
+from classroom.school.services import add_students, delete_enrolment, save_enrolments
+from classroom.school.usual_seats import seat_in_order
 from tests.site.school import DATE, HEADER, NAMES, ROUND, picture, run_jobs, stays
 
 
