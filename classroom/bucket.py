@@ -17,6 +17,12 @@ ABANDONED_PARTS = datetime.timedelta(hours=6)
 
 
 class BucketStorage(S3Storage):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if not self.endpoint_url:
+            # Otherwise links are signed for Amazon's global address, which regions since 2019 refuse.
+            self.client_config = self.client_config.merge(Config(s3={"addressing_style": "virtual"}))
+
     def get_default_settings(self) -> dict[str, Any]:
         # Each part on its way is in memory, and threads would keep several.
         transfer = TransferConfig(use_threads=False, multipart_chunksize=5 * 2**20)

@@ -98,6 +98,7 @@ def local_path(file: FieldFile, scratch: Path) -> Iterator[Path]:
     if isinstance(stored := seekable(file), Path):
         yield stored
         return
-    with tempfile.NamedTemporaryFile(dir=scratch) as copy:
-        copy_out(stored, Path(copy.name))
-        yield Path(copy.name)
+    # A folder, since Windows cannot open a temporary file a second time.
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        copy_out(stored, copy := Path(folder, "copy"))
+        yield copy

@@ -37,7 +37,14 @@ def account_for(claims: Mapping[str, Any], *, linking: User | None = None) -> Us
         raise ValidationError(_("That school account already opens another account here."))
     if linking:
         users = User.objects.filter(pk=linking.pk)
-    elif not users.exists() and claims.get("email") and claims.get("email_verified") is True:
+    elif not users.exists() and not _has_verified_email(claims):
+        raise ValidationError(
+            _(
+                "The school's sign-in did not vouch for your email address, so it cannot find your account. "
+                "Ask an admin for a one-time link, and then link the two on your account page."
+            )
+        )
+    elif not users.exists():
         unlinked = User.objects.exclude(oidc_subject__startswith=f"{claims['iss']} ")
         users = unlinked.filter(email__iexact=claims["email"])
     if len(users) != 1 or not users[0].is_active:
@@ -50,3 +57,9 @@ def account_for(claims: Mapping[str, Any], *, linking: User | None = None) -> Us
     users[0].oidc_subject = subject
     users[0].save(update_fields=["oidc_subject"])
     return users[0]
+
+
+def _has_verified_email(claims: Mapping[str, Any]) -> bool:
+    """Microsoft Entra ID has `xms_edov` in place of the standard claim. Some providers send text."""
+    said = claims.get("email_verified", claims.get("xms_edov"))
+    return bool(claims.get("email")) and str(said).lower() in ("true", "1")

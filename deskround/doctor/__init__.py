@@ -19,6 +19,7 @@ def examine(*, load_models: bool, delete_orphans: bool) -> Iterator[tuple[str, F
             set(),
             "Check the folder's owner, or the bucket and the S3 variables.",
         ),
+        ("Sign-in", servers.check_sign_in, set(), "Check DESKROUND_OIDC_ISSUER."),
         ("Workers", servers.check_workers, {"Database"}, "Run this again."),
         ("Disk", machine.check_disk, set(), "Check that the data folder is mounted."),
         ("GPU", machine.check_gpu, set(), "Install PyTorch again."),

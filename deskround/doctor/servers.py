@@ -1,14 +1,16 @@
-"""The database, the broker, the storage and the workers."""
+"""The database, the broker, the storage, the sign-in provider and the workers."""
 
 import uuid
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from authlib.integrations.base_client.errors import MismatchingIssuerError
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import connection
 
 from analytics.errors import InputError
+from classroom.accounts import oidc
 from classroom.backups.markers import is_half_restored
 from classroom.jobs.models import SCHEDULER, Job, State, Worker
 from classroom.jobs.overview import queue_states
@@ -17,8 +19,10 @@ from deskround.celery import app, has_embedded_broker
 from deskround.data_folder import DATABASE_FILE
 from deskround.doctor.findings import Finding, fault, ok, warning
 from deskround.site_state import check_migrated
+from reid.remote import Unreachable
 
 LARGE_SQLITE_BYTES = 2 * 10**9
+PROBE = b"probe"
 
 
 def check_database() -> Iterator[Finding]:
@@ -53,8 +57,7 @@ def check_broker() -> Iterator[Finding]:
 
 
 def check_storage() -> Iterator[Finding]:
-    area().delete(area().save(f"probe-{uuid.uuid4()}", ContentFile(b"probe")))
-    yield ok(f"The {'bucket' if is_remote() else 'folder'} can be written to.")
+    yield _probe_storage()
     if is_half_restored():
         yield fault("A restore was interrupted.", "Run `deskround restore` again.")
     if area().keeps_deleted_files():
@@ -66,6 +69,35 @@ def check_storage() -> Iterator[Finding]:
             f"{settings.DATA_FOLDER / 'files'} is left over, and no erasure reaches it.",
             "Delete what it holds once the move has worked.",
         )
+
+
+def _probe_storage() -> Finding:
+    name = area().save(f"probe-{uuid.uuid4()}", ContentFile(PROBE))
+    try:
+        # As videos are read: from a bucket, that is through a signed link.
+        with area().seekable(name).open("rb") as stored:
+            is_whole = stored.read() == PROBE
+    except Unreachable as error:
+        return fault(
+            f"The bucket can be written to, but not read through a signed link ({error}), so videos fail.",
+            "Check that DESKROUND_S3_REGION is the bucket's, that the key may read, and this host's clock.",
+        )
+    finally:
+        area().delete(name)
+    if not is_whole:
+        return fault("A file came back changed.", "Check the disk, or any proxy in front of the bucket.")
+    return ok(f"The {'bucket' if is_remote() else 'folder'} can be written to and read.")
+
+
+def check_sign_in() -> Iterator[Finding]:
+    if settings.OIDC_ISSUER:
+        try:
+            yield ok(f"{oidc.provider().load_server_metadata()['issuer']} answers.")
+        except MismatchingIssuerError:
+            yield fault(
+                f"The provider at {settings.OIDC_ISSUER} calls itself by another address.",
+                "Set DESKROUND_OIDC_ISSUER to its issuer. Microsoft's needs the tenant ID, and not common.",
+            )
 
 
 def check_workers() -> Iterator[Finding]:

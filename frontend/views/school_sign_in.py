@@ -3,6 +3,7 @@
 import logging
 
 from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.base_client.errors import MismatchingIssuerError
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
@@ -41,7 +42,7 @@ def begin(request: HttpRequest) -> HttpResponse:
     request.session["after_school_sign_in"] = next_page(request.GET.get("next", ""), "home")
     try:
         return provider().authorize_redirect(request, request.build_absolute_uri(reverse("school-signed-in")))
-    except RequestException as error:
+    except (AuthlibBaseError, RequestException) as error:
         return _failed(request, error)
 
 
@@ -65,6 +66,16 @@ def end(request: HttpRequest) -> HttpResponse:
 
 
 def _failed(request: HttpRequest, error: Exception) -> HttpResponse:
-    logger.warning("The school's sign-in failed with %s", type(error).__name__)
-    messages.error(request, _("The school's sign-in did not work. Try again, or use your password."))
+    # The protocol's own code, such as invalid_client, tells an admin the cause and names nobody.
+    logger.warning(
+        "The school's sign-in failed with %s %.40r", type(error).__name__, getattr(error, "error", "")
+    )
+    if isinstance(error, MismatchingIssuerError):
+        message = _(
+            "School sign-in is set up with an address that is not the provider's own, so use your password. "
+            "An admin must correct DESKROUND_OIDC_ISSUER: Microsoft's needs the tenant ID, and not common."
+        )
+    else:
+        message = _("The school's sign-in did not work. Try again, or use your password.")
+    messages.error(request, message)
     return redirect("own-account" if request.user.is_authenticated else "sign-in")

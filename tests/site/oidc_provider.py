@@ -47,6 +47,9 @@ class Handler(BaseHTTPRequestHandler):
         discovery = {"issuer": issuer, **{name: f"{issuer}/{path}" for name, path in paths.items()}}
         pages = {
             "/.well-known/openid-configuration": discovery,
+            # As Microsoft's answers for every tenant at once.
+            "/common/v2.0/.well-known/openid-configuration": discovery
+            | {"issuer": f"{issuer}/{{tenantid}}/v2.0"},
             "/keys": KeySet([KEY]).as_dict(private=False),
         }
         self.answer(pages.get(self.path))

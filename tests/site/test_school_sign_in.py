@@ -7,6 +7,7 @@ from django.test import Client
 
 from classroom.accounts.models import User
 from classroom.accounts.services import save_user
+from deskround.doctor.servers import check_sign_in
 from tests.site import oidc_provider
 
 pytestmark = pytest.mark.privacy
@@ -46,6 +47,34 @@ def test_a_verified_email_opens_an_invited_account_once_and_then_only_that_subje
     save_user(user)
     assert signs_in_as(provider, "first", **email) is None
     assert User.objects.count() == 5
+
+
+@pytest.mark.parametrize(
+    ("claims", "username"),
+    [
+        ({"xms_edov": True}, "tess"),
+        ({"xms_edov": "1"}, "tess"),
+        ({"email_verified": "true"}, "tess"),
+        ({"xms_edov": False}, None),
+        ({"xms_edov": "0"}, None),
+        ({"email_verified": "false"}, None),
+        ({"email_verified": False, "xms_edov": True}, None),
+    ],
+)
+def test_microsoft_vouches_for_an_email_with_a_claim_of_its_own(provider, claims, username):
+    assert signs_in_as(provider, "first", email="tess@s.example", **claims) == username
+
+
+def test_a_user_whose_email_is_not_vouched_for_is_told_so(provider, client):
+    page = client.get(way_back(provider, client, "first", email="tess@s.example"), follow=True)
+    assert "did not vouch for your email" in page.text
+
+
+def test_microsofts_common_issuer_is_refused_with_its_cause(provider, settings, client):
+    assert [finding.level for finding in check_sign_in()] == ["ok"]
+    settings.OIDC_ISSUER += "/common/v2.0"
+    assert "needs the tenant ID" in client.get("/sign-in/school/", follow=True).text
+    assert "needs the tenant ID" in next(check_sign_in()).mend
 
 
 @pytest.mark.parametrize(
