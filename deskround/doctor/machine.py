@@ -10,7 +10,7 @@ from django.core import checks
 
 from deskround.doctor.findings import Finding, fault, ok, warning
 from reid import scan
-from reid.models import detectron_settings, has_cuda, has_gpu_driver, store
+from reid.models import cuda_fault, detectron_settings, has_cuda, has_gpu_driver, store
 
 LOW_BYTES, FULL_BYTES = 25 * 10**9, 10**9
 
@@ -47,8 +47,8 @@ def check_gpu() -> Iterator[Finding]:
         yield ok("Videos are read with CUDA.")
     elif has_gpu_driver():
         yield warning(
-            "There is an NVIDIA driver, but PyTorch cannot use it, so videos are read on the CPU.",
-            "Update the driver, or install a build of PyTorch that fits it. In a container, pass the GPU in.",
+            f"PyTorch cannot use the NVIDIA card, so videos are read on the CPU: {cuda_fault()}",
+            "Update the driver, or install a PyTorch that fits the card. In a container, pass the GPU in.",
         )
     else:
         yield ok("There is none, so videos are read on the CPU.")
