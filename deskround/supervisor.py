@@ -19,9 +19,8 @@ logger = logging.getLogger(__name__)
 def workers_running(video_python: str | None = sys.executable) -> Iterator[None]:
     """`video_python` runs the queues that use models. With None, they are left to `deskround worker`."""
     pythons = {queue: sys.executable if queue == QUICK_QUEUE else video_python for queue in QUEUES}
-    commands = {
-        queue: [python, "-P", "-m", "deskround.worker", queue] for queue, python in pythons.items() if python
-    }
+    arguments = ["-P", "-m", "deskround.worker", str(os.getpid())]
+    commands = {queue: [python, *arguments, queue] for queue, python in pythons.items() if python}
     workers = {queue: _start_worker(command) for queue, command in commands.items() if _is_needed(queue)}
     stopping = threading.Event()
     chores = {"also": lambda: _start_missing(commands, workers)}
@@ -48,7 +47,7 @@ def _is_needed(queue: str) -> bool:
 def _start_worker(command: list[str]) -> "subprocess.Popen[bytes]":
     # In a group of its own, so that Ctrl-C reaches this process alone. Not a session: Linux shares the
     # cores equally between sessions, however nice a worker is.
-    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
 
 
 def _start_missing(commands: dict[str, list[str]], workers: dict[str, "subprocess.Popen[bytes]"]) -> None:

@@ -1,4 +1,4 @@
-"""A Celery worker for one queue. `serve` starts it as `python -m deskround.worker QUEUE`."""
+"""A Celery worker for one queue. `serve` starts it as `python -m deskround.worker PARENT_PID QUEUE`."""
 
 import os
 import signal
@@ -6,9 +6,11 @@ import sys
 import threading
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import django
+import psutil
 from celery import signals
 from celery.exceptions import SecurityWarning
 
@@ -16,13 +18,17 @@ from analytics.errors import InputError
 
 NICENESS = 10
 IDLE_SECONDS = 120
+PARENT_CHECK_SECONDS = 0.25
 LEASES_FOR_A_FRAME = 3
 HEAVY_LIBRARIES = {"torch", "openvino"}
 
 
-def exit_with_parent() -> None:
-    # The parent holds our standard input open, so this returns however the parent ends.
-    os.read(sys.stdin.fileno(), 1)
+def exit_with(parent_pid: int) -> None:
+    # It polls. On Windows, a thread that waits on a piped standard input hangs NumPy's import.
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(PARENT_CHECK_SECONDS)
     os._exit(0)
 
 
@@ -117,6 +123,6 @@ def _shed_models_when_idle() -> None:
 
 
 if __name__ == "__main__":
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with, args=[int(sys.argv[1])], daemon=True).start()
     django.setup()
-    work(sys.argv[1])
+    work(sys.argv[2])

@@ -1,6 +1,7 @@
 """The server side of the tus 1.0 upload protocol, with its creation and termination extensions."""
 
 import base64
+import io
 import uuid
 from pathlib import PureWindowsPath
 from typing import Any
@@ -16,7 +17,9 @@ from classroom.lessons.models import Lesson
 from classroom.sources import uploads
 from classroom.sources.api import ANSWER_FIELDS
 from classroom.sources.models import Source, Upload
+from classroom.sources.services import MOST_VIDEO_BYTES
 
+VERSION = "1.0.0"
 CHUNK_TYPE = "application/offset+octet-stream"
 
 
@@ -31,11 +34,30 @@ class MetadataSerializer(serializers.ModelSerializer):
         return PureWindowsPath(name).name
 
 
+class OtherVersion(exceptions.APIException):
+    status_code = 412
+    default_detail = f"This server speaks version {VERSION} of tus."
+
+
 class TusView(APIView):
-    http_method_names = ["post", "head", "patch", "delete"]
+    http_method_names = ["options", "post", "head", "patch", "delete"]
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        # For clients and proxies that have no PATCH or DELETE.
+        request.method = request.headers.get("X-HTTP-Method-Override", request.method).upper()
+        return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Any, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method != "OPTIONS" and request.headers.get("Tus-Resumable", VERSION) != VERSION:
+            raise OtherVersion
+
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        headers = {"Tus-Extension": "creation,termination", "Tus-Max-Size": str(MOST_VIDEO_BYTES)}
+        return Response(status=204, headers=headers)
 
     def finalize_response(self, request: Any, response: Any, *args: Any, **kwargs: Any) -> Response:
-        response["Tus-Resumable"] = "1.0.0"
+        response["Tus-Resumable"] = response["Tus-Version"] = VERSION
         return super().finalize_response(request, response, *args, **kwargs)
 
 
@@ -81,9 +103,14 @@ class UploadView(TusView):
         upload = get_allowed(request.user, Upload, pk, To.CHANGE)
         if request.content_type != CHUNK_TYPE:
             raise exceptions.UnsupportedMediaType(request.content_type)
-        offset, length = _count(request, "Upload-Offset"), _count(request, "Content-Length")
+        offset = _count(request, "Upload-Offset")
+        if request.headers.get("Content-Length"):
+            chunk, length = request.stream, _count(request, "Content-Length")
+        else:
+            content = request.read()  # Some clients stream a chunk without telling its length.
+            chunk, length = io.BytesIO(content), len(content)
         try:
-            received = uploads.append(upload, offset=offset, chunk=request.stream, length=length)
+            received = uploads.append(upload, offset=offset, chunk=chunk, length=length)
         except uploads.WrongOffset:
             return Response({"detail": "Ask with HEAD how much has arrived."}, status=409)
         return Response(status=204, headers={"Upload-Offset": str(received)})

@@ -182,8 +182,8 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     pages.accept_suggested_names(researcher)
     pages.check(researcher)
     correct_by_keyboard(researcher)
-    play_and_seek(researcher)
     seek_as_the_cards_are_refreshed(researcher)
+    play_and_seek(researcher)
     pages.go_back(researcher)
 
     teacher.goto(researcher.url)

@@ -1,19 +1,24 @@
 """How the program starts, stops, and meets the network."""
 
+import io
+import os
 import re
 import signal
 import socket
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import httpx
 import pytest
 from playwright.sync_api import expect
+from tusclient.client import TusClient
 from websockets.exceptions import InvalidStatus
 
 from tests.live import pages, reflecting
 from tests.live.server import CHECKOUT, Api, listen, lone_teacher, make_lesson, session_cookie, wait_for
+from tests.stack.servers import stored_files
 
 pytestmark = pytest.mark.live
 
@@ -71,6 +76,8 @@ def test_no_process_outlives_the_server_and_the_data_is_private(start_server, ho
     server = start_server(environment={"DESKROUND_WEB_PROCESSES": ""})
     assert {"quick", "video", "--multiprocessing-fork"} <= set(server.workers())
     assert "research" not in server.workers()
+    # On Windows, a worker that waited on a pipe there would hang as it imports NumPy.
+    assert Path(f"/proc/{server.workers()['video'].pid}/fd/0").samefile(os.devnull)
     assert server.stop(how) == status
     assert not [path for path in [server.data, *server.data.rglob("*")] if path.stat().st_mode & 0o077]
 
@@ -102,6 +109,31 @@ def test_progress_is_only_for_a_signed_in_user_of_the_lesson_on_this_site(server
     for wrong in [{"cookie": ""}, {"lesson": lesson + 1}, {"origin": "http://127.0.0.1:1"}]:
         with pytest.raises(InvalidStatus, match="403"):
             listen(server, **right | wrong)
+
+
+def test_a_tus_client_uploads_in_two_sittings_and_another_version_is_refused(server):
+    api, log = lone_teacher(server), b"time,x,y\n" + b"".join(b"%d,2,3\n" % second for second in range(99))
+    lesson = make_lesson(api, room={"width": 8, "depth": 7})
+    endpoint = f"{server.url}/api/lessons/{lesson}/uploads/"
+    client = TusClient(endpoint, headers={"Authorization": api.http.headers["Authorization"]})
+    metadata = {"filename": "Æøå.csv", "kind": "positions", "unit": "m"}
+    first = client.uploader(file_stream=io.BytesIO(log), chunk_size=100, metadata=metadata)
+    first.upload(stop_at=300)
+
+    assert api.http.delete(first.url, headers={"Tus-Resumable": "0.2.2"}).status_code == 412
+    # As Java's client sends a chunk: by POST, and with no length.
+    override = {"X-HTTP-Method-Override": "PATCH", "Content-Type": "application/offset+octet-stream"}
+    sent = api.http.post(
+        first.url, content=iter([log[300:350]]), headers={**override, "Upload-Offset": "300"}
+    )
+    assert (sent.status_code, sent.headers.get("Upload-Offset")) == (204, "350")
+
+    second = client.uploader(file_stream=io.BytesIO(log), chunk_size=100, url=first.url)
+    assert second.offset == 350
+    second.upload()
+    assert {job["state"] for job in api.settled_jobs()} == {"done"}
+    assert [source["name"] for source in api.list("sources/")] == ["Æøå.csv"]
+    assert log in stored_files(server.environment, server.data).values()
 
 
 def test_a_request_past_the_limit_is_refused_before_it_is_read(server):

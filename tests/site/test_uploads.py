@@ -95,6 +95,22 @@ def test_a_bad_upload_is_refused_before_its_first_byte(tus, request_with, status
     assert not Upload.objects.exists()
 
 
+def test_options_tells_the_version_the_extensions_and_the_limit(school, tus):
+    tus.begin()
+    for url in (f"/api/lessons/{school.lesson.pk}/uploads/", tus.url):
+        answer = tus.client.options(url, headers={"Tus-Resumable": "9.9.9"})
+        told = [answer[f"Tus-{name}"] for name in ("Version", "Extension", "Max-Size")]
+        assert (answer.status_code, told) == (204, ["1.0.0", "creation,termination", "20000000000"])
+
+
+def test_a_request_in_another_version_changes_nothing(tus):
+    tus.begin()
+    url, tus.client.defaults["HTTP_TUS_RESUMABLE"] = tus.url, "0.2.2"
+    for answer in (tus.send(0, LOG), tus.client.head(url), tus.client.delete(url), tus.begin()):
+        assert (answer.status_code, answer["Tus-Version"]) == (412, "1.0.0")
+    assert uploads.bytes_received(Upload.objects.get()) == 0
+
+
 def test_more_than_was_announced_is_refused(tus):
     tus.begin(size=10)
     assert tus.send(0, LOG).status_code == 413
