@@ -1,5 +1,7 @@
 # The images of docker-compose.yml: `site` for every service, and `gpu` for the workers with Detectron2.
 FROM python:3.11-slim-bookworm AS site
+# docs/running.md tells how this leaves CUDA out.
+ARG PIP_EXTRA_INDEX_URL
 COPY requirements.txt /source/
 RUN pip install --no-cache-dir --requirement /source/requirements.txt
 COPY . /source

@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= py
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 MICROMAMBA ?= micromamba
 DETECTRON2 ?= $(CURDIR)/.venv-detectron2
 

@@ -45,7 +45,8 @@ services:
     healthcheck:
       test:
         - CMD-SHELL
-        - python -c "import urllib.request as u; u.urlopen('http://127.0.0.1:$$DESKROUND_LISTEN_PORT/healthz')"
+        # Docker passes a school's HTTP_PROXY on, and no proxy can reach this container's loopback.
+        - no_proxy='*' python -c "import urllib.request as u; u.urlopen('http://127.0.0.1:$$DESKROUND_LISTEN_PORT/healthz')"
       interval: 10s
       start_period: 10m
 

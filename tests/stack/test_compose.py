@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.live.server import ScanHold, deskround, signed_in
+from tests.live.server import ScanHold, deskround, free_port, signed_in
 from tests.stack.deployment import compose
 from tests.stack.lesson import Lesson
 
@@ -53,6 +53,13 @@ def test_two_workers_that_share_no_folder_give_the_results_of_one(deployment, fi
     doctor = deskround("doctor", folder=deployment.folder / "video", environment=deployment.environment)
     assert doctor.returncode == 0, doctor.stdout + doctor.stderr
     assert "none is orphaned" in doctor.stdout
+
+
+def test_the_web_servers_health_check_goes_past_a_schools_proxy(deployment, monkeypatch):
+    web, dead_proxy = deployment.services["web"], f"http://127.0.0.1:{free_port()}"
+    proxies = {"HTTP_PROXY": dead_proxy, "http_proxy": dead_proxy, "NO_PROXY": "", "no_proxy": ""}
+    monkeypatch.setattr(web, "environment", web.environment | proxies)
+    assert web.is_healthy()
 
 
 def test_the_gpu_profiles_commands_start(deployment):
