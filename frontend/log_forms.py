@@ -124,10 +124,16 @@ class NamingForm(forms.Form):
         super().__init__(**kwargs)
         self.found_people = found_people
         self.people = {str(person.pk): person for person in naming.nameable_people(source)}
-        choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *nameable_names(source).items()]
+        names = nameable_names(source)
+        choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *names.items()]
+        doubt = _("Last time %s wore it, but this path does not fit their place. Who wore it?")
         for found in found_people:
             self.fields[str(found.pk)] = forms.ChoiceField(
-                label=found.label, choices=choices, required=False, initial=_answer(found)
+                label=found.label,
+                choices=choices,
+                required=False,
+                initial=_answer(found),
+                help_text=doubt % names[found.last_wearer_id] if found.last_wearer_id in names else "",
             )
 
     def answers(self) -> dict[FoundPerson, tuple[Person | None, bool]]:

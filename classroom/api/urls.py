@@ -13,6 +13,7 @@ from classroom.participation.api import ParticipationView
 from classroom.photos.api import PhotoViewSet
 from classroom.platform.api import ImportRecordsView, LessonRecordsView
 from classroom.postures.api import PoseCropViewSet
+from classroom.redoing.api import RedoView
 from classroom.reflecting.api import IntentionViewSet, NoteViewSet, WrongVisitViewSet
 from classroom.research.api import EmbedderViewSet, ExperimentViewSet
 from classroom.results.api import ReflectionView, TracksView
@@ -58,6 +59,7 @@ urlpatterns = [
     *router.urls,
     path("school/", SchoolView.as_view(), name="school"),
     path("lessons/<int:pk>/reflection/", ReflectionView.as_view(), name="lesson-reflection"),
+    path("lessons/<int:pk>/redo/", RedoView.as_view(), name="lesson-redo"),
     path("lessons/<int:pk>/tracks/", TracksView.as_view(), name="lesson-tracks"),
     path("lessons/<int:pk>/measures/", MeasuresView.as_view(), name="lesson-measures"),
     path("lessons/<int:pk>/participation/", ParticipationView.as_view(), name="lesson-participation"),

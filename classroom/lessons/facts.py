@@ -3,32 +3,35 @@
 A lesson follows the school until it has data. From then on only its teacher's redo changes these facts.
 """
 
-import enum
 from collections.abc import Collection
+from typing import Any
 
+from django.db import models
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from classroom.jobs.queue import reread_logs
 from classroom.lessons.models import Lesson, site_time_zone
-from classroom.lessons.seating import copy_seat, take_roster
+from classroom.lessons.seating import copy_seat, take_codes, take_roster
 from classroom.participation.weights import learned_by_teachers_of
 from classroom.rooms.models import SHAPE_FIELDS, TUNED_FIELDS
 from classroom.school.models import SchoolClass
 from classroom.sources.matching import rematching
 
 
-class Part(enum.StrEnum):
-    ROSTER = "roster"
-    SEATS = "seats"
-    ROOM = "room"
-    DETECTOR = "detector"
-    TIME_ZONE = "time_zone"
-    WEIGHTS = "weights"
-    POSTURE = "posture"
+class Part(models.TextChoices):
+    ROSTER = "roster", _("Who is in the class")
+    CODES = "codes", _("What logs call them")
+    SEATS = "seats", _("Where the seats stand")
+    ROOM = "room", _("The room's size and zones")
+    DETECTOR = "detector", _("What counts as a visit")
+    TIME_ZONE = "time_zone", _("The time zone")
+    WEIGHTS = "weights", _("How levels are weighed")
+    POSTURE = "posture", _("How posture is read")
 
 
-# A lesson's start time and seats were given for the zone and the furniture of its own day.
-FOLLOWED = [Part.ROSTER, Part.ROOM, Part.DETECTOR, Part.WEIGHTS]
+# Seats stay where they stood when the lesson was made, and there is no posture before there is data.
+FOLLOWED = [part for part in Part if part not in (Part.SEATS, Part.POSTURE)]
 KEPT_FIELDS = ["time_zone", "room_facts", "zone_facts", "teacher_codes", "learned_weights"]
 
 
@@ -47,20 +50,35 @@ def take_facts(lesson: Lesson, parts: Collection[Part]) -> None:
     with rematching(lesson):
         if Part.ROSTER in parts:
             take_roster(lesson)
-            teaching = lesson.school_class.enrolments.teachers().on(lesson.date).exclude(code="")
-            lesson.teacher_codes = sorted(map(list, teaching.values_list("code", "person")))
+        if Part.CODES in parts:
+            take_codes(lesson)
         if Part.SEATS in parts:
             _take_seats(lesson)
-    for part, fields in ((Part.ROOM, SHAPE_FIELDS), (Part.DETECTOR, TUNED_FIELDS)):
-        if part in parts:
-            lesson.room_facts = lesson.room_facts | {name: getattr(lesson.room, name) for name in fields}
-    if Part.ROOM in parts:
-        lesson.zone_facts = list(lesson.room.zones.values("name", "x1", "y1", "x2", "y2"))
-    if Part.TIME_ZONE in parts:
-        lesson.time_zone = site_time_zone()
-    if Part.WEIGHTS in parts:
-        lesson.learned_weights = learned_by_teachers_of(lesson)
+        for part in parts:
+            vars(lesson).update(fields_from_school(lesson, part))
     lesson.save(update_fields=KEPT_FIELDS)
+
+
+def fields_from_school(lesson: Lesson, part: Part) -> dict[str, Any]:
+    """What the lesson's own fields would be with this part taken from the school."""
+
+    def room_facts(names: list[str]) -> dict[str, Any]:
+        return {"room_facts": lesson.room_facts | {name: getattr(lesson.room, name) for name in names}}
+
+    match part:
+        case Part.CODES:
+            teaching = lesson.school_class.enrolments.teachers().on(lesson.date).exclude(code="")
+            return {"teacher_codes": sorted(map(list, teaching.values_list("code", "person")))}
+        case Part.ROOM:
+            zones = list(lesson.room.zones.values("name", "x1", "y1", "x2", "y2"))
+            return room_facts(SHAPE_FIELDS) | {"zone_facts": zones}
+        case Part.DETECTOR:
+            return room_facts(TUNED_FIELDS)
+        case Part.TIME_ZONE:
+            return {"time_zone": site_time_zone()}
+        case Part.WEIGHTS:
+            return {"learned_weights": learned_by_teachers_of(lesson)}
+    return {}
 
 
 def _take_seats(lesson: Lesson) -> None:

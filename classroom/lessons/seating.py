@@ -5,39 +5,67 @@ from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from classroom.jobs.queue import reread_logs
 from classroom.lessons.models import Lesson, Placement
 from classroom.rooms.models import Seat
-from classroom.school.models import Person
+from classroom.school.models import Enrolment, Person
 from classroom.sources.matching import rematching
 
+SEAT_FIELDS = ["seat_label", "x", "y", "group"]
 
-def take_roster(lesson: Lesson, *, keeps_codes: bool = False) -> None:
-    """One placement for each student who was enrolled on the lesson's day."""
-    enrolments = lesson.school_class.enrolments.students().on(lesson.date).select_related("seat")
-    leavers = lesson.placements.exclude(student__in=enrolments.values("person"))
+
+def enrolled_in(lesson: Lesson) -> QuerySet[Enrolment]:
+    return lesson.school_class.enrolments.students().on(lesson.date)
+
+
+def leavers_of(lesson: Lesson) -> QuerySet[Placement]:
+    leavers = lesson.placements.exclude(student__in=enrolled_in(lesson).values("person"))
     # A date that is mistyped for a moment must not wipe what a teacher has noted.
-    (leavers if lesson.is_finished else leavers.filter(is_absent=False, is_set_by_user=False)).delete()
-    placements = {placement.student_id: placement for placement in lesson.placements.all()}
-    taken = {placement.seat_label for placement in placements.values() if not placement.is_absent}
-    joiners = []
-    for enrolment in enrolments:
+    return leavers if lesson.is_finished else leavers.filter(is_absent=False, is_set_by_user=False)
+
+
+def joining_or_seated(lesson: Lesson) -> list[Placement]:
+    """Unsaved placements: of newcomers, and of students who had no seat and now have a usual one."""
+    staying = lesson.placements.exclude(pk__in=leavers_of(lesson))
+    placements = {placement.student_id: placement for placement in staying}
+    seats = {placement.seat_label for placement in placements.values() if not placement.is_absent}
+    codes, changed = {placement.code.casefold() for placement in placements.values()}, []
+    for enrolment in enrolled_in(lesson).select_related("seat"):
+        code, usual = "" if enrolment.code.casefold() in codes else enrolment.code, enrolment.seat
         placement = placements.get(enrolment.person_id) or Placement(
-            lesson=lesson, student_id=enrolment.person_id
+            lesson=lesson, student_id=enrolment.person_id, code=code
         )
-        before, usual = (placement.code, placement.position), enrolment.seat
-        if not (keeps_codes and placement.pk):
-            placement.code = enrolment.code
         wants_seat = placement.position is None and not placement.is_set_by_user
-        if wants_seat and usual and usual.room_id == lesson.room_id and usual.label not in taken:
+        if wants_seat and usual and usual.room_id == lesson.room_id and usual.label not in seats:
             copy_seat(placement, usual)
-        if placement.pk is None:
-            joiners.append(placement)
-        elif before != (placement.code, placement.position):
-            placement.save()
-    Placement.objects.bulk_create(joiners)
+            seats.add(usual.label)
+        elif placement.pk:
+            continue
+        changed.append(placement)
+    return changed
+
+
+def recoded(lesson: Lesson) -> list[tuple[Placement, str]]:
+    """Each placement whose student now has another code for the lesson's day, with that code."""
+    codes = dict(enrolled_in(lesson).values_list("person", "code"))
+    placements = lesson.placements.filter(student__in=enrolled_in(lesson).values("person"))
+    return [(each, codes[each.student_id]) for each in placements if each.code != codes[each.student_id]]
+
+
+def take_roster(lesson: Lesson) -> None:
+    """One placement for each student who was enrolled on the lesson's day."""
+    changed = joining_or_seated(lesson)
+    leavers_of(lesson).delete()
+    Placement.objects.bulk_update([each for each in changed if each.pk], SEAT_FIELDS)
+    Placement.objects.bulk_create(each for each in changed if not each.pk)
+
+
+def take_codes(lesson: Lesson) -> None:
+    changed = [Placement(pk=each.pk, code=code) for each, code in recoded(lesson)]
+    Placement.objects.bulk_update(changed, ["code"])
 
 
 def vacate_seats(student: Person) -> None:

@@ -44,7 +44,7 @@ def save_lesson(lesson: Lesson, *, teachers: Iterable[Person], by: User) -> Less
         if not lesson.is_finished:
             take_facts(lesson, FOLLOWED)
         elif has_moved:
-            take_roster(lesson, keeps_codes=True)
+            take_roster(lesson)
     if not may(by, lesson, To.CHANGE):
         raise ValidationError(_("You must be one of the lesson's teachers."))
     reread_logs([lesson])

@@ -30,6 +30,7 @@ def name_labels(log: Source, answers: Mapping[FoundPerson, tuple[Person | None, 
     check_nameable(log, [person for person, _is_left_out in answers.values() if person])
     for found, (person, is_left_out) in answers.items():
         found.person, found.is_left_out, found.is_set_by_user = person, is_left_out and not person, True
+        found.last_wearer = None
         found.save()
     remembered = [name for name in log.findings.get("remembered", ()) if name != "people"]
     Source.objects.filter(pk=log.pk).update(findings={**log.findings, "remembered": remembered})

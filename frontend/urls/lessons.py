@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from frontend.views import home, lessons, logs, platform, sources
+from frontend.views import home, lessons, logs, platform, redoing, sources
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -13,6 +13,8 @@ urlpatterns = [
     path("lessons/<int:pk>/files/", lessons.lesson_files, name="lesson-files"),
     path("lessons/<int:pk>/edit/", lessons.edit_lesson, name="edit-lesson"),
     path("lessons/<int:pk>/delete/", lessons.delete_lesson, name="delete-lesson"),
+    path("lessons/<int:pk>/redo/", redoing.redo_page, name="redo-lesson"),
+    path("lessons/<int:pk>/redo/undo/", redoing.undo, name="undo-redo"),
     path("lessons/<int:pk>/seating/", lessons.seating, name="seating"),
     path("lessons/<int:pk>/phases/", lessons.phases, name="phases"),
     path("lessons/<int:pk>/platform/", platform.lesson_records, name="lesson-platform"),

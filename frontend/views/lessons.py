@@ -17,6 +17,7 @@ from classroom.consent.services import teachers_without_consent
 from classroom.lessons import services
 from classroom.lessons.models import Lesson, Phase, Placement
 from classroom.lessons.seating import set_seating
+from classroom.redoing.differences import differences
 from classroom.rooms.charts import import_seating
 from classroom.school.models import School, SchoolClass
 from classroom.sources.models import Unit
@@ -150,6 +151,7 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
         "playable": playable_videos(request.user, lesson) if files["videos"] else {},
         "school": School.current(),
+        "outdated": list(differences(lesson)) if audience.teaches else None,
         "left_out": _whom(present.exclude(student__among=consenting()), audience),
         "not_recorded": _whom(present.exclude(student__among=holding(Scope.RECORDING)), audience),
         "unseated": allowed(request.user, Placement).filter(lesson=lesson, is_absent=False, x=None).count(),

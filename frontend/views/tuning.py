@@ -88,7 +88,10 @@ def apply_tuning(request: HttpRequest, pk: int) -> HttpResponse:
 
     def write() -> None:
         services.apply_choice(tuning, request.POST.get("choice", ""), cut_off=cut_off)
-        messages.success(request, _("The room now uses it, and its reflections are being made again."))
+        messages.success(
+            request,
+            _("The room's later lessons will use it. A finished one changes if its teacher redoes it."),
+        )
 
     return act(request, write, back=f"{reverse('tuning', args=[pk])}?cut_off={cut_off}")
 

@@ -7,6 +7,7 @@ from classroom.accounts.models import User
 from classroom.jobs.models import Job, Work
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson
+from classroom.redoing.services import redo
 from classroom.rooms.models import Room
 from classroom.rooms.services import save_room
 from classroom.school.models import Enrolment, Person, SchoolClass
@@ -52,6 +53,11 @@ class Examples:
         rows["unused enrolment"] = save_row(
             Enrolment(school_class=rows["other class"], person=Person.objects.create(name="Gil Roy"))
         )
+        for visit_range in (2, 3):  # One redo to undo, and one still to make.
+            school.room.visit_range = visit_range
+            save_room(school.room)
+            if visit_range == 2:
+                redo(school.lesson, ["detector"])
         run_jobs()
         rows["waiting job"] = Job.objects.create(lesson=rows["other lesson"], work=Work.FIND_VISITS)
         rows["stopped job"] = school.lesson.jobs.get(work=Work.FIND_VISITS)
@@ -122,6 +128,7 @@ def _bodies(ids):
         "POST intentions": {"lesson": ids["other lesson"], "aim": "students", "students": [ada]},
         "POST lessons": {"school_class": ids["class"], "title": "Sums", "teachers": [ids["teacher"]]},
         "POST lessons/participation": [{"student": ada, "level": 3}],
+        "POST lessons/redo": {"parts": ["detector"]},
         "POST lessons/taps": {"video": ids["video"], "entries": [tap]},
         "POST notes": {**in_lesson, "time": 5, "text": "Noisy"},
         "POST people": {"name": "Finn Berg"},

@@ -16,8 +16,10 @@ from classroom.consent.services import give_consent
 from classroom.erasure.services import withdraw
 from classroom.jobs.models import Job, State
 from classroom.jobs.runner import run_job
+from classroom.lessons.facts import Part
 from classroom.lessons.models import Lesson
 from classroom.lessons.services import save_lesson
+from classroom.redoing.services import redo
 from classroom.results.reflection import build_reflection
 from classroom.rooms.models import Room, Seat
 from classroom.rooms.services import save_room, set_seats
@@ -76,6 +78,10 @@ class School:
         self.lesson.refresh_from_db()
         vars(self.lesson).update(changes)
         save_lesson(self.lesson, teachers=teachers or self.lesson.teachers.all(), by=self.teacher)
+        run_jobs()
+
+    def redo(self, *parts):
+        redo(self.lesson, parts or list(Part))
         run_jobs()
 
     def reflection(self):

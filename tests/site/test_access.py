@@ -100,7 +100,7 @@ ROUTES = {
         (IN_LESSON, IN_LESSON, "lesson lesson-files edit-lesson delete-lesson seating phases"),
         (IN_LESSON, IN_LESSON, "api:lesson-detail api:lesson-uploads"),
         (IN_LESSON, IN_LESSON, "observe observers api:lesson-taps api:lesson-observers"),
-        (TEACHER, TEACHER, "measures api:lesson-measures"),
+        (TEACHER, TEACHER, "measures api:lesson-measures redo-lesson undo-redo api:lesson-redo"),
         (TEACHER, TEACHER, "sharing reflection api:lesson-reflection api:lesson-tracks"),
         (TEACHER, TEACHER, "replay replay-heat offline-reflection lesson-table guess intention wrong-visit"),
         (TEACHER, TEACHER, "participation api:lesson-participation lesson-platform api:lesson-platform"),

@@ -94,6 +94,8 @@ def test_a_new_scale_keeps_seats_zones_and_traced_paths_together(school, measure
     before = measures()
     rescale(school.room, 2, moves_seats=True)
     run_jobs()
+    assert measures() == before
+    school.redo("room", "seats")
     after = measures()
     assert (school.room.width, school.room.depth, school.room.seats.first().x) == (16, 14, 4)
     assert [after[table] for table in ("student_visits", "zone_times")] == [

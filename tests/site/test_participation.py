@@ -3,7 +3,6 @@ import pytest
 from classroom.exports.research import lessons_for
 from classroom.lessons.models import Phase, Share
 from classroom.lessons.services import save_phase
-from classroom.participation import weights
 from classroom.participation.models import LearnedWeights, Rating
 from classroom.results.models import StudentResult
 from reid.posture.kinds import Posture
@@ -38,6 +37,7 @@ def test_video_alone_gives_levels_and_seatwork_excuses_a_head_down(school, clien
     assert levels() == {"Ada": 4, "Ben": 1, "Cleo": None}
     assert "so writing counts as head down" in client.get(f"/lessons/{school.lesson.pk}/participation/").text
     save_phase(Phase(lesson=school.lesson, kind="seatwork", start=0, end=360))
+    run_jobs()
     assert levels() == {"Ada": 4, "Ben": 4, "Cleo": None}
 
 
@@ -110,14 +110,18 @@ def test_a_teachers_levels_teach_the_weights_and_a_withdrawal_unteaches_them(
         rated = {f"level-{school.student(name).pk}": 3 for name in ("Ada", "Ben", "Cleo")}
         page = client.post(f"/lessons/{school.lesson.pk}/participation/", rated, follow=True)
         next_lesson(school)
-    assert "The weights were learned again" in page.text
-    assert "learned from 9 of the teacher&#x27;s own levels in 3 lessons" in page.text
+    assert "Your levels have taught new weights" in page.text
     add_test(school, Ada=1)
     assert levels()["Ada"] == 3
-    assert not weights.weights_of([school.colleague.person.pk]).is_learned
+    page = client.get(f"/lessons/{school.lesson.pk}/participation/")
+    assert "learned from 9 of the teacher&#x27;s own levels in 3 lessons" in page.text
+    assert LearnedWeights.objects.get().teacher == school.teacher.person
 
     school.withdraw(school.student("Ben"), "platform", "posture")
-    assert (LearnedWeights.objects.get().weights, Rating.objects.count(), levels()["Ada"]) == (None, 6, 5)
+    run_jobs()
+    assert (LearnedWeights.objects.get().weights, Rating.objects.count(), levels()["Ada"]) == (None, 6, 3)
+    school.redo("weights")
+    assert levels()["Ada"] == 5
 
 
 @pytest.mark.privacy

@@ -125,10 +125,22 @@ def test_labels_teach_the_room_and_a_withdrawal_unteaches_it(school, reviewer, a
     assert not PoseCrop.objects.exclude(pose=None).exists()
     page = client.post(url, labels, follow=True)
     assert "With 60 labels it is right 100% of the time" in page.text
-    run_jobs(work__in=[Work.READ_POSTURES, Work.FIND_VISITS])
-    first = batches.Poses.of(PoseBatch.objects.get(student=school.student("Ada")))
-    assert Pose(first.probabilities[0].argmax()) == wrong
-    assert all(each.made_with["room_classifier"] for each in Postures.objects.all())
+
+    def first_pose():
+        run_jobs(work__in=[Work.READ_POSTURES, Work.FIND_VISITS])
+        return (
+            batches.Poses.of(PoseBatch.objects.get(student=school.student("Ada"))).probabilities[0].argmax()
+        )
+
+    as_read, redo = first_pose(), f"/api/lessons/{school.lesson.pk}/redo/"
+    assert as_read != wrong
+    client.post(redo, {"parts": ["posture"]}, "application/json")
+    assert first_pose() == wrong
+    client.delete(redo)
+    assert first_pose() == as_read
+    client.post(redo, {"parts": ["posture"]}, "application/json")
+    bens = Postures.objects.get(student=school.student("Ben"))
+    assert bens.made_with["room_classifier"]
 
     erasure = school.withdraw(school.student("Ada"), "posture")
     assert erasure.counts["postures"] == 1
@@ -136,7 +148,7 @@ def test_labels_teach_the_room_and_a_withdrawal_unteaches_it(school, reviewer, a
     assert whose(Postures) == whose(PoseBatch) == whose(PoseCrop) == {"Ben"}
     assert len(feature_files()) == 1
     assert not RoomPoses.objects.get().adapted
-    assert not Postures.objects.get().made_with["room_classifier"]
+    assert bytes(Postures.objects.get().packed) == bytes(bens.packed)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -53,6 +53,8 @@ def test_a_student_seated_after_the_lesson_was_made_gets_their_visits(school):
     set_seats(school.room, [*school.room.seats.all(), Seat(label="front", x=4, y=1)])
     seat_in_order(school.school_class)
     run_jobs()
+    assert "Eli" not in school.statuses()
+    school.redo("roster")
     assert school.visits()["Eli"] == [(45, 60)]
 
 

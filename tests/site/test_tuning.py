@@ -32,7 +32,7 @@ def test_a_tuned_classifier_is_applied_and_the_reflection_says_how_reliable_it_i
     assert user.post(address, {}, "application/json").json()["state"] == "queued"
     classifier = get_as_jobs_end(user, address).json()["methods"]["classifier"]
     user.post(f"/rooms/{school.room.pk}/tuning/apply/", {"choice": "classifier"})
-    run_jobs()
+    school.redo("detector")
     assert (
         f"it finds about {round(100 * classifier['recall'])}% of what an observer logs"
         in user.get(reflection).text
@@ -58,7 +58,7 @@ def test_a_tuned_classifier_is_applied_and_the_reflection_says_how_reliable_it_i
         save_room(school.room)
     school.room.visit_method = "nearest"
     save_room(school.room)
-    run_jobs()
+    school.redo("detector")
     assert "has not been tuned" in user.get(reflection).text
 
 

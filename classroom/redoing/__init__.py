@@ -1,0 +1,1 @@
+"""Bringing a finished lesson up to date with the school, when its teacher asks."""
