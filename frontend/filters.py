@@ -9,6 +9,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from classroom.consent.models import scope_names
 from classroom.results.reflection import Status, Student
+from classroom.words.reading import Reader, Worded
 
 register = template.Library()
 
@@ -67,6 +68,12 @@ def moment(context: Any, when: Any, person: int | None = None) -> str:
         f"&people={person}" if person else "",
         text,
     )
+
+
+@register.filter
+def words(row: Worded, reader: Reader) -> str:
+    """`reader` is in every page's context."""
+    return reader.words(row)
 
 
 def describe_visits(student: Student, is_well_watched: bool) -> str:

@@ -53,7 +53,7 @@ def reflection_content(
 
     return {
         "lesson": lesson,
-        "title": audience.text(lesson.title),
+        "title": audience.words(lesson),
         "reflection": reflection,
         "replay": replay,
         "names": names,
@@ -92,7 +92,8 @@ def _own_words(audience: Audience, reflection: Reflection, names: dict[int, str]
     guessed = set(lesson.guesses.values_list("student", flat=True))
     return {
         "notes": [
-            (each.time, audience.text(each.text)) for each in allowed(user, Note).filter(lesson=lesson)
+            (each.time, audience.words(each))
+            for each in allowed(user, Note).filter(lesson=lesson).select_related("lesson")
         ],
         "report": earlier and looking_back.report_on(earlier, audience, reflection, names),
         "guess": looking_back.guess_compared(guessed, reflection, names),

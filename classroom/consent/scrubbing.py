@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from django.db.models import Q, QuerySet
 
 from classroom.consent.models import consenting
+from classroom.consent.ordinary_words import ORDINARY_WORDS
 from classroom.lessons.models import Lesson
 from classroom.school.models import Person
 
 NOBODY = "…"
-SHORTEST_PART = 3
 _WORD = re.compile(r"[^\W_]+")
+_JOINT = r"[\W_]*"
 _LETTER = r"[^\W\d_]"
 
 
@@ -25,7 +26,9 @@ class Scrubber:
                 # A part that two people share must not be pinned on one of them.
                 is_shared = self._stand_ins.get(pattern, stand_in) != stand_in
                 self._stand_ins[pattern] = NOBODY if is_shared else stand_in
-        self._longest_first = sorted(self._stand_ins, key=len, reverse=True)
+        self._longest_first = sorted(
+            self._stand_ins, key=lambda each: (_JOINT in each, len(each)), reverse=True
+        )
         self._names = re.compile(
             "|".join(f"({each})" for each in self._longest_first) or "(?!)", re.IGNORECASE
         )
@@ -39,6 +42,10 @@ class Scrubber:
             lambda found: self._stand_ins[self._longest_first[(found.lastindex or 1) - 1]],
             unicodedata.normalize("NFC", text),
         )
+
+    def matches(self, text: str) -> Iterator[re.Match[str]]:
+        """`text` must be in the normal form NFC."""
+        return self._names.finditer(text)
 
     def finds(self, text: str) -> bool:
         return bool(self._names.search(unicodedata.normalize("NFC", text)))
@@ -54,6 +61,10 @@ def scrubber_for(lesson: Lesson) -> Scrubber:
     return Scrubber.hiding(people_of_class(lesson).exclude(pk__among=consenting()))
 
 
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
 def without_accents(text: str) -> str:
     bare = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
     return unicodedata.normalize("NFC", bare)
@@ -62,12 +73,17 @@ def without_accents(text: str) -> str:
 def _patterns(name: str) -> set[str]:
     patterns = set()
     for spelling in (unicodedata.normalize("NFC", name), without_accents(name)):
-        words = _WORD.findall(spelling.lower())
+        words = words_in(spelling.lower())
         # Scripts without capitals are often written without spaces too.
         has_case = spelling.lower() != spelling.upper()
         before, after = (f"(?<!{_LETTER})", f"(?!{_LETTER})") if has_case else ("", "")
-        parts = [word for word in words if len(word) >= (SHORTEST_PART if has_case else 2) and word.isalpha()]
+        parts = [
+            # "An" may be a child, but "an" is in every other sentence.
+            f"(?-i:{word.title()})" if len(word) == 2 and word in ORDINARY_WORDS else word
+            for word in words
+            if len(word) > 1 and word.isalpha()
+        ]
         if any(not word.isdigit() for word in words) and len(spelling) > 1:
-            parts += [r"[\W_]*".join(order) for order in (words, words[-1:] + words[:-1])]
+            parts += [_JOINT.join(order) for order in (words, words[-1:] + words[:-1])]
         patterns |= {before + part + after for part in parts}
     return patterns

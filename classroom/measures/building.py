@@ -27,13 +27,13 @@ class Measures:
     def __init__(self, audience: Audience, reflection: Reflection) -> None:
         self.reflection, lesson = reflection, reflection.lesson
         self.present = [each for each in reflection.students if each.status != Status.ABSENT]
-        self.groups = {each.id: audience.text(each.group) for each in self.present}
+        self.groups = {each.id: each.group for each in self.present}
         self.tracks = {
             each.id: reflection.tracks[each.id] for each in reflection.teachers if each.seconds_seen
         }
         self.zones = defaultdict(list)
         for zone in lesson.kept_zones:
-            self.zones[audience.text(zone.name)].append(zone.rectangle)
+            self.zones[audience.zone(zone.name)].append(zone.rectangle)
         self.encounters = Encounters(
             {each.id: reflection.tracks[each.id] for each in self.present if each.id in reflection.tracks},
             {each.id: each.seat for each in self.present if each.seat},

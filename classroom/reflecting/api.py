@@ -4,20 +4,17 @@ from django.db.models import QuerySet
 from rest_framework import mixins
 
 from classroom.access import To
-from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
+from classroom.api.base import AllowedField, RowSerializer, RowViewSet
 from classroom.lessons.models import Lesson
 from classroom.reflecting import services
 from classroom.reflecting.models import Intention, Note, WrongVisit
 from classroom.school.models import Person
+from classroom.words.api import WordedSerializer, WordedViewSet
 
 
-class OwnWordsSerializer(RowSerializer):
+class OwnWordsSerializer(WordedSerializer):
     lesson = AllowedField(Lesson, To.TEACH)
     set_once = ["lesson"]
-
-    def to_representation(self, instance: Any) -> dict[str, Any]:
-        text = self.context["audience"](instance.lesson).text(instance.text)
-        return {**super().to_representation(instance), "text": text}
 
 
 class NoteSerializer(OwnWordsSerializer):
@@ -26,7 +23,7 @@ class NoteSerializer(OwnWordsSerializer):
         fields = ["id", "lesson", "time", "text"]
 
 
-class NoteViewSet(EditableViewSet, mixins.DestroyModelMixin):
+class NoteViewSet(WordedViewSet, mixins.DestroyModelMixin):
     """A teacher's notes at moments of a lesson. A colleague it is shared with may read them."""
 
     serializer_class = NoteSerializer
@@ -73,7 +70,7 @@ class IntentionSerializer(OwnWordsSerializer):
         return {**super().to_representation(instance), "students": [each.pk for each in shown]}
 
 
-class IntentionViewSet(EditableViewSet, mixins.DestroyModelMixin):
+class IntentionViewSet(WordedViewSet, mixins.DestroyModelMixin):
     """What a teacher means to do next time. A lesson has one at most."""
 
     serializer_class = IntentionSerializer

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from classroom.accounts.models import User
 from classroom.lessons.models import LESSON_SECOND, Lesson
 from classroom.school.models import Person
 
@@ -61,3 +62,18 @@ class Intention(models.Model):
 
     def __str__(self) -> str:
         return f"intention {self.pk}"
+
+
+class Wording(models.Model):
+    """Who else may read some words in a lesson, where that differs from the usual. See `classroom.words`."""
+
+    lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, help_text="Of a title, a phase's name, a note or an intention.")
+    author = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+    is_private = models.BooleanField(default=False, help_text="It may name someone without consent.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["lesson", "digest"], name="one_wording_per_digest")]
+
+    def __str__(self) -> str:
+        return f"wording {self.pk}"

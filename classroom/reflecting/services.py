@@ -2,16 +2,15 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from classroom.audience import Audience
-from classroom.consent.scrubbing import Scrubber, scrubber_for
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
 from classroom.reflecting.models import Guess, Intention, Note, WrongVisit
 from classroom.results.reflection import build_reflection
 from classroom.school.models import Person
+from classroom.words.writing import erase_from_words
 from classroom.writes import check_row, save_row
 
 MOST_NOTES = 200
@@ -21,7 +20,6 @@ MOST_GUESSED = 3
 def save_note(note: Note) -> None:
     if note.pk is None and note.lesson.notes.count() >= MOST_NOTES:
         raise ValidationError(_("A lesson holds at most %d notes.") % MOST_NOTES)
-    note.text = scrubber_for(note.lesson)(note.text)
     save_row(note)
 
 
@@ -61,7 +59,6 @@ def save_intention(intention: Intention, *, students: Iterable[Person]) -> None:
         raise ValidationError(_("Write down what you mean to do."))
     if Intention.objects.filter(lesson=intention.lesson).exclude(pk=intention.pk).exists():
         raise ValidationError(_("This lesson already has an intention. Change that one."))
-    intention.text = scrubber_for(intention.lesson)(intention.text)
     save_row(intention).students.set(chosen)
 
 
@@ -70,14 +67,10 @@ def erase_from_reflections(person: Person, lessons: Iterable[Lesson]) -> None:
     person.wrong_visits.all().delete()
     person.guesses.all().delete()
     person.intentions.clear()
-    scrub, classes = Scrubber.hiding([person]), person.enrolments.values("school_class")
-    around = Q(lesson__in=lessons) | Q(lesson__school_class__in=classes)
+    others = Lesson.teachers.through.objects.exclude(person=person).values("lesson")
     for model in (Note, Intention):
-        for pk, text in model.objects.filter(around).values_list("pk", "text"):
-            if scrub.finds(text):
-                model.objects.filter(pk=pk).update(text=scrub(text))
-        others = Lesson.teachers.through.objects.exclude(person=person).values("lesson")
         model.objects.filter(lesson__teachers=person).exclude(lesson__in=others).delete()
+    erase_from_words(person, lessons)
 
 
 def _among_students(lesson: Lesson, students: Iterable[Person]) -> list[Person]:

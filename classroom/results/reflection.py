@@ -155,7 +155,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
 
     phases = list(lesson.phases.all())
     for phase in phases:
-        phase.name = audience.text(phase.name)
+        phase.name = audience.words(phase)
     span = Span(evidence.clock.recorded_from, evidence.clock.recorded_until)
     seen = {each.pk: evidence.tracks[each.pk].seconds_covered(lesson.kept_room.max_gap) for each in tracked}
     teachers = [Teacher(each.pk, audience.name(each), seen.get(each.pk, 0)) for each in evidence.teachers]
@@ -247,11 +247,11 @@ def _students(
             Student(
                 pk,
                 audience.name(placement.student),
-                placement.seat_label,
+                audience.label(placement.seat_label),
                 placement.position,
                 status,
                 visits[pk],
-                placement.group,
+                audience.group(placement.group),
             )
         )
     # In the order of their names, pseudonyms would give those away.

@@ -47,7 +47,7 @@ def heat_chart(cells: Sequence[Row], audience: Audience) -> style.Figure:
         {
             "x": zone.rectangle[0],
             "y": zone.rectangle[3 if room.y_points_up else 1],
-            "text": style.plain(audience.text(zone.name)),
+            "text": style.plain(audience.zone(zone.name)),
             **{"xanchor": "left", "yanchor": "top", "showarrow": False, "bgcolor": "#ffffffb0"},
         }
         for zone in zones

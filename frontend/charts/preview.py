@@ -29,7 +29,7 @@ def preview_chart(log: Source, audience: Audience) -> style.Figure:
     rows = Positions.objects.filter(found_person__in=found).select_related("found_person")
     for index, row in enumerate(rows.order_by("pk")[:MOST_PATHS]):
         track, each, colour = row.track, row.found_person, style.student_colour(index)
-        label = audience.text(each.label)
+        label = audience.label(each.label, log, otherwise=f"#{each.pk}")
         line = {"color": colour, "width": 1.5}
         x, y = usual_place(track.xy)
         traces += [

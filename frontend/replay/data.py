@@ -55,15 +55,15 @@ def people(reflection: Reflection) -> list[Data]:
 
 def events(reflection: Reflection, audience: Audience) -> list[Data]:
     """Everything on the time line, in order. `isCounted` marks what the visits are counted from."""
-    notes = allowed(audience.user, Note).filter(lesson=reflection.lesson)
+    notes = allowed(audience.user, Note).filter(lesson=reflection.lesson).select_related("lesson")
     are_logs_counted = reflection.basis == Basis.OBSERVATIONS
     rows = [
         *(
-            _event("phase", each.start, each.end, id=each.pk, type=each.kind, name=audience.text(each.name))
-            | {"text": audience.text(each.name) or each.get_kind_display()}
+            _event("phase", each.start, each.end, id=each.pk, type=each.kind, name=each.name)
+            | {"text": str(each)}
             for each in reflection.phases
         ),
-        *(_event("note", each.time, each.time, id=each.pk, text=audience.text(each.text)) for each in notes),
+        *(_event("note", each.time, each.time, id=each.pk, text=audience.words(each)) for each in notes),
         *(
             _event("stop", each.start, each.end, teacher=each.teacher, students=each.students)
             | {"place": [round(each.x, 2), round(each.y, 2)], "isCounted": True}

@@ -57,7 +57,8 @@ def offline_reflection(request: HttpRequest, pk: int) -> HttpResponse:
     }
     response = render(request, "reflection/offline.html", context)
     record_download(request, _labels(audience, reflection))
-    return as_download(response, f"reflection-{audience.lesson.date}.html")
+    names = "without-names" if audience.hides_names else "with-names"
+    return as_download(response, f"reflection-{audience.lesson.date}-{names}.html")
 
 
 def lesson_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:

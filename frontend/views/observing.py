@@ -54,7 +54,7 @@ def _tablet(request: HttpRequest, lesson: Lesson, video: Source | None) -> HttpR
         (
             {
                 "id": each.student_id,
-                "seat": each.seat_label,
+                "seat": audience.label(each.seat_label),
                 "name": audience.name(each.student),
                 "place": each.position,
             }

@@ -20,6 +20,7 @@ from classroom.school.models import Person
 from frontend.forms import act, bind, form_page, next_page
 from frontend.names import distinct_names
 from frontend.views.reflection import audience_of
+from frontend.worded_forms import WordedForm
 
 
 class StudentsForm(forms.Form):
@@ -35,7 +36,7 @@ class StudentsForm(forms.Form):
         return list(Person.objects.filter(pk__in=self.cleaned_data["students"]))
 
 
-class IntentionForm(StudentsForm):
+class IntentionForm(WordedForm, StudentsForm):
     aim = forms.ChoiceField(
         label=gettext_lazy("Next time I will"), choices=Intention.Aim.choices, widget=forms.RadioSelect
     )
@@ -66,12 +67,15 @@ def intention(request: HttpRequest, pk: int) -> HttpResponse:
     else:
         reflection = build_reflection(audience)
         chosen = [each.id for each in reflection.having(Status.MISSED) if reflection.is_well_watched]
-    initial = {"aim": row.aim or Intention.Aim.STUDENTS, "text": audience.text(row.text), "students": chosen}
-    form = bind(request, IntentionForm, choices=_students(audience), initial=initial)
+    initial = {"aim": row.aim or Intention.Aim.STUDENTS, "students": chosen}
+    form = bind(
+        request, IntentionForm, choices=_students(audience), initial=initial, row=row, user=request.user
+    )
 
     def write() -> HttpResponse:
         row.aim, row.text, row.was_kept = form.cleaned_data["aim"], form.cleaned_data["text"], None
         services.save_intention(row, students=form.chosen())
+        form.keep_author(row)
         return redirect(back)
 
     title = _("One thing for next time")

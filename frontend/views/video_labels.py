@@ -65,7 +65,7 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
     labels.count_frames(source)  # so that an export need not wait
     job = source.jobs.filter(work=Work.READ_LABELS).first()  # Before the file, which it may be checking.
     file, audience, is_naming = files.first(), Audience(source.lesson, study), "name" in request.POST
-    seats = dict(source.lesson.placements.values_list("student", "seat_label"))
+    seats = {each.student_id: audience.label(each.seat_label) for each in source.lesson.placements.all()}
     people = {
         each.pk: study.pseudonym(each) + (f" ({_('seat')} {seats[each.pk]})" if seats.get(each.pk) else "")
         for each in labels.people_to_label(source)
@@ -73,7 +73,7 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
     shown = (
         file.tracks.filter(person=None) | file.tracks.filter(person__among=studied_people()) if file else []
     )
-    tracks = [(each, audience.text(each.label)) for each in shown]
+    tracks = [(each, audience.own_text(each.label)) for each in shown]
     naming = bind(request, TracksForm, when=is_naming, tracks=tracks, people=people)
     upload = bind(request, LabelsFileForm, when=not is_naming)
 
@@ -92,12 +92,12 @@ def labels_page(request: HttpRequest, pk: int, video: int) -> HttpResponseBase:
             labels.import_labels(study, source, upload.cleaned_data["file"])
             return redirect(request.path)
         except forms.ValidationError as error:
-            upload.add_error(None, audience.text(" ".join(error.messages)))
+            upload.add_error(None, audience.own_text(" ".join(error.messages)))
     context = {
         "study": study,
         "source": source,
         "file": file,
-        "fault": file and audience.text(file.fault),
+        "fault": file and audience.own_text(file.fault),
         "job": job,
         "naming": naming,
         "upload": upload,

@@ -23,7 +23,7 @@ class Report:
 
 
 def aim_of(intention: Intention, audience: Audience) -> str:
-    own_words = audience.text(intention.text)
+    own_words = audience.words(intention)
     if intention.aim == Intention.Aim.OWN:
         return own_words
     return ". ".join(filter(None, [intention.get_aim_display(), own_words]))

@@ -101,8 +101,8 @@ def test_an_intention_in_the_teachers_own_words_is_theirs_to_answer(school, clie
 
 def add_own_words(school, client, url):
     walk(school, "Ada", "Ben")
-    note = {"lesson": school.lesson.pk, "time": 5, "text": "Ada Okafor helped Ben, then Dana"}
-    assert client.post("/api/notes/", note).json()["text"] == "Ada Okafor helped Ben, then …"
+    note = {"lesson": school.lesson.pk, "time": 5, "text": "Ada Okafor helped Ben"}
+    assert client.post("/api/notes/", note).status_code == 201
     client.post(url("intention/"), {"aim": "students", "students": ids(school, "Ada"), "text": "Ask Okafor"})
     client.post(url("guess/"), {"students": ids(school, "Ada")})
     client.post(
@@ -137,7 +137,7 @@ def test_erasure_reaches_what_the_teacher_added_and_lists_downloads(school, clie
     erasure = school.withdraw(school.student("Ada"), removes_person=True)
     settle()
     assert b"Okafor" not in every_byte()
-    assert Note.objects.get().text == "… helped Ben, then …"
+    assert Note.objects.get().text == "… helped Ben"
     assert erasure.earlier_exports.get().pseudonym in ("#01", "#02", "#03")
     assert not (
         Guess.objects.exists() or WrongVisit.objects.exists() or Intention.objects.get().students.exists()
@@ -156,7 +156,7 @@ def test_the_download_stands_alone_and_can_leave_out_every_name(school, client, 
     named, nameless = (client.get(url(f"reflection/download/{query}")).text for query in ("?names=yes", ""))
     named, nameless = (re.sub(r"(?s)<(style|script)>.*?</\1>", "", text) for text in (named, nameless))
     assert "Ada Okafor helped Ben" in named
-    assert re.search("<h1>#0[123] presents</h1>", nameless)
+    assert f"<h1>Lesson {school.lesson.pk}</h1>" in nameless
     assert not re.search(r"Ada|Okafor|Ben|Mu(ñ|\\u00f1)oz|Cleo|Dana|Tess|\b7A\b|helped|asks", nameless)
     assert "data:image/png" in nameless
     assert not re.search(r"""["'](/api|/lessons|/static|/classes)/|csrf""", named + nameless)

@@ -18,6 +18,7 @@ from classroom.school.services import add_students
 from classroom.videos.models import MaskedCopy, Video
 from frontend.replay.data import packed
 from tests.site.school import HEADER, NAMES, ROUND, stays
+from tests.site.taking_part import next_lesson
 
 WALK = HEADER + stays(*ROUND) + "".join(stays((0, 60, 2, 2), person=code) for code in NAMES)
 
@@ -49,22 +50,21 @@ def test_each_reader_gets_only_the_people_and_words_that_are_theirs_to_see(schoo
     ada, teacher = school.student("Ada"), school.teacher.person
     school.add("positions", WALK)
     school.consent(ada, teacher, scopes=[Scope.RESEARCH])
-    Note.objects.create(lesson=school.lesson, time=5, text="</script> Ada helps Dana")
+    Note.objects.create(lesson=school.lesson, time=5, text="</script> Ada helps Ben")
     Phase.objects.create(lesson=school.lesson, kind="other", name="Ada and Ben", start=0, end=30)
     share(school.lesson, school.colleague)
     share(school.lesson, school.researcher)
 
     own, colleagues, researchers = map(get, (school.teacher, school.colleague, school.researcher))
-    assert "Dana" not in own.text
     assert len(data_in(own)["tracks"]) == len(data_in(own)["people"]) == 4
-    assert of_kind(data_in(own), "note")[0]["text"] == "</script> Ada helps …"
+    assert of_kind(data_in(own), "note")[0]["text"] == "</script> Ada helps Ben"
     assert data_in(colleagues) == data_in(own)
     assert ['id="note"' in page.text for page in (own, colleagues, researchers)] == [True, False, False]
 
     assert not re.search(r"\b(Ada|Ben|Cleo|Dana|Tess)\b", researchers.text)
     assert set(data_in(researchers)["tracks"]) == {str(ada.pk), str(teacher.pk)}
     assert of_kind(data_in(researchers), "note") == []
-    assert of_kind(data_in(researchers), "phase")[0]["text"] == f"{school.study.pseudonym(ada)} and …"
+    assert of_kind(data_in(researchers), "phase")[0]["text"] == "Other"
 
 
 def test_an_observers_visits_count_without_paths_until_one_is_called_wrong(school, get, as_user):
@@ -121,7 +121,8 @@ def test_queries_do_not_grow_with_the_class(school, as_user):
     codes = [f"N{number}" for number in range(4)]
     add_students(school.school_class, [(f"Pupil {code}", code) for code in codes])
     school.consent(*Person.objects.filter(name__startswith="Pupil"))
-    assert count_queries(HEADER + "".join(stays((0, 60, 3, 2), person=code) for code in codes)) == (few, 8)
+    next_lesson(school)
+    assert count_queries(WALK + "".join(stays((0, 60, 3, 2), person=code) for code in codes)) == (few, 8)
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 500])
