@@ -193,6 +193,11 @@ def _watches_masked_copy(user: User) -> Q:
     )
 
 
+def _sees_platform_record(user: User) -> Q:
+    imported = _in_own_lesson(user) & Q(imported_by=user, student__among=consenting(for_research=True))
+    return (_in_taught_lesson(user) | imported) & Q(student__among=with_platform_records())
+
+
 def _researches(user: User) -> Q:
     return Q(pk__in=user.studies.all()) if user.is_researcher else _NOTHING
 
@@ -236,7 +241,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             Consent: _about_own_consent,
             Share: _in_taught_lesson,
             WrongVisit: lambda user: _in_taught_lesson(user) & Q(student__among=consenting()),
-            PlatformRecord: lambda user: _in_taught_lesson(user) & Q(student__among=with_platform_records()),
+            PlatformRecord: _sees_platform_record,
             PoseCrop: lambda user: Q(
                 video__in=allowed(user, Video, To.WATCH_ORIGINAL), student__among=with_posture()
             ),

@@ -14,6 +14,7 @@ import classroom.photos.models
 import classroom.platform.models
 import classroom.postures.models
 import classroom.reflecting.models
+import classroom.repeats.models
 import classroom.research.models
 import classroom.results.models
 import classroom.rooms.models

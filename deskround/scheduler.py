@@ -17,6 +17,7 @@ from classroom.erasure.services import finish_erasures
 from classroom.erasure.wiping import empty_database_log
 from classroom.jobs.models import SCHEDULER
 from classroom.jobs.sweeper import forget_lost_workers, sweep
+from classroom.repeats.models import forget_old_submissions
 from classroom.sources.uploads import discard_abandoned
 from classroom.storage import area
 from deskround.celery import prune_broker
@@ -33,6 +34,7 @@ NOW_AND_THEN: list[Chore] = [
     enforce_retention,
     retry_stopped_purges,
     forget_lost_workers,
+    forget_old_submissions,
     lambda: area("default").discard_abandoned_parts(),
     lambda: area("models").discard_abandoned_parts(),
     partial(call_command, "clearsessions"),

@@ -54,7 +54,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "classroom.repeats.once.write_once",
     "classroom.audit.recording.record_requests",
+    "frontend.stale_forms.read_and_save_together",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "deskround.urls"

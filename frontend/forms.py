@@ -20,6 +20,7 @@ from django.utils.translation import gettext_lazy
 from classroom.access import manages_school
 from classroom.accounts.models import User
 from classroom.audit.recording import Action, note
+from frontend.stale_forms import keep_others_changes
 
 F = TypeVar("F", bound=forms.BaseForm)
 
@@ -43,6 +44,8 @@ class BootstrapField(forms.BoundField):
         else:
             style = "form-control"
         return {
+            # After Back, a browser would fill in what was sent already. It would also remember pupils' names.
+            "autocomplete": widget.attrs.get("autocomplete", "off"),
             **super().build_widget_attrs(attrs, widget),
             "class": style + (" is-invalid" if self.errors else ""),
         }
@@ -70,11 +73,24 @@ def require_admin(request: HttpRequest) -> None:
         raise Http404
 
 
-def bind(request: HttpRequest, form_class: type[F], *, when: bool = True, **kwargs: Any) -> F:
-    """The form, filled in from the request if that posts it."""
+def bind(
+    request: HttpRequest,
+    form_class: type[F],
+    *,
+    when: bool = True,
+    suggested: dict[str, Any] | None = None,
+    **kwargs: Any,
+) -> F:
+    """The form, filled in from the request if that posts it.
+
+    Initial values stand for what is stored. `suggested` ones are shown in their place, for the user to save.
+    """
     if when and request.method == "POST":
         kwargs |= {"data": request.POST, "files": request.FILES}
-    return form_class(label_suffix="", **kwargs)
+    form = form_class(label_suffix="", **kwargs)
+    keep_others_changes(form)
+    form.initial = {**form.initial, **(suggested or {})}
+    return form
 
 
 def submit(form: forms.BaseForm, write: Callable[[], HttpResponse]) -> HttpResponse | None:

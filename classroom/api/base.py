@@ -7,14 +7,22 @@ from typing import Any, ClassVar, cast
 from django.db import models, transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse, HttpResponseBase
-from rest_framework import mixins, serializers, viewsets
+from django.utils.translation import gettext_lazy as _
+from rest_framework import exceptions, mixins, serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
+from rest_framework.response import Response
 
 from classroom.access import To, allowed, manages_school
 from classroom.accounts.models import User
 from classroom.api.parsers import check_json
 from classroom.audience import Audience
+from classroom.repeats.versions import version_of
 from classroom.writes import save_row
+
+
+class ChangedMeanwhile(exceptions.APIException):
+    status_code = 412
+    default_detail = _("This was changed elsewhere since you opened it. Nothing was saved. Load it again.")
 
 
 class AllowedField(serializers.PrimaryKeyRelatedField):
@@ -71,6 +79,7 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
 
     filters: ClassVar[list[str]] = []
     only_admins_create = False
+    _is_version_checked = False
     needs: To | None = None  # set by an action that has a rule of its own
     http_method_names = ["get", "post", "patch", "delete", "head"]
     lookup_value_regex = "[0-9]{1,18}"
@@ -95,8 +104,25 @@ class RowViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
         # A change saves the whole row, so nobody else may change it between its reading and its saving.
-        with transaction.atomic() if request.method == "PATCH" else nullcontext():
+        is_change = request.method == "PATCH" or "If-Match" in request.headers
+        with transaction.atomic() if is_change else nullcontext():
             return super().dispatch(request, *args, **kwargs)
+
+    def get_object(self) -> Any:
+        row, expected = super().get_object(), self.request.headers.get("If-Match", "*")
+        # Compression marks a tag as weak, though it still stands for the same row.
+        if self.request.method not in SAFE_METHODS and expected != "*" and not self._is_version_checked:
+            self._is_version_checked = True
+            if f'"{self.version_of(row)}"' not in expected:
+                raise ChangedMeanwhile
+        return row
+
+    def retrieve(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        data = self.get_serializer(row := self.get_object()).data
+        return Response(data, headers={"ETag": f'"{self.version_of(row, data)}"'})
+
+    def version_of(self, row: Any, data: Any = None) -> str:
+        return version_of(data or self.get_serializer(row).data)
 
     def row_model(self) -> type[Model]:
         return type(self).serializer_class.Meta.model  # type: ignore[union-attr]

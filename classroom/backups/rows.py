@@ -16,7 +16,7 @@ from django.db.migrations.loader import MigrationLoader
 APP = "classroom"
 BATCH = 200
 # These are about processes and files of the place that was backed up.
-LEFT_OUT = {"Worker", "DoomedFile"}
+LEFT_OUT = {"Worker", "DoomedFile", "Submission"}
 
 
 def applied_migration() -> str | None:

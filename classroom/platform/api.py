@@ -94,11 +94,11 @@ class ImportRecordsView(APIView):
 
 
 class LessonRecordsView(APIView):
-    """What a lesson holds from platforms, for its teachers."""
+    """What a lesson holds from platforms. Its teachers get all of it, and others what they imported."""
 
     def initial(self, request: Any, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.lesson = get_allowed(request.user, Lesson, kwargs["pk"], To.TEACH)
+        self.lesson = get_allowed(request.user, Lesson, kwargs["pk"], To.CHANGE)
 
     @extend_schema(responses=RecordItemSerializer(many=True))
     def get(self, request: Any, pk: int) -> Response:
@@ -112,5 +112,5 @@ class LessonRecordsView(APIView):
         # A misspelt parameter must not remove everything.
         if unknown := set(request.query_params) - set(only.fields):
             raise serializers.ValidationError(dict.fromkeys(unknown, "There is no such parameter."))
-        remove_records(self.lesson, **only.validated_data)
+        remove_records(request.user, self.lesson, **only.validated_data)
         return Response(status=204)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from analytics.participation.records import Activity
+from classroom.accounts.models import User
 from classroom.platform.models import PlatformRecord
 
 _AT_ONCE = 500
@@ -83,7 +84,7 @@ class Changes:
     def removed(self) -> dict[Place, Content]:
         return {place: content for place, content in self._before.items() if place not in self._after}
 
-    def write(self, platform: str) -> set[int]:
+    def write(self, platform: str, by: User) -> set[int]:
         """The lessons that changed."""
         replaced = self.replaced()
         going, coming = self.removed() | replaced, self.added() | replaced
@@ -93,7 +94,12 @@ class Changes:
         for start in range(0, len(rows), _AT_ONCE):
             PlatformRecord.objects.bulk_create(
                 PlatformRecord(
-                    lesson_id=lesson, student_id=student, key=key, platform=platform, **each._asdict()
+                    lesson_id=lesson,
+                    student_id=student,
+                    key=key,
+                    platform=platform,
+                    imported_by=by,
+                    **each._asdict(),
                 )
                 for (lesson, student, key), each in rows[start : start + _AT_ONCE]
             )

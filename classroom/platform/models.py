@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from analytics.participation.records import Activity
+from classroom.accounts.models import User
 from classroom.lessons.models import Lesson
 from classroom.school.models import Person
 
@@ -30,6 +31,9 @@ class PlatformRecord(models.Model):
     time = models.FloatField(null=True, help_text="Unix seconds, for an event.")
     took_part = models.FloatField(help_text="1 for yes, 0 for a recorded no, 0.5 for late.")
     mark = models.FloatField(null=True, help_text="A share of full marks.")
+    imported_by = models.ForeignKey(
+        User, null=True, editable=False, on_delete=models.PROTECT, related_name="+"
+    )
 
     class Meta:
         ordering = ["time", "pk"]

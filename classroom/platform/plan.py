@@ -32,7 +32,7 @@ class RecordsPlan(Plan):
         self, file: PlatformFile, user: Any, school_class: SchoolClass, answers: Mapping[str, str]
     ) -> None:
         super().__init__()
-        self.file, self._class = file, school_class
+        self.file, self._class, self._user = file, school_class, user
         self.left_out: Counter[str] = Counter({str(reason): count for reason, count in file.skipped.items()})
         self.untimed: dict[Lesson, None] = {}
         self._contradicting: dict[Place, list[int]] = {}
@@ -69,7 +69,7 @@ class RecordsPlan(Plan):
             ).delete()
             if student:
                 PlatformAccount.objects.create(platform=platform, identifier=handle, student_id=student)
-        for lesson in self._changes.write(platform):
+        for lesson in self._changes.write(platform, self._user):
             update_results(self._timetable.own[lesson])
 
     def _stored(self) -> QuerySet[PlatformRecord]:

@@ -11,7 +11,7 @@ from django.db.models import Count, Q
 
 from analytics.readers import ReadOptions
 from analytics.readers.platform import read_platform_file
-from classroom.access import allowed
+from classroom.access import To, allowed, may
 from classroom.consent.scrubbing import Scrubber, scrubber_for
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
@@ -58,10 +58,11 @@ def items_of(user: Any, lesson: Lesson) -> list[dict[str, Any]]:
 
 
 @transaction.atomic
-def remove_records(lesson: Lesson, **only: str) -> None:
+def remove_records(user: Any, lesson: Lesson, **only: str) -> None:
     """`only` may give a platform, an activity, and an item as `items_of` names it."""
     records = lesson.platform_records.all()
-    chosen = records.filter(**{name: value for name, value in only.items() if name != "item"})
+    own = records if may(user, lesson, To.TEACH) else records.filter(imported_by=user)
+    chosen = own.filter(**{name: value for name, value in only.items() if name != "item"})
     if "item" in only:
         scrub, items = scrubber_for(lesson), set(chosen.values_list("item", flat=True))
         chosen = chosen.filter(item__in=[item for item in items if scrub(item) == only["item"]])

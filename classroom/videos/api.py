@@ -75,6 +75,13 @@ class VideoViewSet(RowViewSet, mixins.UpdateModelMixin):
     def get_queryset(self) -> QuerySet[Video]:
         return super().get_queryset().defer("backdrop")
 
+    def version_of(self, row: Any, data: Any = None) -> str:
+        return camera.version(row)
+
+    def partial_update(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        super().partial_update(request, *args, **kwargs)
+        return self.retrieve(request)
+
     def perform_update(self, serializer: Any) -> None:
         camera.set_camera(serializer.instance, **serializer.validated_data)
 

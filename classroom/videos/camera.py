@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Placement
+from classroom.repeats.versions import version_of
 from classroom.videos.keys import key_of
 from classroom.videos.models import Calibration, CameraSetup, RoomCamera, Video
 from reid.camera import Camera, fit_camera
@@ -73,6 +74,11 @@ def scene_of(video: Video, placements: Iterable[Placement]) -> Scene:
     }
     seats = {key_of(each.student_id): each.position for each in placements if each.position}
     return Scene(views, setups, seats, (video.width, video.height))
+
+
+def version(video: Video) -> str:
+    """Of what users have marked. What the scan finds meanwhile is no change to that."""
+    return version_of(list(video.setups.filter(is_from_room=False).values("floor_points", "ignored_areas")))
 
 
 def seconds_placed(video: Video) -> float:

@@ -49,7 +49,11 @@ def label_room(request: HttpRequest, pk: int) -> HttpResponse:
         crops = dict.fromkeys(labelling.crops_to_label(poses, own, CROPS_A_PAGE))
     form = bind(request, LabelsForm, crops=crops)
     if form.is_valid():
-        labelling.label(poses, own, {crop: form.cleaned_data[name] for crop, name, _pose in form.rows()})
+        labelling.label(
+            poses,
+            own,
+            {crop: form.cleaned_data[name] for crop, name, _pose in form.rows() if name in form.changed_data},
+        )
         return redirect("label-room", pk)
 
     recall = (poses.scores or {}).get("recall", {})

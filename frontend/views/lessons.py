@@ -17,6 +17,7 @@ from classroom.consent.services import teachers_without_consent
 from classroom.lessons import services
 from classroom.lessons.models import Lesson, Phase, Placement
 from classroom.lessons.seating import set_seating
+from classroom.platform.models import PlatformRecord
 from classroom.redoing.differences import differences
 from classroom.rooms.charts import import_seating
 from classroom.school.models import School, SchoolClass
@@ -116,7 +117,7 @@ def edit_lesson(request: HttpRequest, pk: int) -> HttpResponse:
 def _lesson_form(
     request: HttpRequest, lesson: Lesson, initial: dict[str, Any], title: str, back: str, **context: str
 ) -> HttpResponse:
-    form = bind(request, LessonForm, instance=lesson, initial=initial)
+    form = bind(request, LessonForm, instance=lesson, suggested=initial)
     teachers = cast(forms.ModelMultipleChoiceField, form.fields["teachers"])
     teachers.queryset = services.teachers_of(lesson.school_class)
     if not teachers.queryset.exists():
@@ -151,6 +152,7 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         "teachers_without_consent": teachers_without_consent(lesson, on_video=True),
         "playable": playable_videos(request.user, lesson) if files["videos"] else {},
         "school": School.current(),
+        "has_records": allowed(request.user, PlatformRecord).filter(lesson=lesson).exists(),
         "outdated": list(differences(lesson)) if audience.teaches else None,
         "left_out": _whom(present.exclude(student__among=consenting()), audience),
         "not_recorded": _whom(present.exclude(student__among=holding(Scope.RECORDING)), audience),

@@ -44,6 +44,7 @@ class LevelsForm(forms.Form):
                 empty_value=None,
                 required=False,
                 initial=each.own_level,
+                label=_("Your level for %s") % each.name,
             )
 
     def changed_levels(self) -> dict[int, int | None]:

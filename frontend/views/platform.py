@@ -81,12 +81,12 @@ def _preview(plan: RecordsPlan, zone: str) -> dict[str, Any]:
 
 
 def lesson_records(request: HttpRequest, pk: int) -> HttpResponse:
-    lesson = get_allowed(request.user, Lesson, pk, To.TEACH)
+    lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
     if "remove" in request.GET:
         only = {field: str(request.GET[field]) for field in ITEM_FIELDS if field in request.GET}
 
         def remove() -> None:
-            remove_records(lesson, **only)
+            remove_records(request.user, lesson, **only)
             note(request, Action.DELETED)
 
         return confirm_deletion(

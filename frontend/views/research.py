@@ -88,7 +88,7 @@ def new_experiment(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     title = str(Experiment.Kind(kind).label)
     initial = {"name": f"{title} {study.experiments.filter(kind=kind).count() + 1}"}
     form, options = (
-        bind(request, ExperimentForm, study=study, kind=kind, initial=initial),
+        bind(request, ExperimentForm, study=study, kind=kind, suggested=initial),
         bind(request, OPTIONS[kind]),
     )
 

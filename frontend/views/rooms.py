@@ -9,8 +9,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from classroom.access import To, allowed, get_allowed
+from classroom.repeats.versions import version_of
 from classroom.rooms import services
-from classroom.rooms.api import SeatSerializer, ZoneSerializer
+from classroom.rooms.api import RoomSerializer, SeatSerializer, ZoneSerializer
 from classroom.rooms.charts import import_seats
 from classroom.rooms.models import DETECTOR_FIELDS, Room, VisitMethod
 from classroom.sources.models import Unit
@@ -110,6 +111,7 @@ def room_seats(request: HttpRequest, pk: int) -> HttpResponse:
         "rooms/seats.html",
         room=room,
         plan=plan_data(room),
+        version=version_of(RoomSerializer(room).data),
         corners=["x1", "y1", "x2", "y2"],
     )
 

@@ -51,7 +51,9 @@ def tuning_page(request: HttpRequest, pk: int) -> HttpResponse:
     lessons = services.tunable_lessons(user, room)
     chosen = tuning.lessons.all() if tuning else lessons[: services.MOST_LESSONS]
     form = bind(
-        request, RunForm, initial={"lessons": list(chosen), "fold_by": tuning.fold_by if tuning else "period"}
+        request,
+        RunForm,
+        suggested={"lessons": list(chosen), "fold_by": tuning.fold_by if tuning else "period"},
     )
     field: Any = form.fields["lessons"]
     field.queryset = lessons.select_related("school_class")

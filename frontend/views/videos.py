@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from classroom.access import To, allowed, get_allowed
 from classroom.audience import Audience
 from classroom.jobs.models import STOPPED
-from classroom.videos.camera import set_views, typical_time
+from classroom.videos.camera import set_views, typical_time, version
 from classroom.videos.models import THINGS, Figure, Video
 from classroom.videos.review import can_reopen
 from frontend.forms import signed_in
@@ -98,7 +98,7 @@ def _cards_context(user: Any, video: Video) -> dict[str, Any]:
         "unnamed": sum(card.figure.basis == Figure.Basis.NOTHING for card in people),
         "not_found": [name for person, name in names.items() if person not in found],
         "names": list(names.items()),
-        "last_correction": video.corrections.defer("marks").last(),
+        "last_correction": video.corrections.filter(made_by=user).defer("marks").last(),
         "stopped": lesson.jobs.filter(source=None, state__in=STOPPED).first(),
     }
 
@@ -127,7 +127,8 @@ def camera_page(request: HttpRequest, pk: int) -> HttpResponse:
         "lesson": lesson,
         "views": views,
         "view": view,
-        "plan": plan_data(lesson.room),
+        "plan": plan_data(lesson.kept_room),
+        "version": version(video),
         "setup": {**setup, "width": video.width, "height": video.height},
     }
     return render(request, "videos/camera.html", context)

@@ -158,14 +158,22 @@ def test_consent_is_checked_again_and_a_researcher_needs_more_of_it(school, impo
 
 
 @pytest.mark.privacy
-def test_only_the_lessons_teachers_read_or_remove_its_records(school, imports, as_user):
+def test_only_the_lessons_teachers_and_the_importer_read_or_remove_its_records(school, imports, as_user):
     imports(LOG + event("Ada Okafor") + event("Ben Muñoz", "19:00:00"))
     imports(PLAIN + "Ada Okafor,2026-03-10,seatwork,<b>A</b>,1\n")
     page = f"/lessons/{school.lesson.pk}/platform/"
-    for client in map(as_user, (school.colleague, school.researcher, school.admin)):
+    for client in map(as_user, (school.colleague, school.admin)):
         answers = [client.get(page), client.post(f"{page}?remove=all"), client.put(f"/api{page}")]
         assert {each.status_code for each in [*answers, client.delete(f"/api{page}")]} == {404}
     assert Importer(school, as_user(school.outsider)).post(LOG).status_code == 404
+
+    researcher = as_user(school.researcher)
+    school.consent(school.student("Ada"), scopes=["research"])
+    theirs = Importer(school, researcher)
+    theirs(PLAIN + "Ada Okafor,2026-03-10,test,Theirs,1\n")
+    assert [each["item"] for each in researcher.get(f"/api{page}").json()] == ["Theirs"]
+    assert researcher.delete(f"/api{page}").status_code == 204
+    assert {item for _name, _activity, item, *_ in stored()} >= {"<b>A</b>", "Quiz: Halves"}
 
     assert "&lt;b&gt;A" in imports.client.get(page).text
     assert imports.client.delete(f"/api{page}?iten=A").status_code == 400

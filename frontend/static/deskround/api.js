@@ -19,14 +19,27 @@ export function tell(form, text, style) {
   note.hidden = !text;
 }
 
-/** Sends `content` to the form's address. Gives the answer, or null once it has shown why there is none. */
+const underWay = new Set();
+
+/**
+ * Sends `content` to the form's address. Gives the answer, or null once it has shown why there is none.
+ * A form with a `data-version` saves only over that version. A second click sends nothing.
+ */
 export async function save(form, method, content, address = form.getAttribute("action")) {
+  const body = JSON.stringify(content);
+  const { version } = form.dataset;
+  if (underWay.has(address + body)) return null;
+  underWay.add(address + body);
   const response = await fetch(address, {
     method,
-    headers: { "Content-Type": "application/json", ...csrfHeader(form) },
-    body: JSON.stringify(content),
+    headers: { "Content-Type": "application/json", ...csrfHeader(form), ...(version && { "If-Match": `"${version}"` }) },
+    body,
   }).catch(() => null);
-  if (response?.ok) return response.json();
+  underWay.delete(address + body);
+  if (response?.ok) {
+    for (const each of document.querySelectorAll("form[data-version]")) each.dataset.version = response.headers.get("ETag").split('"')[1];
+    return response.json();
+  }
   tell(form, (response && refusalText(await response.text())) || form.dataset.offline, "danger");
   return null;
 }

@@ -72,8 +72,9 @@ form.addEventListener("submit", async (event) => {
   const rows = points.rows.map((row) => COLUMNS.map((name) => points.read(row)[name]));
   const video = await save(form, "PATCH", { time: setup.time, floor_points: rows, ignored_areas: areas });
   if (!video) return;
-  const error = video.views.find((view) => view.time === setup.time).floor_error;
   points.isSaved = true;
+  if (!rows.length) return tell(form, form.dataset.none, "warning");
+  const error = video.views.find((view) => view.time === setup.time).floor_error;
   const isPoor = error > POOR_FIT_METRES;
   const fit = rows.length > POINTS_THAT_ALWAYS_FIT ? form.dataset.error.replace("{}", error.toFixed(2)) : "";
   tell(form, [form.dataset.saved, fit, isPoor ? form.dataset.poor : ""].join(" "), isPoor ? "warning" : "success");

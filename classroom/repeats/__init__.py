@@ -1,0 +1,1 @@
+"""Keeps a repeated or stale request from doubling or undoing anything."""
