@@ -1,5 +1,6 @@
 """The three forms of a log's import page: how to read it, who is who, and where its lessons go."""
 
+import re
 import zoneinfo
 from functools import cache
 from typing import Any
@@ -24,6 +25,14 @@ from frontend.names import nameable_names
 LEAVE_OUT = "leave-out"
 NO_COLUMN = "none"
 MOST_LESSONS_OFFERED = 200
+TIME_UNITS = {
+    "s": gettext_lazy("Seconds"),
+    "ms": gettext_lazy("Milliseconds"),
+    "us": gettext_lazy("Microseconds"),
+    "ns": gettext_lazy("Nanoseconds"),
+    "min": gettext_lazy("Minutes"),
+    "h": gettext_lazy("Hours"),
+}
 _SHARED_ROLES = {"date": gettext_lazy("Date, if apart from the time"), "lesson": gettext_lazy("Lesson")}
 ROLES: dict[str, dict[str, Any]] = {
     Kind.POSITIONS: {
@@ -91,11 +100,24 @@ class AnswersForm(forms.ModelForm):
                 (NO_COLUMN, _("None")),
                 *((str(at), audience.text(heading)) for at, heading in enumerate(self.headings)),
             ]
-            given = log.columns.get(role)
+            given, time_unit = self._given(role)
             initial = str(self.headings.index(given)) if given in self.headings else NO_COLUMN * (given == "")
             self.fields[f"column-{role}"] = forms.ChoiceField(
                 label=label, choices=choices, initial=initial, required=False
             )
+            if role == "time" and not log.purged_at:
+                self.fields["column-time-unit"] = forms.ChoiceField(
+                    label=_("Unit of time"),
+                    choices=[("", _("As the file says")), *TIME_UNITS.items()],
+                    initial=time_unit,
+                    required=False,
+                )
+
+    def _given(self, role: str) -> tuple[str | None, str]:
+        """The heading that the user chose, and the unit that they added to it."""
+        given = self.instance.columns.get(role)
+        match = re.fullmatch(r"(.*) \((\w+)\)", given or "")
+        return (match[1], match[2]) if match and given not in self.headings else (given, "")
 
     def questions(self) -> list[forms.BoundField]:
         return [field for field in self if not field.name.startswith("column-")]
@@ -105,11 +127,15 @@ class AnswersForm(forms.ModelForm):
 
     def answered(self) -> Source:
         log, given = self.instance, self.cleaned_data
-        for field in self.columns():
-            role, choice = field.name.removeprefix("column-"), given[field.name]
+        for role in ROLES[log.kind] if self.headings else ():
+            choice = given[f"column-{role}"]
             log.columns = {name: heading for name, heading in log.columns.items() if name != role}
             if choice:
                 log.columns[role] = "" if choice == NO_COLUMN else self.headings[int(choice)]
+        if (unit := given.get("column-time-unit")) and (
+            heading := log.columns.get("time", log.findings["found"].get("time"))
+        ):
+            log.columns["time"] = f"{heading} ({unit})"
         if "column-event" in self.changed_data:
             log.visit_events = None
         elif "visit_events" in self.changed_data or (

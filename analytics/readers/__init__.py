@@ -5,6 +5,7 @@ from analytics.readers.labels import label_key, listed
 from analytics.readers.observations import ObservationLog, read_observations
 from analytics.readers.options import UNITS, ReadOptions
 from analytics.readers.positions import PositionLog, read_positions
+from analytics.readers.rows import left_out
 from analytics.readers.seats import Seat, read_seats
 from analytics.readers.times import Clock
 
@@ -17,6 +18,7 @@ __all__ = [
     "ReadOptions",
     "Seat",
     "label_key",
+    "left_out",
     "listed",
     "read_enrolment",
     "read_floor_points",

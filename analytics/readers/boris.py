@@ -1,31 +1,56 @@
 """What is particular to BORIS's exports: paired rows, and a subject who may be the one who acts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from analytics.errors import MissingAnswer
 from analytics.readers import labels
+from analytics.readers.rows import LeftOut, Rows, Sheet
 from analytics.readers.tables import Table
 from analytics.tracks import Floats
 
 _MODIFIERS = {
     "modifier1": ("modifier1", "modifiers", "modifier"),
-    **{f"modifier{number}": (f"modifier{number}",) for number in range(2, 6)},
+    **{f"modifier{number}": (f"modifier{number}",) for number in range(2, 10)},
 }
 HEADINGS = {**_MODIFIERS, "status": ("status", "behaviortype"), "observation": ("observationid",)}
 
 
+def export(sheet: Sheet, name: str) -> Sheet | None:
+    """Names BORIS's own columns, since a project's variables come before them and can have any name.
+
+    Older exports join their sets of modifiers with bars. Each set gets a column, as in newer ones.
+    """
+    for top, header in sheet.top():
+        at = {cell.strip().casefold(): column for column, cell in enumerate(header)}
+        own = {"event": "behavior", "students": "subject", "time": "start (s)", "end": "stop (s)"}
+        status = next((heading for heading in ("behavior type", "status") if heading in at), "")
+        if "start (s)" not in at and status:
+            own |= {"time": "time", "end": ""}
+        if all(heading in at for heading in own.values() if heading):
+            rows = partial(_with_modifier_sets, sheet, name, top, header, at.get("modifiers"))
+            return replace(sheet, rows=rows, columns={**own, "status": status})
+    return None
+
+
+def _with_modifier_sets(sheet: Sheet, name: str, top: int, header: list[str], joined: int | None) -> Rows:
+    def sets(row: list[str]) -> list[str]:
+        return [] if joined is None or type(row) is LeftOut else row[joined].split("|")
+
+    count = max((len(sets(row)) for _number, row in sheet.body(top, header, name)), default=0)
+    added = [f"Modifier #{number + 1}" for number in range(count)] if count > 1 else []
+    yield 0, header + added
+    for number, row in sheet.body(top, header, name):
+        yield number, row + sets(row) if added and type(row) is not LeftOut else row
+
+
 def is_export(table: Table) -> bool:
     has_marks = table.key("students") == "subject" or "modifier1" in table or "observation" in table
-    return has_marks and table.key("event") in ("behavior", "behaviour")
-
-
-def read_lessons(table: Table) -> tuple[labels.Codes, list[str]]:
-    """Several observations are lessons. The id of a lone one need not be a lesson's name."""
-    codes, ids = labels.read_labels(table, "observation")
-    return (codes, ids) if len(ids) > 1 and "lesson" not in table else labels.read_lessons(table)
+    return "status" in table.sheet.columns or (has_marks and table.key("event") in ("behavior", "behaviour"))
 
 
 def pair_rows(

@@ -11,10 +11,12 @@ from analytics.readers.pupils import (
     NAME_HEADINGS,
     PUPIL_HEADINGS,
     Pupil,
+    accounted,
     cells,
     read_days,
     read_pupils,
 )
+from analytics.readers.rows import Accounted
 from analytics.readers.tables import FilePath, Layout, read_table
 
 _SCOPES = {
@@ -54,7 +56,7 @@ class ConsentRow:
     valid_until: datetime.date | None
 
 
-def read_consents(path: FilePath, options: ReadOptions, *, name: str | None = None) -> list[ConsentRow]:
+def read_consents(path: FilePath, options: ReadOptions, *, name: str | None = None) -> Accounted[ConsentRow]:
     table = read_table(path, _LAYOUT, name=name, code_page=options.code_page)
     pupils, columns = read_pupils(table), {scope: cells(table, scope) for scope in _SCOPES}
     days = read_days(table, ["given_on", "valid_until"], options)
@@ -70,4 +72,4 @@ def read_consents(path: FilePath, options: ReadOptions, *, name: str | None = No
             rows.append(
                 ConsentRow(pupil, {scope: _ANSWERS[each] for scope, each in answers.items()}, *details)
             )
-    return rows
+    return accounted(table, pupils, rows)

@@ -49,7 +49,7 @@ def read_xy(
     if not scale:
         raise missing_unit(table)
     # Some loggers write their largest number for "no position".
-    xy[np.abs(xy) > _LARGEST_COORDINATE / scale] = np.nan
+    xy[(xy > _LARGEST_COORDINATE / scale) | (xy < -_LARGEST_COORDINATE / scale)] = np.nan
     xy *= scale
     return xy, scale
 

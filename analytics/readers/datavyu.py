@@ -1,12 +1,12 @@
 """Datavyu's projects and its flat exports, as one table with a row for each cell."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 
 from analytics.errors import InputError
-from analytics.readers.rows import HEADER_SEARCH_ROWS, Rows, Sheet, elapsed_seconds
+from analytics.readers.rows import LeftOut, Rows, Sheet, beside, elapsed_seconds
 
 DATABASE_START = re.compile(r"#[1-4],*[\r\n]")
 MAX_DATABASE_BYTES = 100_000_000
@@ -15,6 +15,8 @@ _COLUMN = re.compile(r"(.+?) \(([A-Z_]+)(?:,.*?)?\)(?:-(.*))?")
 _CELL = re.compile(r"(\d+:\d\d:\d\d:\d{3}),(\d+:\d\d:\d\d:\d{3}),?(.*)", re.DOTALL)
 _VALUE = re.compile(r"((?:\\.|[^\\,])*),", re.DOTALL)
 _STUDENT_CODE = re.compile(r"student|pupil|child|subject|who", re.IGNORECASE)
+_HEADER = ["Column", "Onset", "Offset", "Value"]
+_COLUMNS = dict(zip(("event", "time", "end", "students"), _HEADER, strict=True))
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class _Cell:
     column: str
     onset: float
     offset: float
-    values: tuple[tuple[str, str], ...]  # each code's name and value
+    values: dict[str, str]  # by code
 
 
 def check_size(size: int, name: str) -> None:
@@ -35,15 +37,28 @@ def check_size(size: int, name: str) -> None:
 
 def database_sheet(lines: Iterable[str], name: str) -> Sheet:
     """The `db` file inside an .opf, which Datavyu also saves on its own as .csv."""
-    return _sheet(list(_database_cells(lines, name)))
+    cells = list(_database_cells(lines, name))
+    codes = list(dict.fromkeys((cell.column, code) for cell in cells for code in cell.values))
+
+    def rows() -> Rows:
+        yield 0, [*_HEADER, *(f"{column}.{code}" for column, code in codes)]
+        for cell in cells:
+            own = (cell.values.get(code, "") if column == cell.column else "" for column, code in codes)
+            yield cell.number, [*_row(cell), *own]
+
+    return Sheet(rows, columns=_COLUMNS)
 
 
 def flat_export(sheet: Sheet, name: str) -> Sheet | None:
-    """Columns side by side, as `visit.onset,visit.offset,visit.student`."""
-    for number, cells in islice(sheet.rows(), HEADER_SEARCH_ROWS):
+    """Columns side by side, as `visit.onset,visit.offset,visit.student`.
+
+    A cell is repeated beside each of another column's cells that it spans. `Cell` tells a repeat.
+    """
+    for number, cells in sheet.top():
         headings = [re.fullmatch(r"([^,;|\t]+)[._]onset", cell.strip(), re.IGNORECASE) for cell in cells]
         if len(cells) > 1 and (columns := [heading[1] for heading in headings if heading]):
-            return _sheet(list(_flat_cells(sheet, name, number, cells, columns)))
+            rows = partial(_flat_rows, sheet, name, number, cells, columns)
+            return Sheet(rows, columns={**_COLUMNS, "cell": "Cell"})
     return None
 
 
@@ -61,7 +76,7 @@ def _database_cells(lines: Iterable[str], name: str) -> Iterator[_Cell]:
             text = cell[3][1:-1] if is_matrix else cell[3]
             values = [re.sub(r"\\(.)", r"\1", value) for value in _VALUE.findall(f"{text},")]
             onset, offset = (elapsed_seconds(time) or 0 for time in cell.group(1, 2))
-            yield _Cell(number, column, onset, offset, tuple(zip(codes, values, strict=False)))
+            yield _Cell(number, column, onset, offset, _filled(dict(zip(codes, values, strict=False))))
         elif not cell and (declared := _COLUMN.fullmatch(line)):
             column, is_matrix = declared[1], declared[2] == "MATRIX"
             codes = [code.partition("|")[0] for code in (declared[3] or "value").split(",")]
@@ -71,30 +86,30 @@ def _database_cells(lines: Iterable[str], name: str) -> Iterator[_Cell]:
             )
 
 
-def _flat_cells(
+def _flat_rows(
     sheet: Sheet, name: str, header_number: int, header: list[str], columns: Sequence[str]
-) -> Iterator[_Cell]:
+) -> Rows:
     codes: dict[str, dict[str, int]] = {column: {} for column in columns}
     for at, heading in enumerate(cell.strip() for cell in header):
         owners = [each for each in columns if re.match(f"{re.escape(each)}[._].", heading, re.IGNORECASE)]
         if owner := max(owners, key=len, default=""):
             codes[owner][heading[len(owner) + 1 :].casefold()] = at
-    seen = set()
-    for number, row in sheet.rows():
-        if number <= header_number or row == header:
-            continue
-        row += [""] * (len(header) - len(row))
-        for column, places in codes.items():
-            values = {code: row[at].strip() for code, at in places.items()}
-            # A cell is repeated beside each of another column's cells that it spans.
-            if not values["onset"] or (identity := (column, *values.values())) in seen:
-                continue
-            seen.add(identity)
-            onset, offset = (
-                _seconds(values.pop(edge, "") or "0", name, number) for edge in ("onset", "offset")
-            )
-            values.pop("ordinal", None)
-            yield _Cell(number, column, onset, offset, tuple(values.items()))
+    yield 0, beside([*_HEADER, "Cell"], header)
+    for number, row in sheet.body(header_number, header, name):
+        if type(row) is LeftOut:
+            yield number, row
+        elif not (present := [column for column in codes if row[codes[column]["onset"]].strip()]):
+            yield number, LeftOut(["no onset"])
+        else:
+            for column in present:
+                values = {code: row[at].strip() for code, at in codes[column].items()}
+                identity = repr([column, *values.values()])
+                span = [_seconds(values.pop(edge, "") or "0", name, number) for edge in ("onset", "offset")]
+                values.pop("ordinal", None)
+                yield (
+                    number,
+                    [*_row(_Cell(number, column, span[0], span[1], _filled(values))), identity, *row],
+                )
 
 
 def _seconds(cell: str, name: str, number: int) -> float:
@@ -107,20 +122,15 @@ def _seconds(cell: str, name: str, number: int) -> float:
     return seconds if ":" in cell else seconds / 1000
 
 
-def _sheet(cells: Sequence[_Cell]) -> Sheet:
-    """`Value` is each cell's code that is named like a student, or else its first."""
-    codes = list(dict.fromkeys((cell.column, code) for cell in cells for code, _value in cell.values))
+def _filled(values: Mapping[str, str]) -> dict[str, str]:
+    """An empty code shows its own name in angle brackets."""
+    return {
+        code: "" if value.casefold() == f"<{code.casefold()}>" else value for code, value in values.items()
+    }
 
-    def rows() -> Rows:
-        yield 0, ["Column", "Onset", "Offset", "Value", *(f"{column}.{code}" for column, code in codes)]
-        for cell in cells:
-            # An empty code shows its own name in angle brackets.
-            values = {
-                (cell.column, code): "" if value == f"<{code}>" else value for code, value in cell.values
-            }
-            main = min(values, key=lambda key: not _STUDENT_CODE.search(key[1]), default=("", ""))
-            # A cell that was never closed has an offset of 0.
-            span = f"{cell.onset:.4f}", f"{cell.offset or cell.onset:.4f}"
-            yield cell.number, [cell.column, *span, *(values.get(key, "") for key in (main, *codes))]
 
-    return Sheet(rows, columns={"event": "Column", "time": "Onset", "end": "Offset", "students": "Value"})
+def _row(cell: _Cell) -> list[str]:
+    """`Value` is the cell's code that is named like a student, or else its first."""
+    main = min(cell.values, key=lambda code: not _STUDENT_CODE.search(code), default="")
+    # A cell that was never closed has an offset of 0.
+    return [cell.column, f"{cell.onset:.4f}", f"{cell.offset or cell.onset:.4f}", cell.values.get(main, "")]

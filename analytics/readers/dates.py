@@ -3,13 +3,13 @@
 import datetime
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
 from dateutil import parser
 
 from analytics.errors import InputError, MissingAnswer
-from analytics.readers.labels import Codes
 from analytics.tracks import Floats
 
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -21,7 +21,7 @@ Place = Callable[[int], str]  # the start of a message about the value at an ind
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\.?")
 # Loggers write rows slightly out of order, which is no change of the clocks.
-_JITTER = 5
+JITTER = 5
 _NEXT_ROW_WITHIN = 600
 
 
@@ -72,15 +72,13 @@ def choose_day_order(readings: Floats, day_first: bool | None, usual: bool | Non
     return readings[:, column]
 
 
-def to_unix(wall: Floats, zone: ZoneInfo, series: Codes, place: Place) -> Floats:
-    """Unix seconds for wall-clock seconds. The rows of one series are in the order of their logging."""
-    whole_minutes = np.floor(wall / 60)
-    minutes = np.unique(whole_minutes)
+def to_unix(wall: Floats, zone: ZoneInfo, place: Place) -> Floats:
+    """Unix seconds for one source's wall-clock seconds, which are in the order of their logging."""
+    minutes = np.unique(np.floor(wall / 60))
     offsets = np.array([[_offset(zone, minute, fold) for fold in (0, 1)] for minute in minutes.tolist()])
-    minute_of = np.searchsorted(minutes, whole_minutes)
-    del whole_minutes
+    minute_of = np.searchsorted(minutes * 60, wall, side="right") - 1
     # Positive for a time that happened twice, and negative for one that the clocks skipped.
-    repeat = (offsets[:, 0] - offsets[:, 1])[minute_of]
+    repeat = (offsets[:, 0] - offsets[:, 1]).astype(np.int32)[minute_of]
     if (repeat < 0).any():
         raise MissingAnswer(
             f"{place(int((repeat < 0).argmax()))}, a time that the clocks skipped in {zone.key}. "
@@ -91,32 +89,27 @@ def to_unix(wall: Floats, zone: ZoneInfo, series: Codes, place: Place) -> Floats
     # Clocks change at night, so the many logs of school hours need no more work.
     at_night = ((minutes * 60 + HOUR) % DAY < 5 * HOUR)[minute_of] | (repeat > 0)
     if at_night.any():
-        order = np.argsort(series, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(series[order])) + 1):
-            _resolve_repeated_hours(unix, repeat, rows, zone, place)
-            _refuse_unexplained_repeat(unix, at_night, rows, zone, place)
+        _resolve_repeated_hours(unix, repeat, zone, place)
+        _refuse_unexplained_repeat(unix, at_night, zone, place)
     return unix
 
 
-def _resolve_repeated_hours(
-    unix: Floats, repeat: Floats, rows: np.ndarray, zone: ZoneInfo, place: Place
-) -> None:
+def _resolve_repeated_hours(unix: Floats, repeat: np.ndarray, zone: ZoneInfo, place: Place) -> None:
     """Move the rows that belong to the second pass through a repeated hour."""
-    doubtful = np.flatnonzero(repeat[rows] > 0)
+    doubtful = np.flatnonzero(repeat > 0)
     if not len(doubtful):
         return
-    for run in np.split(doubtful, np.flatnonzero(np.abs(np.diff(unix[rows[doubtful]])) > DAY) + 1):
-        first, last = rows[run[0]], rows[run[-1]]
-        steps_back = np.flatnonzero(np.diff(unix[rows[run]]) < -_JITTER)
-        leads_in = run[0] > 0 and 0 <= unix[first] - unix[rows[run[0] - 1]] <= _NEXT_ROW_WITHIN
+    for run in np.split(doubtful, np.flatnonzero(np.abs(np.diff(unix[doubtful])) > DAY) + 1):
+        first, last = run[0], run[-1]
+        steps_back = np.flatnonzero(np.diff(unix[run]) < -JITTER)
+        leads_in = first > 0 and 0 <= unix[first] - unix[first - 1] <= _NEXT_ROW_WITHIN
         leads_out = (
-            run[-1] + 1 < len(rows)
-            and 0 <= unix[rows[run[-1] + 1]] - unix[last] - repeat[last] <= _NEXT_ROW_WITHIN
+            last + 1 < len(unix) and 0 <= unix[last + 1] - unix[last] - repeat[last] <= _NEXT_ROW_WITHIN
         )
         if len(steps_back) == 1:
-            later = rows[run[steps_back[0] + 1 :]]
+            later = run[steps_back[0] + 1 :]
         elif not len(steps_back) and leads_in != leads_out:
-            later = rows[run] if leads_out else rows[:0]
+            later = run if leads_out else run[:0]
         else:
             raise InputError(
                 f"{place(int(first))}, a time that happened twice in {zone.key} when the clocks went back, "
@@ -125,14 +118,12 @@ def _resolve_repeated_hours(
         unix[later] += repeat[later]
 
 
-def _refuse_unexplained_repeat(
-    unix: Floats, at_night: np.ndarray, rows: np.ndarray, zone: ZoneInfo, place: Place
-) -> None:
+def _refuse_unexplained_repeat(unix: Floats, at_night: np.ndarray, zone: ZoneInfo, place: Place) -> None:
     """An ordered log that steps back an hour at night was written in some other time zone."""
-    steps = np.diff(unix[rows])
-    steps_back = np.flatnonzero(steps < -_JITTER)
+    steps = np.diff(unix)
+    steps_back = np.flatnonzero(steps < -JITTER)
     if len(steps_back) == 1:
-        step, row = steps[steps_back[0]], int(rows[steps_back[0] + 1])
+        step, row = steps[steps_back[0]], int(steps_back[0] + 1)
         if at_night[row] and -HOUR <= step <= -HOUR + _NEXT_ROW_WITHIN:
             raise MissingAnswer(
                 f"{place(row)}, an hour before the row above it, as when daylight saving ends. The clocks "
@@ -141,6 +132,7 @@ def _refuse_unexplained_repeat(
             )
 
 
+@lru_cache(4096)
 def _offset(zone: ZoneInfo, minute: float, fold: int) -> float:
     offset = zone.utcoffset((EPOCH + datetime.timedelta(minutes=minute)).replace(fold=fold))
     return offset.total_seconds() if offset else 0.0

@@ -10,7 +10,15 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from analytics.errors import InputError
-from analytics.readers.rows import HEADER_SEARCH_ROWS, Rows, Sheet, elapsed_seconds
+from analytics.readers.rows import (
+    ABOVE_HEADER,
+    HEADER_SEARCH_ROWS,
+    LeftOut,
+    Rows,
+    Sheet,
+    beside,
+    elapsed_seconds,
+)
 
 EAF_START = re.compile(r"\s*(<\?xml.*?\?>\s*)?(<!.*>\s*)?<ANNOTATION_DOCUMENT\b", re.DOTALL)
 MAX_EAF_BYTES = 100_000_000
@@ -18,6 +26,7 @@ MAX_EAF_BYTES = 100_000_000
 _HEADER = ["Tier", "Participant", "Begin", "End", "Annotation"]
 _COLUMNS = {"event": "Tier", "time": "Begin", "end": "End", "students": "Annotation"}
 _TIME_HEADING = re.compile(r"(begin time|end time|duration) - (.+)")
+_ABOUT_THE_ROW = re.compile(r"(lesson|session)[\W_]*(id|name)?|(day|period)[\W_]*(id)?|date")
 _TIME_CELL = re.compile(r"\d+([.,]\d+)?|\d+:\d\d:\d\d([.,:]\d+)?")
 # Whole numbers up to here could be the seconds of a lesson as well as milliseconds.
 _LONGEST_LESSON = 4 * 3600
@@ -35,7 +44,7 @@ def eaf_sheet(path: Path, name: str) -> Sheet:
 
 def headed_export(sheet: Sheet, name: str) -> Sheet | None:
     """An export with column names, which has a column either for the tier's name or for each tier."""
-    for number, cells in islice(sheet.rows(), HEADER_SEARCH_ROWS):
+    for number, cells in sheet.top():
         headings = [cell.strip().casefold() for cell in cells]
         for form in ("hh:mm:ss.ms", "ss.msec", "msec"):
             if {f"begin time - {form}", f"end time - {form}"} <= set(headings):
@@ -64,14 +73,18 @@ def bare_export(sheet: Sheet, name: str) -> Sheet | None:
         )
 
     def converted() -> Rows:
-        yield 0, _HEADER
+        yield 0, [*_HEADER, "File"]
         for number, cells in sheet.rows():
             if number >= timed[0][0] and _filled(cells) > 1:
                 tier, participant, *span, text = (
                     _cell(cells, column) for column in (0, 1, begin, end, annotation)
                 )
                 span = [_seconds(time, in_milliseconds, name, number) for time in span]
-                yield number, [tier, participant if begin > 1 else "", *span, text]
+                # An export of several files ends each row with the file's name, its path, or both.
+                files = [cell for cell in cells[annotation + 1 :] if cell.strip().casefold().endswith(".eaf")]
+                yield number, [tier, participant if begin > 1 else "", *span, text, *files[-1:]]
+            elif _filled(cells):
+                yield number, LeftOut([ABOVE_HEADER if number < timed[0][0] else "no annotation"])
 
     return Sheet(converted, columns=_COLUMNS)
 
@@ -106,23 +119,24 @@ def _headed_rows(sheet: Sheet, name: str, header_number: int, header: list[str],
     headings = [cell.strip().casefold() for cell in header]
     times = [headings.index(f"{edge} time - {form}") for edge in ("begin", "end")]
     named = {heading: headings.index(heading) for heading in ("tier", "participant") if heading in headings}
-    texts = [
-        column
-        for column, heading in enumerate(headings)
-        if heading not in ("", "file", "file path", *named)
-        if not _TIME_HEADING.fullmatch(heading)
-    ]
-    yield 0, _HEADER
-    for number, cells in sheet.rows():
-        if number <= header_number or cells == header:
+    # A column that every row fills may name the lesson. One with gaps is a tier, whatever its name.
+    full = {column for column, heading in enumerate(headings) if not _TIME_HEADING.fullmatch(heading)}
+    tiers = [column for column in sorted(full) if headings[column] not in ("", "file", "file path", *named)]
+    for _number, cells in sheet.body(header_number, header, name):
+        if type(cells) is not LeftOut and _cell(cells, times[0]):
+            full -= {column for column in tiers if not _cell(cells, column)}
+    tiers = [each for each in tiers if not (each in full and _ABOUT_THE_ROW.fullmatch(headings[each]))]
+    yield 0, beside(_HEADER, (heading if at in full else "" for at, heading in enumerate(header)))
+    for number, cells in sheet.body(header_number, header, name):
+        if type(cells) is LeftOut or not (texts := [column for column in tiers if _cell(cells, column)]):
+            yield number, cells if type(cells) is LeftOut else LeftOut(["no annotation"])
             continue
         tier, participant = (
             _cell(cells, named[each]) if each in named else "" for each in ("tier", "participant")
         )
+        span = [_seconds(_cell(cells, each), form == "msec", name, number) for each in times]
         for column in texts:
-            if text := _cell(cells, column):
-                span = [_seconds(_cell(cells, each), form == "msec", name, number) for each in times]
-                yield number, [tier or header[column].strip(), participant, *span, text]
+            yield number, [tier or header[column].strip(), participant, *span, cells[column], *cells]
 
 
 def _eaf_rows(document: Element, name: str) -> Rows:
@@ -139,6 +153,15 @@ def _eaf_rows(document: Element, name: str) -> Rows:
     parents = {
         each.get("ANNOTATION_ID"): each.get("ANNOTATION_REF") for each in document.iter("REF_ANNOTATION")
     }
+    # Annotations count from a point in the recording. Of several recordings, the first video's holds.
+    media = sorted(
+        document.iter("MEDIA_DESCRIPTOR"), key=lambda each: "video" not in each.get("MIME_TYPE", "")
+    )
+    origin = media[0].get("TIME_ORIGIN", "0") if media else "0"
+    if not re.fullmatch(r"-?\d{1,12}", origin):
+        raise InputError(
+            f"{name} is a damaged ELAN file (TIME_ORIGIN is no number). Save it from ELAN again."
+        )
     tiers = list(document.iter("TIER"))
     annotations = chain.from_iterable(
         ((tier, each) for each in tier.iterfind("ANNOTATION/*")) for tier in tiers
@@ -151,6 +174,7 @@ def _eaf_rows(document: Element, name: str) -> Rows:
                 break
             aligned = parents[aligned]
         span = [_seconds(time, True, name, number) for time in spans.get(aligned, ("", ""))]
+        span = [time and f"{float(time) + int(origin) / 1000:.4f}" for time in span]
         text = annotation.findtext("ANNOTATION_VALUE") or ""
         yield number, [tier.get("TIER_ID", ""), tier.get("PARTICIPANT", ""), *span, text]
 

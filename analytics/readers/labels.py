@@ -19,11 +19,15 @@ LESSON_HEADINGS = {
     "day": ("dayid", "day"),
     "period": ("periodid", "period"),
 }
+# How exports stop a spreadsheet from taking an id for a number. A name may start with an apostrophe too.
+_KEPT_AS_TEXT = re.compile(r"""="([^"]*)"|['‘’](?=\S*\d)([^\s']+)'?""")
 
 
 def clean_label(text: str) -> str:
-    """Undo what spreadsheets and data frames do to labels: 12.0 is 12, and a date has no midnight."""
+    """Undo what spreadsheets and data frames do to labels: 12.0 and '12 are 12; a date has no midnight."""
     text = unicodedata.normalize("NFC", " ".join(text.split()))
+    if kept_as_text := _KEPT_AS_TEXT.fullmatch(text):
+        text = kept_as_text[1] or kept_as_text[2] or ""
     match = re.fullmatch(r"(\d+)\.0+|(\d{4}-\d\d-\d\d) 00:00:00", text)
     return (match[1] or match[2]) if match else text
 
@@ -72,6 +76,12 @@ def read_label_list(table: Table, role: str) -> list[str]:
     return [labels[code] for code in codes]
 
 
+def rows_by_code(codes: Codes) -> list[Codes]:
+    """The rows that share each code, in the file's order."""
+    order = np.argsort(codes, kind="stable").astype(np.int32)
+    return [rows for rows in np.split(order, np.cumsum(np.bincount(codes))) if len(rows)]
+
+
 def read_lessons(table: Table) -> tuple[Codes, list[str]]:
     """Shou et al. name a lesson by its day and its class period."""
     if "lesson" in table or not ("day" in table and "period" in table):
@@ -94,7 +104,8 @@ def combine(
     """Each row's index into the list of those pairs of labels that occur."""
     (first_codes, first_labels), (second_codes, second_labels) = first, second
     base = len(second_labels)
-    numbers = first_codes.astype(np.int64) * base + second_codes
+    numbers = first_codes * np.int64(base)
+    numbers += second_codes
     present = np.unique(numbers)
     pairs = [(first_labels[number // base], second_labels[number % base]) for number in present]
     return np.searchsorted(present, numbers).astype(np.int32), pairs

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import dropwhile, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from analytics.readers.camera import _boxes, _seconds
 from analytics.readers.labels import read_labels
 from analytics.readers.numbers import read_numbers, read_required_numbers
 from analytics.readers.options import ReadOptions
-from analytics.readers.rows import HEADER_SEARCH_ROWS, Rows, Sheet
+from analytics.readers.rows import ABOVE_HEADER, LeftOut, Rows, Sheet
 from analytics.readers.tables import Layout, Table, read_table, shortened
 from analytics.readers.times import TIME_HEADINGS
 from reid.research.labels import Labels
@@ -30,23 +29,24 @@ def _has_numbers(row: list[str]) -> bool:
 
 
 def _headed(sheet: Sheet, name: str) -> Sheet | None:
-    def body() -> Rows:
-        split = ((number, row[0].split() if len(row) == 1 else row) for number, row in sheet.rows())
-        return dropwhile(lambda row: not _has_numbers(row[1]), split)
+    def split() -> Rows:
+        return ((number, row[0].split() if len(row) == 1 else row) for number, row in sheet.rows())
 
-    wide = (row for _, row in islice(sheet.rows(), HEADER_SEARCH_ROWS) if sum(map(bool, row)) >= 6)
+    wide = (row for _, row in sheet.top() if sum(map(bool, row)) >= 6)
     header = next(wide, [])
     # Under a header, the columns may be in any order.
     if header and not _has_numbers(header):
         return None
-    if not (first := next(body(), (0, []))[1]):
+    top, first = next((row for row in split() if _has_numbers(row[1])), (0, []))
+    if not first:
         return None
     # With ten columns, the last three are a place in the world.
     known = _COLUMNS[: 7 if len("\t".join(first).split()) > len(_COLUMNS) else len(first)]
 
     def rows() -> Rows:
         yield 0, known + [""] * (len(first) - len(known))
-        yield from body()
+        for number, row in split():
+            yield number, LeftOut([ABOVE_HEADER]) if number < top and "".join(row).strip() else row
 
     return replace(sheet, rows=rows, columns={role: role for role in known})
 
@@ -78,7 +78,9 @@ def read_box_table(path: Path, name: str, companions: Mapping[str, Path]) -> Lab
         faults["boxes marked as ignored"] = read_numbers(table, "flag") == 0
     kept, dropped = table.drop(faults)
     if not kept.any():
-        raise InputError(f"{name}: every box is marked as ignored, by a 0 in the seventh column.")
+        raise table.nothing_left(
+            "box of a person", dropped, "A 0 in the seventh column marks a box as ignored."
+        )
     people, roles, tones = (
         np.array([clean(label) for label in labels], object)[codes][kept]
         for role, clean in zip(HEADINGS, (cleaned, str.casefold, tone_of), strict=True)

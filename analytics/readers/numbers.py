@@ -87,10 +87,14 @@ def _parse(cell: str, is_decimal: Callable[[str], bool | None]) -> float:
 
 def _is_decimal_mark(table: Table, mark: str, metres_per_unit: float | None) -> bool | None:
     """Whether this table's 1.234 or 1,234 is a little over one. None if nothing tells."""
-    if table.never_groups_thousands or (mark == "." and not table.delimiter):  # or a workbook's own numbers
+    if table.never_groups_thousands or (
+        mark == "." and not table.sheet.delimiter
+    ):  # or a workbook's own numbers
         return True
     other_is_decimal = _shows_decimals(table, "," if mark == "." else ".")
-    if (mark == "." and table.delimiter != ";" and not other_is_decimal) or _shows_decimals(table, mark):
+    if (mark == "." and table.sheet.delimiter != ";" and not other_is_decimal) or _shows_decimals(
+        table, mark
+    ):
         return True
     if other_is_decimal:
         return False

@@ -4,18 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import PurePath
+from pathlib import PurePath, PureWindowsPath
 
 import numpy as np
 
 from analytics.errors import InputError, MissingAnswer
 from analytics.readers import boris, datavyu, elan
-from analytics.readers.labels import LESSON_HEADINGS, clean_label, label_key, listed, read_lessons
-from analytics.readers.numbers import MISSING
+from analytics.readers.dates import HOUR
+from analytics.readers.labels import LESSON_HEADINGS, Codes, label_key, listed, read_labels, read_lessons
+from analytics.readers.name_lists import read_name_lists
 from analytics.readers.options import ReadOptions
 from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
-from analytics.readers.times import TIME_HEADINGS, Clock, read_times
+from analytics.readers.times import TIME_HEADINGS, Clock, check_unit, read_times
 from analytics.scoring import Observation
 
 LAYOUT = Layout(
@@ -25,17 +25,19 @@ LAYOUT = Layout(
         "time": ("start", "starttime", "begin", "begintime", "onset", *TIME_HEADINGS),
         "end": ("end", "endtime", "stop", "stoptime", "offset"),
         "date": ("date",),
+        "zone": ("timezone", "tz"),
         "students": ("students", "student", "studentids", "studentid", "pupils", "subject", "subjects"),
         "event": ("event", "code", "behavior", "behaviour"),
         **boris.HEADINGS,
+        "file": ("filepath", "file", "filename", "opf", "opffile", "sourcefile"),
+        "cell": (),
     },
     required=("time",),
-    conversions=(datavyu.flat_export, elan.headed_export),
+    conversions=(boris.export, datavyu.flat_export, elan.headed_export),
     headerless=elan.bare_export,
 )
 _SHOUS_VISITS = re.compile(r"talking to (an? )?(student|small group)", re.IGNORECASE)
 _READS_AS_VISIT = re.compile(rf"(teacher[\W_]*)?visit|{_SHOUS_VISITS.pattern}", re.IGNORECASE)
-_NOBODY = MISSING - {"na", "nan", "nat"} | {"no focal subject"}  # the first three are also names
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,21 @@ def read_observations(path: FilePath, options: ReadOptions, *, name: str | None 
     if not is_boris:
         _check_columns(table)
     table.require_rows()
-    lesson_of, lessons = boris.read_lessons(table) if is_boris else read_lessons(table)
+    is_coded = is_boris or bool(table.sheet.columns)
+    lesson_of, lessons = _read_lessons(table, "observation" if is_boris else "file" * is_coded)
     times, clock = read_times(table, [role for role in ("time", "end") if role in table], options, lesson_of)
+    if clock.kind == "seconds":
+        check_unit(table, times[0], lesson_of, longest_step=10 * HOUR)
     starts, ends = times[0], np.where(np.isnan(times[-1]), times[0], times[-1])
     if (ends < starts).any():
         raise InputError(
             f"{table.place('end', int((ends < starts).argmax()))}, before the start. Correct it."
         )
     faults = {"no time": np.isnan(starts)}
+    if "cell" in table:
+        firsts: dict[tuple[int, str], int] = {}
+        cells = enumerate(zip(lesson_of.tolist(), table.columns["cell"], strict=True))
+        faults["a repeat of a cell"] = np.array([firsts.setdefault(cell, row) != row for row, cell in cells])
     is_stop = np.zeros(len(table), bool)
     if is_boris:
         is_stop, faults["a STOP and no START"] = boris.pair_rows(table, lesson_of, starts, ends)
@@ -73,10 +82,12 @@ def read_observations(path: FilePath, options: ReadOptions, *, name: str | None 
     # Interaction Geography Slicer names a file of one code after that code.
     events = _cells(table, "event", "" if "students" in table else PurePath(table.name).stem)
     roles = boris.student_roles(table) if is_boris and "students" not in options.columns else ["students"]
-    split = cache(lambda cell: _split_students(cell, at_commas=is_boris))
-    named = {role: list(map(split, _cells(table, role, ""))) for role in roles}
+    named = {
+        role: read_name_lists(_cells(table, role, ""), options.is_student, at_commas=is_boris)
+        for role in roles
+    }
     naming = [event for event, *students in zip(events, *named.values(), strict=True) if any(students)]
-    kinds = _tell_visits(table, list(dict.fromkeys(naming)), options, is_coded=is_boris or table.is_converted)
+    kinds = _tell_visits(table, list(dict.fromkeys(naming)), options, is_coded=is_coded)
     is_visit = [kinds.get(event, False) for event in events]
     students = named[boris.choose_role(table, named, is_visit) if len(roles) > 1 else roles[0]]
 
@@ -89,10 +100,21 @@ def read_observations(path: FilePath, options: ReadOptions, *, name: str | None 
             )
         )
     if not observations:
-        raise InputError(f"{table.name}: the {table.columns['time'].heading} column is empty. Fill it in.")
+        raise table.nothing_left("usable observation", dropped, "Fill in the times.")
     for rows in observations.values():
         rows.sort(key=lambda observation: observation.start)
     return ObservationLog(dict(observations), clock.is_absolute, dropped, clock, kinds)
+
+
+def _read_lessons(table: Table, joined_by: str) -> tuple[Codes, list[str]]:
+    """Several observations or files in one export are lessons. A lone one's name need not be a lesson's."""
+    codes, names = read_labels(table, joined_by)
+    if len(names) == 1 or "lesson" in table:
+        return read_lessons(table)
+    stems = [
+        re.sub(r"\.(eaf|opf|csv)$", "", PureWindowsPath(name).name, flags=re.IGNORECASE) for name in names
+    ]
+    return codes, stems if joined_by == "file" and len(set(map(label_key, stems))) == len(names) else names
 
 
 def _tell_visits(
@@ -133,12 +155,3 @@ def _check_columns(table: Table) -> None:
 
 def _cells(table: Table, role: str, default: str) -> list[str]:
     return list(table.columns[role]) if role in table else [default] * len(table)
-
-
-def _split_students(cell: str, *, at_commas: bool) -> tuple[str, ...]:
-    parts = re.split(r"[;|\n]|,(?=\S)" if at_commas else r"[;|\n]", cell)
-    # "Okafor, Ada" is one student, but "12, 13" and "S1 S2" are two.
-    if re.fullmatch(r"[^\W\d]*\d+(?:[,\s]+[^\W\d]*\d+)+", cell):
-        parts = re.split(r"[,\s]+", cell)
-    labels = {label_key(part): clean_label(part) for part in parts if part.strip().casefold() not in _NOBODY}
-    return tuple(labels.values())

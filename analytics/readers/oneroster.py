@@ -1,6 +1,7 @@
 """A OneRoster 1.1 or 1.2 zip. Roles come from the enrolments, which have them in both versions."""
 
 import datetime
+import re
 import shutil
 import tempfile
 import zipfile
@@ -11,12 +12,14 @@ from pathlib import Path, PurePosixPath
 from analytics.errors import InputError
 from analytics.readers.options import ReadOptions
 from analytics.readers.pupils import LIMIT, Pupil, cells, read_pupils
-from analytics.readers.rosters import MEMBERSHIP_HEADINGS, ROSTER, Roster, checked, read_memberships
+from analytics.readers.rosters import MEMBERSHIP_HEADINGS, ROSTER, Membership, checked, read_memberships
+from analytics.readers.rows import Accounted
 from analytics.readers.sheets import MAX_UNPACKED_BYTES
 from analytics.readers.tables import FilePath, Layout, Table, read_table
 
 MOST_TABLE_BYTES = 64 * 2**20
 _LIMIT = LIMIT._replace(remedy="Export one school.")
+_DELTA = re.compile(rb"file\.(users|classes|enrollments)\W+delta", re.IGNORECASE)
 _LAYOUTS = {
     "users.csv": replace(ROSTER, kind="OneRoster's users.csv", required=("oneroster", "name")),
     "classes.csv": Layout(
@@ -38,7 +41,7 @@ def is_oneroster(path: FilePath) -> bool:
         return False
 
 
-def read_oneroster(path: FilePath, options: ReadOptions, *, name: str) -> Roster:
+def read_oneroster(path: FilePath, options: ReadOptions, *, name: str) -> Accounted[tuple[Pupil, Membership]]:
     users, classes, enrolments = _tables(path, options, name)
     people: dict[str, tuple[Pupil | None, bool]] = {
         key: (pupil, membership.has_left)
@@ -70,7 +73,20 @@ def read_oneroster(path: FilePath, options: ReadOptions, *, name: str) -> Roster
             ends_on=membership.ends_on and membership.ends_on - datetime.timedelta(days=1),
         )
         roster.append((replace(pupil, class_name=(titles[class_id] or class_id)[:100]), membership))
-    return checked(roster, name)
+    enrolments.require_rows()
+    enrolled = set(cells(enrolments, "userSourcedId"))
+    _kept, unused = users.drop({"no enrolment": [key not in enrolled for key in cells(users, "oneroster")]})
+    by_file = {users.name: unused, classes.name: classes.dropped, enrolments.name: enrolments.dropped}
+    dropped = {f"{reason} in {file}": rows for file, own in by_file.items() for reason, rows in own.items()}
+    return Accounted(checked(roster), dropped)
+
+
+def _is_delta(archive: zipfile.ZipFile) -> bool:
+    for entry in archive.namelist():
+        if PurePosixPath(entry).name.casefold() == "manifest.csv":
+            with archive.open(entry) as manifest:
+                return bool(_DELTA.search(manifest.read(100_000)))
+    return False
 
 
 def _tables(path: FilePath, options: ReadOptions, name: str) -> list[Table]:
@@ -85,6 +101,10 @@ def _tables(path: FilePath, options: ReadOptions, name: str) -> list[Table]:
             if archive.getinfo(found[0]).file_size > MOST_TABLE_BYTES:
                 raise InputError(f"{wanted} is over the limit of 64 MB for a roster. Export one school.")
             try:
+                if _is_delta(archive):
+                    raise InputError(
+                        f"{name} is a delta export, with only those who changed. Make a bulk export."
+                    )
                 with archive.open(found[0]) as packed, Path(folder, wanted).open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
             except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:

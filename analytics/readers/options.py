@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -26,6 +26,8 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     # The events of an observation log that are visits.
     visit_events: Sequence[str] | None = None
+    # Whether a label means someone in the lesson. It tells “Ada, Ben” from “Okafor, Ada”.
+    is_student: Callable[[str], bool] = frozenset().__contains__
 
     def __post_init__(self) -> None:
         scale = self.metres_per_unit

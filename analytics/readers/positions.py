@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from analytics.errors import InputError
+from analytics.errors import InputError, MissingAnswer
 from analytics.facing import calibrated
 from analytics.readers.coordinates import COORDINATE_HEADINGS, read_xy
 from analytics.readers.labels import (
@@ -15,11 +15,13 @@ from analytics.readers.labels import (
     read_labels,
     read_lessons,
     read_periods,
+    rows_by_code,
 )
 from analytics.readers.numbers import read_numbers
 from analytics.readers.options import UNITS, ReadOptions
+from analytics.readers.path_faults import lost_readings, step_back
 from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
-from analytics.readers.times import TIME_HEADINGS, Clock, read_times
+from analytics.readers.times import TIME_HEADINGS, Clock, check_unit, read_times
 from analytics.tracks import Floats, Track
 
 _PERSON_HEADINGS = ("person", "personid", "tagid", "tag", "tracker", "trackerid", "name", "student")
@@ -31,13 +33,17 @@ LAYOUT = Layout(
         "person": (*_PERSON_HEADINGS, "studentid", "participant", "teacher", "deviceid", "device", "id"),
         "time": TIME_HEADINGS,
         "date": ("date",),
-        "success": ("success",),
+        "zone": ("timezone", "tz"),
+        "success": ("success", "valid", "isvalid"),
         "yaw": ("yaw", "orientationyaw", "dataorientationyaw", "heading", "rotation"),
         "facing": ("facing",),
     },
     required=("time", "x", "y"),
 )
 _VIDEO_HEADINGS = {"tracklet", "confidence", "left", "top", "width", "height"}
+# What loggers write for both x and y when they have no position.
+_PLACEHOLDERS = (0, 999, 9999, 99999, 32767, 32768, 65535)
+_LONGEST_STEP_SECONDS = 100
 
 
 @dataclass(frozen=True)
@@ -59,44 +65,52 @@ def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = N
     table = read_table(path, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     is_from_video = {heading.casefold() for heading in table.other_headings} >= _VIDEO_HEADINGS
     if is_from_video and not len(table):
-        return PositionLog({}, is_absolute=False)
+        return PositionLog({}, is_absolute=False, dropped=table.dropped)
     table.require_rows()
     if _id_numbers_rows(table):
         del table.columns["person"]
 
     lessons = read_lessons(table)
     series, keys = combine(lessons, read_labels(table, "person"))
+    periods = read_periods(table, *lessons)
+    del lessons
     if len(keys) > MAX_LABELS:
         raise InputError(f"{table.name} is over the limit of {MAX_LABELS:,} tracks. Split it by lesson.")
     is_moodoo = (table.key("lesson"), table.key("person")) == ("session", "tracker")
     (times,), clock = read_times(table, ["time"], options, series, usually_day_first=is_moodoo or None)
+    if clock.kind in ("seconds", "unix"):
+        check_unit(table, times, series, longest_step=_LONGEST_STEP_SECONDS)
     if "date" in table and clock.kind != "date":
         table.other_headings.append(table.columns["date"].heading)
     xy, scale = _read_points(table, options, is_from_video, [person for _, person in keys])
 
     is_nobody = np.array([not person for _, person in keys])
+    is_failed, is_suspect = _failed(table, xy, scale)
     faults = {
-        "a failed reading": _failed(table, xy),
+        "a failed reading": is_failed,
         "no person": is_nobody[series] & (is_from_video or not is_nobody.all()),
         "no time": np.isnan(times),
         "no x or y": np.isnan(xy).any(axis=1),
     }
+    (kept, _dropped), rows_of = table.drop(faults), rows_by_code(series)
+    for rows in (own[kept[own]] for own in rows_of):
+        if is_suspect[rows].any():
+            is_failed[rows] = lost_readings(times[rows], xy[rows], is_suspect[rows])
     kept, dropped = table.drop(faults)
     if not kept.any() and not (is_from_video and is_nobody.all()):
-        causes = ", ".join(f"{each.rows:,} with {reason}" for reason, each in dropped.items())
         remedy = "Track the video again with floor points." if is_from_video else "Export it again."
-        raise InputError(f"{table.name} has no usable position. Of its rows, there are {causes}. {remedy}")
+        raise table.nothing_left("usable position", dropped, remedy)
 
-    periods, is_raw_yaw = read_periods(table, *lessons), "yaw" in table and "facing" not in table
+    is_raw_yaw = "yaw" in table and "facing" not in table
     angles = _read_angles(table, "yaw" if is_raw_yaw else "facing")
-    table.columns.clear()  # frees the text before the tracks are built
-    rows = np.flatnonzero(kept)
-    rows = rows[np.argsort(series[rows], kind="stable")]
-    tracks = {
-        keys[series[own[0]]]: _track(table, times[own], xy[own], None if angles is None else angles[own])
-        for own in np.split(rows, np.flatnonzero(np.diff(series[rows])) + 1)
-        if len(own)
-    }
+    tracks = {}
+    for rows in filter(len, (own[kept[own]] for own in rows_of)):
+        own_times, own_xy = times[rows], xy[rows]
+        if (index := step_back(own_times, own_xy)) is not None:
+            raise _two_places_at_once(table, int(rows[index]), clock)
+        tracks[keys[series[rows[0]]]] = _track(
+            table, own_times, own_xy, None if angles is None else angles[rows]
+        )
     if is_raw_yaw:
         tracks = {key: calibrated(track) for key, track in tracks.items()}
     return PositionLog(tracks, clock.is_absolute, dropped, clock, scale, periods)
@@ -110,8 +124,8 @@ def _read_angles(table: Table, role: str) -> Floats | None:
         angles = read_numbers(table, role, metres_per_unit=1)
     except InputError:
         return None
-    in_degrees = table.columns[role].unit.startswith(("deg", "°")) or (np.abs(angles) > 7).any()
-    return np.radians(angles) if in_degrees else angles
+    in_degrees = table.columns[role].unit.startswith(("deg", "°")) or ((angles > 7) | (angles < -7)).any()
+    return np.radians(angles, out=angles) if in_degrees else angles
 
 
 def _id_numbers_rows(table: Table) -> bool:
@@ -137,15 +151,32 @@ def _read_points(
     )
 
 
-def _failed(table: Table, xy: Floats) -> np.ndarray:
-    failed = np.zeros(len(table), bool)
+def _failed(table: Table, xy: Floats, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """The readings that failed, and those at a place that may stand for none."""
+    failed, suspect = np.zeros(len(table), bool), np.zeros(len(table), bool)
     if "success" in table:
         codes, labels = read_labels(table, "success")
-        failed |= np.array([label.casefold() in ("false", "0", "no") for label in labels])[codes]
-    at_origin = (xy == 0).all(axis=1)
-    if "z" in table and at_origin.any():
-        failed |= at_origin & (read_numbers(table, "z", metres_per_unit=1) == 0)
-    return failed
+        failed |= np.array([label.casefold() in ("false", "0", "no", "failed") for label in labels])[codes]
+    is_diagonal = xy[:, 0] == xy[:, 1]
+    suspect[is_diagonal] = np.isin(np.abs(xy[is_diagonal, 0]), np.multiply(_PLACEHOLDERS, scale))
+    if "z" in table and (at_origin := suspect & (xy[:, 0] == 0)).any():
+        z = read_numbers(table, "z", metres_per_unit=1)
+        failed |= at_origin & (z == 0)
+        suspect &= ~at_origin | np.isnan(z)
+    return failed, suspect
+
+
+def _two_places_at_once(table: Table, index: int, clock: Clock) -> MissingAnswer:
+    cause = (
+        f"{table.place('time', index)}, where time steps back. The rows before and after it put one "
+        "person in two places at once."
+    )
+    remedy = "Correct the times, split the file at that row, or give a lesson or person column."
+    if clock.kind == "date":
+        return MissingAnswer(
+            f"{cause} {remedy} If daylight saving ended then, give the time zone.", "time_zone"
+        )
+    return MissingAnswer(f"{cause} A logger that restarts does this. {remedy}", "columns")
 
 
 def _track(table: Table, times: Floats, xy: Floats, facing: Floats | None) -> Track:

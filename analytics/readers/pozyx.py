@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, TextIO
 
 from analytics.errors import InputError
@@ -11,23 +11,27 @@ HEADER = ["tagId", "timestamp", "x (mm)", "y (mm)", "z (mm)", "yaw (rad)", "succ
 
 # Messages come bare, in one list a line, or in one list for the whole file.
 _BETWEEN_MESSAGES = re.compile(r"[\s\[\],]*")
-_LONGEST_MESSAGE = 10_000
+_LONGEST_MESSAGE = 1_000_000
+_LONGEST_CUT_MESSAGE = 10_000
 
 
-def rows(open_text: Callable[[], TextIO], name: str) -> Iterator[tuple[int, list[str]]]:
+def rows(file: TextIO, name: str) -> Iterator[tuple[int, list[str]]]:
     """The header, then each message with the line on which it starts."""
     yield 0, HEADER
-    with open_text() as file:
-        text = file.read()
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-    line, start, end = 1, 0, 0
-    while (gap := _BETWEEN_MESSAGES.match(text, end)) and gap.end() < len(text):
+    text, line, start, end, is_first = "", 1, 0, 0, True
+    while gap := _BETWEEN_MESSAGES.match(text, end):
         line += text.count("\n", start, gap.end())
         start = gap.end()
+        if len(text) - start < _LONGEST_MESSAGE and (more := file.read(4 * _LONGEST_MESSAGE)):
+            text, start, end = text[start:] + more, 0, 0
+            continue
+        if start == len(text):
+            return
         try:
             message, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            if end and len(text) - start < _LONGEST_MESSAGE and "\n" not in text[start:].strip():
+            if not is_first and len(text) - start < _LONGEST_CUT_MESSAGE and "\n" not in text[start:].strip():
                 # The logger was stopped in the middle of its last message.
                 yield line, ["", "", "", "", "", "", "false"]
                 return
@@ -37,12 +41,13 @@ def rows(open_text: Callable[[], TextIO], name: str) -> Iterator[tuple[int, list
                 f"{name}, line {line}: this is no Pozyx message, since it has no tagId. "
                 "Save other kinds of log as CSV."
             )
-        coordinates = _field(_field(message, "data"), "coordinates")
+        is_first, data = False, message.get("data")
+        coordinates = _field(data, "coordinates")
         cells = (
             message["tagId"],
             message.get("timestamp"),
             *(_field(coordinates, axis) for axis in "xyz"),
-            _field(_field(_field(message, "data"), "orientation"), "yaw"),
+            _field(_field(data, "orientation"), "yaw"),
             message.get("success"),
         )
         yield line, ["" if cell is None else str(cell) for cell in cells]

@@ -2,8 +2,9 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,15 +13,32 @@ from analytics.readers import dates
 from analytics.readers.labels import clean_label, label_key
 from analytics.readers.numbers import MISSING
 from analytics.readers.options import ReadOptions
+from analytics.readers.rows import Accounted
 from analytics.readers.sheets import RowLimit
-from analytics.readers.tables import Table
+from analytics.readers.tables import Table, shortened
 
 LIMIT = RowLimit(50_000, "Split it by year or class.")
 
+SUFFIX = re.compile(r"(?:jr|sr|jnr|snr|ii|iii|iv)\.?", re.IGNORECASE)
+
+_Item = TypeVar("_Item")
+_WHOSE = ("", "student", "students", "pupil", "pupils", "child", "childs", "legal", "preferred", "chosen")
+
+
+def _spellings(*headings: str) -> tuple[str, ...]:
+    return tuple(whose + heading for whose in _WHOSE for heading in headings)
+
+
 _NAME = ("name", "fullname", "studentname", "pupilname", "lastfirst", "student", "pupil", "child")
-_FIRST = ("firstname", "givenname", "forename", "first")
-_LAST = ("lastname", "familyname", "surname", "last")
-NAME_HEADINGS = (*_NAME, *_FIRST, *_LAST)
+_ANY_NAME = (*_NAME, *_spellings("fullname", "name"))
+_FIRST = _spellings("firstname", "givenname", "forename", "first", "firstnames", "givennames", "forenames")
+_LAST = _spellings("lastname", "familyname", "surname", "last")
+_PREFERRED = ("preferred", "chosen")
+_ANOTHERS_NAME = re.compile(
+    r"user|login|class|section|course|group|school|file|middle|nick"
+    r"|parent|guardian|carer|mother|father|contact|teacher|tutor"
+)
+NAME_HEADINGS = (*_ANY_NAME, *_FIRST, *_LAST)
 IDENTIFIER_HEADINGS = {
     "number": ("studentnumber", "sisuserid", "idnumber", "identifier", "studentid", "pupilid", "upn"),
     "email": ("email", "emailaddress", "studentemail"),
@@ -29,7 +47,7 @@ IDENTIFIER_HEADINGS = {
 }
 PUPIL_HEADINGS = {
     **IDENTIFIER_HEADINGS,
-    "whole_name": _NAME,
+    "whole_name": _ANY_NAME,
     "first": _FIRST,
     "last": _LAST,
     "code": ("code",),
@@ -53,11 +71,15 @@ class Pupil:
 
 def name_key(name: str) -> str:
     """Equal for "Okafor, Ada" and "ada okafor"."""
-    return " ".join(re.findall(r"\w+", label_key(_first_name_first(name)))) or name
+    return " ".join(re.findall(r"\w+", label_key(first_name_first(name)))) or name
 
 
 def cells(table: Table, role: str) -> list[str]:
     return [clean_label(cell) for cell in table.columns[role]] if role in table else [""] * len(table)
+
+
+def is_from_canvas(table: Table) -> bool:
+    return "id" in table and ("canvas" in table or table.key("class") == "section")
 
 
 def read_pupils(table: Table) -> list[Pupil | None]:
@@ -65,7 +87,7 @@ def read_pupils(table: Table) -> list[Pupil | None]:
     table.require_rows()
     if len(table) > LIMIT.rows:
         raise LIMIT.refusal(table.name)
-    is_canvas = "id" in table and ("canvas" in table or table.key("class") == "section")
+    is_canvas = is_from_canvas(table)
     systems = {role: role for role in IDENTIFIER_HEADINGS if role != "id"}
     if is_canvas or "number" not in table:
         systems["canvas" if is_canvas else "number"] = "id"
@@ -78,6 +100,8 @@ def read_pupils(table: Table) -> list[Pupil | None]:
         identifiers = {system: key for system, own in values.items() if (key := _identifier(own[index]))}
         if re.fullmatch(r"\d[.,]\d+e\+\d+", identifiers.get("number", "")):
             raise InputError(f"{place}: a spreadsheet has rounded the student number. Export the file again.")
+        if name.startswith('"') and name.count('"') == 1:
+            raise InputError(f"{place}: the name's quotation mark is never closed. Is the file cut off?")
         longest_id = max(identifiers.values(), key=len, default="")
         for (what, limit), text in zip(_LONGEST.items(), (name, code, class_name, longest_id), strict=True):
             if len(text) > limit:
@@ -88,6 +112,14 @@ def read_pupils(table: Table) -> list[Pupil | None]:
         is_nobody |= is_canvas and name.casefold() == _CANVAS_TEST_STUDENT
         pupils.append(None if is_nobody else Pupil(place, name, identifiers, code, class_name.strip("-")))
     return pupils
+
+
+def accounted(table: Table, pupils: Sequence[Pupil | None], items: Iterable[_Item]) -> Accounted[_Item]:
+    """`items` are made from the table's `pupils`."""
+    kept, dropped = table.drop({"no student": [pupil is None for pupil in pupils]})
+    if not kept.any():
+        raise table.nothing_left("students in it", dropped, "Export it again.")
+    return Accounted(items, dropped)
 
 
 def read_days(table: Table, roles: Sequence[str], options: ReadOptions) -> list[list[datetime.date | None]]:
@@ -124,15 +156,41 @@ def _identifier(cell: str) -> str:
 
 
 def _names(table: Table, is_canvas: bool) -> list[str]:
-    if "whole_name" in table and not ("first" in table and "last" in table):
-        is_last_first = is_canvas or table.key("whole_name") == "lastfirst"
-        return [_first_name_first(name) if is_last_first else name for name in cells(table, "whole_name")]
-    return [
-        f"{first} {last}".strip()
-        for first, last in zip(cells(table, "first"), cells(table, "last"), strict=True)
-    ]
+    """Beside one half of a name, a column called name holds either the other half or all of it."""
+    found = [role for role in ("whole_name", "first", "last") if role in table]
+    if found in (["first"], ["last"]):
+        _check_other_half(table, found[0])
+    heading = table.key("whole_name")
+    is_last_first = is_canvas or heading == "lastfirst"
+    # A preferred name need not be any part of the whole one.
+    may_be_half = (
+        heading.endswith("name") and "full" not in heading and not table.key("first").startswith(_PREFERRED)
+    )
+
+    def joined(whole: str, first: str, last: str) -> str:
+        if heading.startswith(_PREFERRED):
+            whole, first = "", first or whole
+        if not whole or (first and last):
+            return f"{first} {last}".strip()
+        if may_be_half and not set(name_key(first + last).split()) <= set(name_key(whole).split()):
+            return f"{first or whole} {last or whole}"
+        return first_name_first(whole) if is_last_first else whole
+
+    return list(map(joined, *(cells(table, role) for role in ("whole_name", "first", "last"))))
 
 
-def _first_name_first(name: str) -> str:
-    last, _comma, first = name.partition(",")
-    return f"{first.strip()} {last.strip()}".strip()
+def _check_other_half(table: Table, role: str) -> None:
+    for heading in table.other_headings:
+        if "name" in heading.casefold() and not _ANOTHERS_NAME.search(heading.casefold()):
+            other = "last name" if role == "first" else "first name"
+            raise InputError(
+                f"{table.name} has {shortened(table.columns[role].heading)} but no {other} column. "
+                f"If that is {shortened(heading)}, rename it to {other}. If not, delete it."
+            )
+
+
+def first_name_first(name: str) -> str:
+    """Turns “Holt, Ben, Jr.” into “Ben Holt, Jr.”"""
+    parts = [part.strip() for part in name.split(",")]
+    last, *first = [parts[0], *(part for part in parts[1:] if not SUFFIX.fullmatch(part))]
+    return ", ".join([" ".join([*first, last]).strip(), *filter(SUFFIX.fullmatch, parts[1:])])

@@ -11,6 +11,7 @@ from analytics.readers.coordinates import COORDINATE_HEADINGS, missing_unit, rea
 from analytics.readers.labels import LESSON_HEADINGS, read_label_list, read_lessons
 from analytics.readers.numbers import require_values
 from analytics.readers.options import UNITS, ReadOptions
+from analytics.readers.rows import Accounted
 from analytics.readers.sheets import RowLimit
 from analytics.readers.tables import FilePath, Layout, read_table
 
@@ -43,7 +44,7 @@ class Seat:
 
 def read_seats(
     path: FilePath, options: ReadOptions, *, name: str | None = None, likely_unit: float | None = None
-) -> list[Seat]:
+) -> Accounted[Seat]:
     """`likely_unit`, that of the positions, is tried if neither the file nor the options give one."""
     table = read_table(path, _LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     table.require_rows()
@@ -65,9 +66,11 @@ def read_seats(
     lesson_of, lessons = read_lessons(table)
     groups = read_label_list(table, "group")
     seats: dict[tuple[str, str], Seat] = {}
+    is_repeat = np.zeros(len(table), bool)
     for index in np.flatnonzero(is_seat).tolist():
         x, y = xy[index].tolist()
         seat = Seat(lessons[lesson_of[index]], students[index], x, y, groups[index])
+        is_repeat[index] = (seat.lesson, seat.student) in seats
         if seats.setdefault((seat.lesson, seat.student), seat) != seat:
             raise InputError(
                 f"{table.place('student', index)}, who already has another seat. "
@@ -75,7 +78,8 @@ def read_seats(
             )
     if is_guess and not _is_spaced_like_a_room(list(seats.values())):
         raise missing_unit(table)
-    return list(seats.values())
+    _kept, dropped = table.drop({"an object that is no seat": ~is_seat, "a repeat of a seat": is_repeat})
+    return Accounted(seats.values(), dropped)
 
 
 def _is_spaced_like_a_room(seats: list[Seat]) -> bool:

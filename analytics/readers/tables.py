@@ -1,29 +1,34 @@
 """The one table reader: finds the header, matches columns by name, and keeps their cells as text."""
 
 import re
+import tempfile
+import weakref
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from analytics.errors import InputError, MissingAnswer
 from analytics.readers import sheets
-from analytics.readers.rows import HEADER_SEARCH_ROWS, BrokenRow, Rows, Sheet, elapsed_seconds
+from analytics.readers.rows import ROWS_SHOWN, Dropped, LeftOut, Rows, Sheet, elapsed_seconds, left_out
 
 FilePath = str | PathLike[str]
 Conversion = Callable[[Sheet, str], Sheet | None]
 
 CELL_BREAK = "\0"
 _BLOCK_ROWS = 250  # small enough that the garbage collector seldom runs
-_UNIT = re.compile(r"(.+?)\s*(?:[(\[]\s*(?:in\s+)?(.*?)\s*[)\]]|[\s_/](mm|cm|m|ft|px|s|sec|seconds|ms|min))")
-_ROWS_SHOWN = 5
+_BYTES_IN_MEMORY = 4_000_000
+_BARE_UNITS = (
+    "mm|cm|m|ft|px|s|secs?|seconds|[mnuμ]s|[mnu]sec|(?:milli|micro|nano)(?:seconds|s)|mins?|minutes|utc"
+)
+_UNIT = re.compile(rf"(.+?)\s*(?:[(\[]\s*(?:in\s+)?(.*?)\s*[)\]]|[\s_/](?:in[\s_])?({_BARE_UNITS}))")
+_CAMEL_UNIT = re.compile(r"(?<=[a-z])(?=(?:M[sS]|N[sS]|Us|Millis|Micros|Nanos|Sec|UTC|Utc)[a-z]*$)")
 _MOST_COLUMNS_SHOWN = 100
-_TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,6 @@ class Layout:
     limit: sheets.RowLimit = field(default_factory=sheets.RowLimit)
 
 
-class Dropped(NamedTuple):
-    rows: int
-    first_numbers: list[int]
-
-
 @dataclass(frozen=True)
 class Outline:
     """What a user needs to say which column is which. `found` holds the heading of each role."""
@@ -55,12 +55,24 @@ class Outline:
     first_rows: list[list[str]]
 
 
-@dataclass
 class Column:
-    """Cells are joined into blocks: ten million separate strings would take ten times the memory."""
+    """Cells are joined into blocks, and a long column's are kept in a temporary file."""
 
-    heading: str
-    blocks: list[str] = field(default_factory=list)
+    def __init__(self, heading: str) -> None:
+        self.heading = heading
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
+        self._ends = array("q", [0])
+        weakref.finalize(self, self._file.close)
+
+    def add_block(self, block: str) -> None:
+        self._file.seek(self._ends[-1])
+        self._ends.append(self._ends[-1] + self._file.write(block.encode(errors="replace")))
+
+    @property
+    def blocks(self) -> Iterator[str]:
+        for start, end in pairwise(self._ends):
+            self._file.seek(start)
+            yield self._file.read(end - start).decode()
 
     @property
     def key(self) -> str:
@@ -76,12 +88,14 @@ class Column:
 
 @dataclass
 class Table:
+    """`dropped` holds the rows that are no part of it, such as a title."""
+
     name: str
     columns: dict[str, Column]
     other_headings: list[str]
-    delimiter: str
-    row_numbers: "array[int]"
-    is_converted: bool
+    sheet: Sheet
+    row_numbers: "array[int]" = field(default_factory=lambda: array("i"))
+    dropped: dict[str, Dropped] = field(default_factory=dict)
     never_groups_thousands: bool = False
 
     def __len__(self) -> int:
@@ -101,28 +115,54 @@ class Table:
         value = f"“{shortened(cell)}”" if cell else "empty"
         return f"{self.name}, row {self.row_numbers[index]}: {shortened(column.heading)} is {value}"
 
-    def drop(self, faults: Mapping[str, np.ndarray]) -> tuple[np.ndarray, dict[str, Dropped]]:
-        """Which rows have none of the faults, and the others under the first that they have."""
-        kept, dropped = np.ones(len(self), bool), {}
+    def fill(self, header: "Header", columns: Mapping[int, Column], limit: sheets.RowLimit) -> None:
+        """Reads the rows into `columns`, which go by their place in the header."""
+        rows = self._without_left_out(self.sheet.body(header.number, header.cells, self.name))
+        while block := list(islice(rows, _BLOCK_ROWS)):
+            self.row_numbers.extend([number for number, _ in block])
+            if len(self) > limit.rows:
+                raise limit.refusal(self.name)
+            for at, column in columns.items():
+                cells = CELL_BREAK.join([row[at].strip() for _, row in block])
+                if cells.count(CELL_BREAK) != len(block) - 1:
+                    raise sheets.not_a_table(self.name)
+                column.add_block(cells)
+
+    def _without_left_out(self, rows: Rows) -> Rows:
+        for number, row in rows:
+            if type(row) is LeftOut:
+                count, first = self.dropped.get(row[0], (0, []))
+                self.dropped[row[0]] = Dropped(count + 1, [*first, number][:ROWS_SHOWN])
+            else:
+                yield number, row
+
+    def drop(self, faults: Mapping[str, ArrayLike]) -> tuple[np.ndarray, dict[str, Dropped]]:
+        """Which rows have none of the faults, and all that the file has besides, each under one reason."""
+        kept, dropped = np.ones(len(self), bool), dict(self.dropped)
         for reason, is_faulty in faults.items():
-            if len(rows := np.flatnonzero(is_faulty & kept)):
-                dropped[reason] = Dropped(len(rows), [self.row_numbers[row] for row in rows[:_ROWS_SHOWN]])
-            kept &= ~is_faulty
+            if len(rows := np.flatnonzero(np.asarray(is_faulty, bool) & kept)):
+                dropped[reason] = Dropped(len(rows), [self.row_numbers[row] for row in rows[:ROWS_SHOWN]])
+                kept[rows] = False
         return kept, dropped
+
+    def nothing_left(self, what: str, dropped: Mapping[str, Dropped], remedy: str) -> InputError:
+        return InputError(f"{self.name} has no {what}. It has {'; '.join(left_out(dropped))}. {remedy}")
 
     def require_rows(self) -> None:
         if not len(self):
-            raise InputError(f"{self.name} is empty: it has a header but no rows. Export it again.")
+            others = f" It has only {'; '.join(left_out(self.dropped))}." if self.dropped else ""
+            raise InputError(f"{self.name} is empty: it has a header but no rows.{others} Export it again.")
 
 
 def outline_table(path: FilePath, layout: Layout, *, name: str, code_page: str) -> Outline:
     header = find_header(sheets.open_sheets(Path(path), name, code_page, layout.limit), layout, name, {})
     shown = [at for at, cell in enumerate(header.cells) if 0 < len(cell.strip()) <= 100][:_MOST_COLUMNS_SHOWN]
-    below = (row for number, row in header.sheet.rows() if number > header.number and "".join(row).strip())
+    rows = (row for number, row in header.sheet.rows() if number > header.number and type(row) is not LeftOut)
+    below = (row for row in rows if "".join(row).strip())
     return Outline(
         [header.cells[at].strip() for at in shown],
         {role: header.cells[at].strip() for role, at in header.roles.items()},
-        [[shortened(row[at]) if at < len(row) else "" for at in shown] for row in islice(below, _ROWS_SHOWN)],
+        [[shortened(row[at]) if at < len(row) else "" for at in shown] for row in islice(below, ROWS_SHOWN)],
     )
 
 
@@ -134,7 +174,7 @@ def read_table(
     code_page: str,
     columns: Mapping[str, str] | None = None,
 ) -> Table:
-    """`columns` gives the headings of roles that are not to be found by name."""
+    """`columns` gives the headings of roles that are not to be found by name. One may add a unit."""
     name, columns = name or str(path), columns or {}
     if unknown := [role for role in columns if role not in layout.headings]:
         raise InputError(f"{layout.kind} has no column for “{shortened(unknown[0])}”.")
@@ -147,44 +187,35 @@ def read_table(
             f"{layout.kind} needs a header with {', '.join(layout.required)}; this row has: {found}.",
             "columns",
         )
-    keys = [split_heading(cell)[0] for cell in header.cells]
-    for index in header.roles.values():
-        if keys.count(keys[index]) > 1:
-            raise InputError(
-                f"{name}, row {header.number}: two columns are named {shortened(header.cells[index])}. "
-                "Rename or delete one."
-            )
-    table = Table(
-        name,
-        {role: Column(header.cells[index].strip()) for role, index in header.roles.items()},
-        [
-            cell.strip()
-            for at, cell in enumerate(header.cells)
-            if keys[at] and at not in header.roles.values()
-        ],
-        header.sheet.delimiter,
-        array("i"),
-        is_converted=bool(header.sheet.columns),
-    )
-    rows = data_rows(header, name)
-    while block := list(islice(rows, _BLOCK_ROWS)):
-        table.row_numbers.extend([number for number, _ in block])
-        if len(table) > layout.limit.rows:
-            raise layout.limit.refusal(name)
-        for role, index in header.roles.items():
-            cells = CELL_BREAK.join([row[index].strip() for _, row in block])
-            if cells.count(CELL_BREAK) != len(block) - 1:
-                raise sheets.not_a_table(name)
-            table.columns[role].blocks.append(cells)
+    given = {**header.sheet.columns, **columns}
+    for role, at in header.roles.items():
+        same = _spelt if role in given else _key
+        if list(map(same, header.cells)).count(same(header.cells[at])) > 1:
+            raise header.named_twice(at, name)
+    found = {at: Column(header.cells[at].strip()) for at in header.roles.values()}
+    for role, heading in columns.items():
+        if heading and _spelt(heading) != _spelt(found[header.roles[role]].heading):
+            found[header.roles[role]].heading = heading
+    others = [cell.strip() for at, cell in enumerate(header.cells) if _key(cell) and at not in found]
+    table = Table(name, {role: found[at] for role, at in header.roles.items()}, others, header.sheet)
+    table.fill(header, found, layout.limit)
     return table
 
 
 def split_heading(heading: str) -> tuple[str, str]:
     """("chosenx", "mm") for "Chosen_X (mm)"."""
-    text = heading.strip().casefold()[:100]
+    text = _spelt(_CAMEL_UNIT.sub(" ", heading.strip()[:100]))
     match = _UNIT.fullmatch(text)
     name, unit = (match[1], match[2] or match[3] or "") if match else (text, "")
     return re.sub(r"[\W_]", "", name), unit
+
+
+def _key(heading: str) -> str:
+    return split_heading(heading)[0]
+
+
+def _spelt(heading: str) -> str:
+    return heading.strip().casefold()
 
 
 def shortened(text: str) -> str:
@@ -193,15 +224,21 @@ def shortened(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     sheet: Sheet
     number: int
     cells: list[str]
     roles: dict[str, int]
     missing: list[str]
 
+    def named_twice(self, at: int, name: str) -> InputError:
+        heading = shortened(self.cells[at].strip())
+        return InputError(
+            f"{name}, row {self.number}: two columns are named {heading}. Rename or delete one."
+        )
 
-def find_header(candidates: list[Sheet], layout: Layout, name: str, columns: Mapping[str, str]) -> _Header:
+
+def find_header(candidates: list[Sheet], layout: Layout, name: str, columns: Mapping[str, str]) -> Header:
     """The row, under any delimiter or on any sheet, that names the most of the layout's columns."""
     converted = _converted(candidates, layout.conversions, name)
     headers = _headers(converted or candidates, layout, columns)
@@ -231,51 +268,32 @@ def _converted(candidates: list[Sheet], conversions: Sequence[Conversion], name:
     ]
 
 
-def _headers(candidates: list[Sheet], layout: Layout, columns: Mapping[str, str]) -> list[_Header]:
+def _headers(candidates: list[Sheet], layout: Layout, columns: Mapping[str, str]) -> list[Header]:
     return [
         _as_header(sheet, number, cells, layout, columns)
         for sheet in candidates
-        for number, cells in islice(sheet.rows(), 1 if sheet.columns else HEADER_SEARCH_ROWS)
-        if "".join(cells).strip() and not isinstance(cells, BrokenRow)
+        for number, cells in sheet.top()
+        if "".join(cells).strip()
     ]
 
 
 def _as_header(
     sheet: Sheet, number: int, cells: list[str], layout: Layout, columns: Mapping[str, str]
-) -> _Header:
-    spelt = [cell.strip().casefold() for cell in cells]
-    given = {role: heading.strip().casefold() for role, heading in {**sheet.columns, **columns}.items()}
-    given = {role: heading for role, heading in given.items() if role in layout.headings}
-    roles = {role: spelt.index(heading) for role, heading in given.items() if heading and heading in spelt}
-    keys = ["" if at in roles.values() else split_heading(cell)[0] for at, cell in enumerate(cells)]
+) -> Header:
+    spelt = list(map(_spelt, cells))
+    given = {
+        role: _spelt(heading)
+        for role, heading in {**sheet.columns, **columns}.items()
+        if role in layout.headings
+    }
+    roles = {}
+    for role, heading in given.items():
+        without_unit = heading.rpartition("(")[0].strip()
+        if found := [spelt.index(each) for each in (heading, without_unit) if each and each in spelt]:
+            roles[role] = found[0]
+    keys = ["" if at in roles.values() else _key(cell) for at, cell in enumerate(cells)]
     for role, headings in layout.headings.items():
         if role not in given and (found := [keys.index(heading) for heading in headings if heading in keys]):
             roles[role] = found[0]
     needed = dict.fromkeys([*layout.required, *(role for role, heading in given.items() if heading)])
-    return _Header(sheet, number, cells, roles, [role for role in needed if role not in roles])
-
-
-def data_rows(header: _Header, name: str) -> Rows:
-    """Rows as wide as the header, less blank ones, repeats of the header and a last row of totals."""
-    width = len(header.cells)
-    previous = None
-    for number, row in header.sheet.rows():
-        if number <= header.number or row == header.cells or not "".join(row).strip():
-            continue
-        if isinstance(row, BrokenRow):
-            raise InputError(
-                f"{name}, row {number}: a quotation mark is out of place or a cell is too long ({row[0]}). "
-                "Mend or delete the row."
-            )
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise InputError(
-                    f"{name}, row {number}: it has {len(row)} cells, but the header has {width}. "
-                    f"Put quotation marks around any cell that holds a “{header.sheet.delimiter}”."
-                )
-            row += [""] * (width - len(row))
-        if previous:
-            yield previous
-        previous = number, row
-    if previous and next(cell for cell in previous[1] if cell.strip()).strip(" :").casefold() not in _TOTALS:
-        yield previous
+    return Header(sheet, number, cells, roles, [role for role in needed if role not in roles])

@@ -52,7 +52,7 @@ class RecordsPlan(Plan):
         self._changes = Changes(self._stored().filter(lesson__in={place.lesson for place in said}), said)
         self._changes.mark_silences(self._in_log())
         self.changes = wording.changes(self._changes, self._timetable.own, len(self._people.to_remember))
-        self.notes = wording.notes(self.left_out, list(self._contradicting.values()))
+        self.notes = wording.notes(self.left_out, list(self._contradicting.values()), file.is_partial)
 
     @property
     def digest(self) -> str:
@@ -89,8 +89,8 @@ class RecordsPlan(Plan):
             if lesson and account in self._people.formerly:
                 said.setdefault(Place(lesson, self._people.formerly[account], key), None)
             if not student or not lesson or (lesson, student) not in self._is_absent:
-                if entry.took_part is not None:
-                    self.left_out[self._why_not(entry, account, lesson)] += 1
+                is_empty = entry.took_part is None
+                self.left_out["no_value" if is_empty else self._why_not(entry, account, lesson)] += 1
                 continue
             place, content = Place(lesson, student, key), self._content(entry, chosen or activity)
             if not content:
@@ -149,7 +149,9 @@ class RecordsPlan(Plan):
         return "untimed" if untimed else "outside"
 
     def _in_log(self) -> dict[int, list[int]]:
-        in_file = set(self._people.students.values()) if self.file.is_log else set()
+        in_file = (
+            set(self._people.students.values()) if self.file.is_log and not self.file.is_partial else set()
+        )
         students = defaultdict(list)
         for (lesson, student), is_absent in sorted(self._is_absent.items()):
             if student in in_file and not is_absent:

@@ -34,6 +34,7 @@ _REASONS = {
     "no_value": gettext_lazy("Empty or excused, which is not a zero"),
     "no_time": gettext_lazy("With no time"),
     "no_person": gettext_lazy("By no person"),
+    "no_record": gettext_lazy("Titles, totals and other rows that are no student's record"),
     "unknown_status": gettext_lazy("With a status other than present, late, absent or excused"),
 }
 _ROWS_SHOWN = 10
@@ -64,7 +65,7 @@ def changes(planned: Changes, lessons: Mapping[int, Lesson], accounts: int) -> l
     return lines
 
 
-def notes(left_out: Mapping[str, int], contradicting: list[list[int]]) -> list[Line]:
+def notes(left_out: Mapping[str, int], contradicting: list[list[int]], is_partial: bool) -> list[Line]:
     lines = [
         Line(_("Left out"), f"{words}: {left_out[reason]}")
         for reason, words in _REASONS.items()
@@ -73,6 +74,9 @@ def notes(left_out: Mapping[str, int], contradicting: list[list[int]]) -> list[L
     for rows in list(dict.fromkeys(tuple(rows[:_ROWS_SHOWN]) for rows in contradicting))[:_ROWS_SHOWN]:
         text = _("Rows %s give one student different values for the same thing. Keep one, or name each item.")
         lines.append(Line(_("Left out"), text % ", ".join(map(str, rows))))
+    if is_partial:
+        text = _("Its end is missing, so nobody is marked as not taking part. Export the rest too.")
+        lines.append(Line(_("This is only part of the export"), text))
     return lines
 
 

@@ -7,15 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+import numpy as np
 from defusedcsv import csv
 from tqdm import tqdm
 
 from analytics.detectors import Detector, Method
 from analytics.errors import InputError
 from analytics.lessons import Lesson, join_seats, tracks_of
-from analytics.readers import UNITS, ReadOptions, read_positions, read_seats
-from analytics.readers.tables import Dropped
+from analytics.readers import UNITS, ReadOptions, left_out, read_positions, read_seats
+from analytics.readers.rows import Dropped
 from analytics.stops import Stop, StopParameters, detect_stops
+from analytics.tracks import Track
 
 
 class Run:
@@ -41,7 +43,8 @@ class Run:
         self.name, self.tags = str(positions), tags
         with tqdm(desc=f"Reading {positions}", bar_format="{desc}", disable=None, leave=False):
             self.log = read_positions(positions, replace(self.options, columns=columns))
-        self.notes = left_out(self.name, self.log.dropped)
+        self.notes: list[str] = []
+        self.note_left_out(self.name, self.log.dropped)
 
     def print_stops(self) -> None:
         tracks = tracks_of(self.log, self.tags, name=self.name)
@@ -53,6 +56,8 @@ class Run:
         ]
         _print_csv(["lesson", "person", "start", "end", "x", "y"], rows)
         say(f"Found {_count(len(rows), 'stop')}.")
+        if not rows:
+            say(_why_no_stops(list(tracks.values()), self.parameters))
 
     def print_visits(self, lessons: Sequence[Lesson], method: str, detector_file: Path | None) -> None:
         detector = (
@@ -72,11 +77,19 @@ class Run:
             rows,
         )
         say(f"Found {_count(len(rows), 'visit')} in {_count(stop_count, 'stop')}.")
+        if not stop_count:
+            say(_why_no_stops([lesson.teacher for lesson in lessons], detector.parameters))
+        elif not rows:
+            say(_why_no_visits(lessons, detector))
+
+    def note_left_out(self, name: str, dropped: Mapping[str, Dropped]) -> None:
+        self.notes += [f"{name}: left out {rows}." for rows in left_out(dropped)]
 
     def lessons(self, seats: Path, columns: Mapping[str, str]) -> list[Lesson]:
         chart = read_seats(
             seats, replace(self.options, columns=columns), likely_unit=self.log.metres_per_unit
         )
+        self.note_left_out(str(seats), chart.dropped)
         return join_seats(self.log, chart, self.tags, names=(self.name, str(seats)))
 
     def introduce(self) -> None:
@@ -99,12 +112,32 @@ class Run:
         return [self.log.clock.format(stop.start), self.log.clock.format(stop.end), *metres]
 
 
-def left_out(name: str, dropped: Mapping[str, Dropped]) -> list[str]:
-    return [
-        f"{name}: left out {_count(rows, 'row')} with {reason}{f', first row {first[0]}' if first else ''}."
-        for reason, (rows, first) in dropped.items()
-        if rows
-    ]
+def _why_no_stops(tracks: Sequence[Track], parameters: StopParameters) -> str:
+    if not tracks:
+        return "The file holds nobody's positions."
+    duration, max_gap = parameters.duration, parameters.max_gap
+    steps = np.concatenate([np.diff(track.times) for track in tracks])
+    if len(steps) and (step := np.median(steps)) > max_gap:
+        return (
+            f"The samples are {step:,.0f} s apart, and --max-gap is {max_gap:g} s. If the times are not "
+            'seconds, give their unit, as in --column "time=timestamp (ms)".'
+        )
+    if (longest := max(track.seconds_covered(max_gap) for track in tracks)) < duration:
+        return f"No track covers more than {longest:g} s, and --duration is {duration:g} s."
+    return (
+        f"Nobody stayed within {parameters.radius:g} m for {duration:g} s with no gap. "
+        "If the floor's size above is wrong, so is the unit."
+    )
+
+
+def _why_no_visits(lessons: Sequence[Lesson], detector: Detector) -> str:
+    distances = [detector.surroundings(lesson, lesson.teacher).distances.ravel() for lesson in lessons]
+    if not np.isfinite(known := np.concatenate(distances)).any():
+        return "No student has a seat or a position at the time of a stop."
+    return (
+        f"The nearest student to any stop is {np.nanmin(known):,.2f} m away, and the range is "
+        f"{detector.parameters.range:g} m. Check that the seats and the positions share a unit and an origin."
+    )
 
 
 def _read_detector(path: Path) -> Detector:

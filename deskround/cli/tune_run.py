@@ -12,13 +12,13 @@ from analytics.clock_offset import suggest_offset
 from analytics.detectors import Detector
 from analytics.errors import InputError
 from analytics.lessons import Lesson, join_observations
-from analytics.readers import listed, read_observations
-from analytics.readers.tables import Dropped
+from analytics.readers import label_key, listed, read_observations
+from analytics.readers.rows import Dropped
 from analytics.tuning.comparison import compare
 from analytics.tuning.effects import check_power
 from analytics.tuning.folds import FoldBy
 from analytics.tuning.report import NAMES, Report
-from deskround.cli.positions_run import Run, left_out, say
+from deskround.cli.positions_run import Run, say
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,13 @@ class TuneRun:
 
     def _observed(self, run: Run, lessons: Sequence[Lesson]) -> list[Lesson]:
         name = str(self.observations)
-        options = replace(run.options, date=_only_day(run), columns=self.log_columns)
+        students = {label_key(student) for lesson in lessons for student in lesson.students}
+        options = replace(
+            run.options,
+            date=_only_day(run),
+            columns=self.log_columns,
+            is_student=lambda label: label_key(label) in students,
+        )
         log = read_observations(name, replace(options, visit_events=self.visit_events or None))
         for rows in log.observations.values():
             rows[:] = [replace(row, start=row.start + self.offset, end=row.end + self.offset) for row in rows]
@@ -93,7 +99,7 @@ class TuneRun:
 
         used = sum(len(lesson.observations) for lesson in observed)
         unused = sum(map(len, log.observations.values())) - used
-        run.notes += left_out(name, {**log.dropped, "no lesson among the positions": Dropped(unused, [])})
+        run.note_left_out(name, {**log.dropped, "no lesson among the positions": Dropped(unused, [])})
         if unlogged := {lesson.name for lesson in lessons} - {lesson.name for lesson in observed}:
             run.notes.append(f"Not scored, for lack of a log: {listed(sorted(unlogged))}.")
         strangers = {

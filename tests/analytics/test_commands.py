@@ -145,7 +145,7 @@ def default_like(tmp_path):
 def test_tune_writes_the_grid_the_folds_and_a_report(run, tmp_path):
     marked_up = "<b>1</b>"
     log = "lesson,time,x,y\n" + "".join(
-        standing(0, 20, 0, f"{lesson},") + standing(50, 70, 3, f"{lesson},")
+        standing(0, 20, 0.1, f"{lesson},") + standing(50, 70, 3, f"{lesson},")
         for lesson in (marked_up, "=2", "3")
     )
     seen = f"lesson,time,students\n{marked_up},5,ada\n=2,5,Ada;Cy\n=2,60,Bo\n"
@@ -209,3 +209,24 @@ def test_times_of_day_without_lessons_find_their_lesson(run, tmp_path):
     seen = "time,students\n07:13:25,Ada\n08:13:25,Bo"
     assert run(f"{TUNE} --time-zone Asia/Tokyo", log=log, seats=SEATS, seen=seen).exit_code == 0
     assert default_like(tmp_path)["f1"] == "1.0"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rows", "cause"),
+    [
+        ("stops log", "0,1,1\n30,1,1\n60,1,1", "30 s apart, and --max-gap is 10 s"),
+        ("stops log", standing(0, 4, 1), "No track covers more than 4 s"),
+        ("stops log", "".join(f"{second},{second},1\n" for second in range(30)), "Nobody stayed within 1 m"),
+        ("visits log --seats seats", standing(0, 20, 9), "nearest student to any stop is 6.00 m away"),
+    ],
+)
+def test_an_empty_result_says_why(run, arguments, rows, cause):
+    result = run(f"{arguments} --unit m", log=f"time,x,y\n{rows}", seats=SEATS)
+    assert (result.exit_code, rows_of(result.stdout)) == (0, [])
+    assert cause in result.stderr
+
+
+def test_tune_parts_names_at_a_comma_where_both_have_seats(run):
+    result = run(TUNE, log="time,x,y\n" + standing(0, 20, 1), seats=SEATS, seen='time,students\n5,"Ada, Bo"')
+    assert result.exit_code == 0
+    assert "so missed" not in result.stderr

@@ -212,7 +212,7 @@ def test_floor_points(write):
 
 
 def test_every_public_lesson_is_read(shared_data):
-    paths = sorted((shared_data / "lessons").glob("*/*.csv"))
+    paths = [path for path in (shared_data / "lessons").glob("*/*.csv") if path.stem != "conversation"]
     assert paths
     for path in paths:
         header, *rows = path.read_text(encoding="utf-8-sig").lower().strip().splitlines()

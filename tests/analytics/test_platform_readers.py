@@ -67,7 +67,7 @@ def test_a_moodle_register_keeps_missing_apart_from_absent(read):
         "Okafor\tAda\t7\t1042\tP (2/2)\tL (1/2)\tA (0/2)\tE (1/2)\t?\tV (1/2)\t1\t5\t5 / 10\n"
     )
     assert [each.took_part for each in file.entries] == [1, 0.5, 0, None, None]
-    assert file.skipped == {"unknown_status": 1}
+    assert file.skipped == {"unknown_status": 1, "no_record": 2}
     assert file.accounts[0].ids == (("account", "7"), ("number", "1042"))
     assert file.entries[0].occasion.time == NINE
 

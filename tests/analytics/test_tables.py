@@ -135,10 +135,10 @@ def test_decimal_and_thousands_marks(write, rows, unit, x):
         ("time,x,X,y\n1,2,3,4", "two columns are named x"),
         ("time,x,y\n1,2,3\n\n2,two,3", "row 4: x is “two”, which is not a number"),
         ("time,x,y\n1,2,5,3,5", "row 2: it has 5 cells"),
-        ('time,x,y\n1,"2,3\n2,2,3', "row 2: a quotation mark"),
+        ('time,x,y\n1,"2,3\n2,2,3', 'row 2: x is “"2”'),
         ("time;x;y\n1;1.234;946", "row 2: x is “1.234”, where the mark could be"),
         ("time,x (mm),y (m)\n1,2,3", "different units"),
-        ("time,x,y\n1,,\n,2,2", "1 with no time, 1 with no x or y"),
+        ("time,x,y\n1,,\n,2,2", "1 row with no time, first row 3; 1 row with no x or y"),
         (bytes(range(256)) * 4, "not a table"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0", "not a table"),
         (b"PK\x03\x04 cut off", "not a workbook"),
@@ -151,9 +151,9 @@ def test_a_bad_table_gets_a_message_with_its_name_and_the_cause(write, content, 
 
 def test_limits_are_named(write, monkeypatch, tmp_path):
     os.truncate(write(""), sheets.MAX_BYTES + 1)
-    with pytest.raises(InputError, match="limit of 500 MB"):
+    with pytest.raises(InputError, match="limit of 5 GB"):
         read_positions(tmp_path / "upload", METRES)
-    with pytest.raises(InputError, match="limit of 10 million rows"):
+    with pytest.raises(InputError, match="limit of 15 million rows"):
         read_positions(write("time,x,y\n" + "1\n" * (sheets.MAX_ROWS + 100)), METRES)
     monkeypatch.setattr(sheets, "MAX_UNPACKED_BYTES", 100)
     with zipfile.ZipFile(tmp_path / "packed", "w") as archive:

@@ -110,7 +110,7 @@ def test_day_and_month_are_settled_by_another_row_or_asked(read):
         (["2019-05-16"], "not a time"),
         (["30/02/2019 10:00:00"], "not a time"),
         (["16 May 10:00:00"], "not a time"),
-        (["2019-05-16 10:00:00 EST"], "not a time"),
+        (["2019-05-16 10:00:00 EST"], "UTC is not called EST"),
         (["13/05/2019 10:00:00", "05/13/2019 10:00:00"], "write all dates one way"),
         (["2019-05-16 10:00:00", "10:00:01"], "row 3.*a date in every row"),
         (["1557999846", "1557999847", "12"], "row 4.*same clock"),

@@ -192,3 +192,15 @@ def test_a_job_that_ends_during_a_request_never_passes_old_results_for_final(sch
     add_log()
     reflection = get_as_jobs_end(teacher, f"/api{lesson}/reflection/").json()
     assert (reflection["is_updating"], reflection["basis"]) == (False, "positions")
+
+
+def test_the_unit_of_time_is_asked_for_and_can_be_changed(school, user):
+    rows = "".join(f"teacher,{second * 1000},2.5,2\n" for second in range(30))
+    log = school.add("positions", f"person,time,x,y\n{rows}")
+    assert "what unit of time" in page_of(user, log).text
+    answer(user, log, **{"column-time-unit": "ms"})
+    assert (log.seconds, page_of(user, log).context["answers"]["column-time-unit"].value()) == (29, "ms")
+    answer(user, log, offset=5)
+    assert log.seconds == 29
+    answer(user, log, **{"column-time-unit": ""})
+    assert log.findings["question"] == "columns"

@@ -35,9 +35,9 @@ pytestmark = pytest.mark.slow
 HOUR = 3600
 
 FILES = {
-    "table of 501 MB": lambda path: make.sparse(path, 501 * 10**6),
+    "table of 5001 MB": lambda path: make.sparse(path, 5001 * 10**6),
     "table of 61 MB": lambda path: make.sparse(path, 61 * 10**6),
-    "10 million rows and more": lambda path: make.rows(path, 10_000_100),
+    "15 million rows and more": lambda path: make.rows(path, 15_000_100),
     "9 million rows": lambda path: make.rows(path, 9_000_000),
     "one endless row": lambda path: path.write_bytes(make.HEADER + b"11," * 20_000_000),
     "workbook of 1001 MB": lambda path: make.workbook(path, make.filler(1001)),
@@ -150,10 +150,10 @@ class Doors:
 
 TABLES = "positions observations stops roster consent platform seats labels"
 REFUSALS = [
-    ("table of 501 MB", "positions observations stops", "500 MB"),
+    ("table of 5001 MB", "positions observations stops", "5 GB"),
     ("table of 61 MB", "platform", "60 MB"),
-    ("10 million rows and more", "positions observations stops labels", "10 million rows"),
-    ("10 million rows and more", "roster consent", "50,000 rows"),
+    ("15 million rows and more", "positions observations stops labels", "15 million rows"),
+    ("15 million rows and more", "roster consent", "50,000 rows"),
     ("9 million rows", "roster consent", "50,000 rows"),
     ("9 million rows", "platform", "250,000 rows"),
     ("9 million rows", "seats", "100,000 rows"),

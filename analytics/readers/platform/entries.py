@@ -15,7 +15,7 @@ MOST_COLUMNS = 500
 REMEDY = "Export one class, or a shorter period."
 
 Platform = Literal["moodle", "canvas", "xapi", "datashop", "table"]
-Skipped = Literal["no_time", "no_person", "voided", "unknown_status"]
+Skipped = Literal["no_time", "no_person", "voided", "unknown_status", "no_record"]
 
 
 class Account(NamedTuple):
@@ -59,11 +59,12 @@ class Entry(NamedTuple):
 
 @dataclass
 class PlatformFile:
-    """A log lists all that happened, so that having no event in it means something."""
+    """A log lists all that happened, so that having no event in it means something, unless it is partial."""
 
     platform: Platform
     entries: list[Entry] = field(default_factory=list)
     is_log: bool = False
+    is_partial: bool = False
     assumes_zone: bool = False
     voided: list[str] = field(default_factory=list)  # identities, perhaps from an earlier file
     skipped: Counter[Skipped] = field(default_factory=Counter)

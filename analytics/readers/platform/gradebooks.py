@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from analytics.errors import InputError
 from analytics.participation.records import Activity
 from analytics.readers.labels import label_key
 from analytics.readers.options import ReadOptions
 from analytics.readers.platform import values
-from analytics.readers.platform.entries import Account, Entry, Occasion, PlatformFile
+from analytics.readers.platform.entries import Account, Entry, Occasion, Platform, PlatformFile
 from analytics.readers.platform.grid import Grid
 from analytics.readers.platform.moments import read_moments
 from analytics.readers.tables import Column, shortened
@@ -24,6 +25,7 @@ _NO_WORK = re.compile(
     r"|^(integration id|root account|sis )",
     re.IGNORECASE,
 )
+_CANVAS_SUM = re.compile(r"(current|final) (score|points|grade)$", re.IGNORECASE)
 _DATED = re.compile(
     r"(?:[a-z]{3,9}[.,]? )??"
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[ -][a-z]{3,9}\.?[ -]\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})"
@@ -39,10 +41,6 @@ class _Item:
     column: Column
     is_feedback: bool = False
     full_marks: float | None = None
-
-
-def is_canvas(grid: Grid) -> bool:
-    return "id" in grid.table and ("canvas" in grid.table or grid.table.key("class") == "section")
 
 
 def is_moodle_gradebook(grid: Grid) -> bool:
@@ -62,16 +60,18 @@ def read_canvas(grid: Grid) -> PlatformFile:
     names = [label_key(cell) for cell in grid.cells("whole_name" if "whole_name" in grid.table else "last")]
     points_row = names.index("points possible") if "points possible" in names else None
     numbered = {id(each): _CANVAS_ASSIGNMENT.fullmatch(each.heading) for each in grid.others}
-    has_numbers = any(numbered.values())
+    has_numbers = any(match and not _CANVAS_SUM.search(match[1]) for match in numbered.values())
     items = []
     for column in grid.others:
         match = numbered[id(column)]
         title = match[1] if match else column.heading
         is_work = "roll call attendance" not in title.lower() if match else not _NO_WORK.search(title)
-        if is_work and (match or not has_numbers):
-            full = None if points_row is None else values.number(list(column)[points_row])
+        points = "" if points_row is None else list(column)[points_row]
+        full = values.number(points)
+        is_sum = "read only" in points.casefold() or (full is None and _CANVAS_SUM.search(title))
+        if is_work and not is_sum and (match or not has_numbers):
             items.append(_Item(match[2] if match else label_key(title), title, column, full_marks=full))
-    return PlatformFile("canvas", _entries(grid, items))
+    return _gradebook("canvas", grid, items)
 
 
 def read_moodle_gradebook(grid: Grid) -> PlatformFile:
@@ -91,7 +91,7 @@ def read_moodle_gradebook(grid: Grid) -> PlatformFile:
         rank = _DISPLAYS_BY_DETAIL.index(display)
         if identity not in best or rank < best[identity][0]:
             best[identity] = rank, replace(item, full_marks=100 if display == "percentage" else None)
-    return PlatformFile("moodle", _entries(grid, [item for _rank, item in best.values()]))
+    return _gradebook("moodle", grid, [item for _rank, item in best.values()])
 
 
 def read_register(grid: Grid, options: ReadOptions) -> PlatformFile:
@@ -100,6 +100,7 @@ def read_register(grid: Grid, options: ReadOptions) -> PlatformFile:
     is_moodle |= any(column.key == "takensessions" for column in grid.others)
     accounts = _moodle_accounts(grid) if is_moodle else grid.accounts()
     file = PlatformFile("moodle" if is_moodle else "table")
+    file.skipped += Counter({"no_record": accounts.count(None)})
     moments = read_moments(
         texts, options, lambda at: f"{grid.table.name}: a column is headed “{shortened(texts[at])}”"
     )
@@ -140,7 +141,12 @@ def _moodle_accounts(grid: Grid) -> list[Account | None]:
     ]
 
 
-def _entries(grid: Grid, items: list[_Item]) -> list[Entry]:
+def _gradebook(platform: Platform, grid: Grid, items: list[_Item]) -> PlatformFile:
+    if not items:
+        raise InputError(
+            f"{grid.table.name} holds no records: it has no column for a piece of work, and totals are not "
+            "read. Export it with its assignments."
+        )
     accounts, entries = grid.accounts(), []
     for item in items:
         occasion = Occasion(f"column {item.identity}", item.title)
@@ -153,7 +159,7 @@ def _entries(grid: Grid, items: list[_Item]) -> list[Entry]:
                         row, account, occasion.identity, activity, item.title, took_part, mark, None, occasion
                     )
                 )
-    return entries
+    return PlatformFile(platform, entries, skipped=+Counter({"no_record": accounts.count(None)}))
 
 
 def _graded(cell: str, item: _Item) -> values.Value:

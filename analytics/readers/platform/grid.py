@@ -3,7 +3,6 @@
 import unicodedata
 from array import array
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 from analytics.errors import InputError
@@ -12,8 +11,7 @@ from analytics.readers.labels import label_key
 from analytics.readers.numbers import MISSING
 from analytics.readers.platform.entries import MOST_COLUMNS, MOST_ROWS, REMEDY, Account, over_limit
 from analytics.readers.pupils import IDENTIFIER_HEADINGS, NAME_HEADINGS, PUPIL_HEADINGS, read_pupils
-from analytics.readers.rows import Rows
-from analytics.readers.tables import CELL_BREAK, Column, Layout, Table, shortened, split_heading
+from analytics.readers.tables import CELL_BREAK, Column, Layout, Table, split_heading
 
 _OF_PEOPLE = {**PUPIL_HEADINGS, "username": ("username",), "moodle_name": ("userfullname",)}
 _OF_PEOPLE |= {"anon_id": ("anonstudentid",), "id_number": ("idnumber",)}
@@ -45,7 +43,6 @@ _LAYOUT = Layout(
     required=("student",),
     limit=sheets.RowLimit(MOST_ROWS, REMEDY),
 )
-_ROWS_AT_ONCE = 1000
 _LONGEST_HEADING = 400
 
 
@@ -55,6 +52,12 @@ class Grid:
 
     table: Table
     others: list[Column]
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether only the last row is short, as when a download breaks off."""
+        widths = [len(row) for _number, row in self.table.sheet.rows() if "".join(row).strip()]
+        return widths[-1] < min(widths[-len(self.table) - 1 : -1])
 
     def cells(self, role: str) -> list[str]:
         """Placeholders such as "-" and "." come back empty."""
@@ -73,10 +76,9 @@ class Grid:
         roles = [role for role in PUPIL_HEADINGS if role in self.table]
         rows = list(zip(*(self.table.columns[role] for role in roles), strict=True))
         numbers = dict(zip(reversed(rows), reversed(self.table.row_numbers), strict=True))
-        columns = {
-            role: Column(self.table.columns[role].heading, [CELL_BREAK.join(cells)])
-            for role, cells in zip(roles, zip(*numbers, strict=True), strict=True)
-        }
+        columns = {role: Column(self.table.columns[role].heading) for role in roles}
+        for column, cells in zip(columns.values(), zip(*numbers, strict=True), strict=True):
+            column.add_block(CELL_BREAK.join(cells))
         pupils = read_pupils(replace(self.table, columns=columns, row_numbers=array("i", numbers.values())))
         found: dict[tuple[str, ...], Account] = {}
         for row, pupil in zip(numbers, pupils, strict=True):
@@ -108,24 +110,11 @@ def read_grid(path: Path, name: str, code_page: str) -> Grid:
     keys = [split_heading(cell) for cell in header.cells]
     for at in roles.values():
         if keys.count(keys[at]) > 1:
-            raise InputError(
-                f"{name}, row {header.number}: two columns are named {shortened(columns[at].heading)}. "
-                "Rename or delete one."
-            )
-    named = {role: columns[at] for role, at in roles.items()}
-    table = Table(name, named, [], header.sheet.delimiter, array("i"), is_converted=False)
-    wanted = {at: columns[at] for at in (*roles.values(), *others)}
-    _fill(table, wanted, tables.data_rows(header, name), cells_per_row=max(len(others), 1))
+            raise header.named_twice(at, name)
+    table = Table(name, {role: columns[at] for role, at in roles.items()}, [], header.sheet)
+    limit = sheets.RowLimit(
+        MOST_ROWS // max(len(others), 1), REMEDY, f"{MOST_ROWS:,} cells" * (len(others) > 1)
+    )
+    table.fill(header, {at: columns[at] for at in (*roles.values(), *others)}, limit)
     table.require_rows()
     return Grid(table, [columns[at] for at in others])
-
-
-def _fill(table: Table, columns: dict[int, Column], rows: Rows, cells_per_row: int) -> None:
-    while block := list(islice(rows, _ROWS_AT_ONCE)):
-        table.row_numbers.extend([number for number, _row in block])
-        if len(table) * cells_per_row > MOST_ROWS:
-            raise over_limit(table.name, f"{MOST_ROWS:,} {'cells' if cells_per_row > 1 else 'rows'}")
-        for at, column in columns.items():
-            column.blocks.append(CELL_BREAK.join([row[at].strip() for _number, row in block]))
-            if column.blocks[-1].count(CELL_BREAK) != len(block) - 1:
-                raise sheets.not_a_table(table.name)

@@ -32,6 +32,7 @@ def read_moodle_log(grid: Grid, options: ReadOptions) -> PlatformFile:
     file = PlatformFile(
         "moodle", is_log=True, assumes_zone=any(each and each.assumes_zone for each in moments)
     )
+    file.is_partial = grid.is_cut_off
     descriptions = grid.cells("description")
     meaning, key = cache(_meaning), cache(label_key)
     for row, moment, (actor, affected), description, context, component, event, origin in zip(
@@ -103,7 +104,7 @@ def read_datashop(grid: Grid, options: ReadOptions, is_zone_given: bool) -> Plat
     place = partial(grid.table.place, "time")
     zones = grid.cells("zone")
     moments = read_moments(grid.cells("time"), options, place, zones=zones, could_be_utc=not is_zone_given)
-    file = PlatformFile("datashop", is_log=True)
+    file = PlatformFile("datashop", is_log=True, is_partial=grid.is_cut_off)
     file.assumes_zone = any(each and each.assumes_zone for each in moments)
     key = cache(label_key)
     account = cache(lambda label: Account("", (("label", key(label)),)))

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -13,15 +12,15 @@ from analytics.errors import InputError, MissingAnswer
 from analytics.readers import dates
 from analytics.readers.options import ReadOptions
 from analytics.readers.platform.entries import Occasion
+from analytics.readers.zones import Ending, parse_ending, unknown_zone, zone_called
 
 _CLOCK = re.compile(
     r"(?:[\s,_]|(?<=\d)t)(?:at )?(\d\d?)(?::|\.(?=\d\d(?:\.\d\d)?\s*(?:[ap]m)?$))([0-5]\d)"
-    r"(?:[:.]([0-5]\d)(?:[.,:](\d+))?)?\s*(?:([ap])\.?m\.?)?\s*(z|utc|gmt)?\s*"
-    r"(?:([+-])([01]?\d)(?::?([0-5]\d))?)?$",
+    r"(?:[:.]([0-5]\d)(?:[.,:](\d+))?)?(.*)",
     re.IGNORECASE,
 )
 _UNIX = re.compile(r"\d{10}(?:\.\d+)?|\d{13}")
-_LONGEST = 80
+_LONGEST = 120
 
 
 class Moment(NamedTuple):
@@ -47,13 +46,17 @@ def read_moments(
 ) -> list[Moment | None]:
     """None for an empty text. With `could_be_utc`, a time with no zone is not taken for the school's."""
     clocks = [_CLOCK.search(text) if len(text) < _LONGEST else None for text in texts]
+    ending_of = cache(parse_ending)
+    endings = [ending_of(clock[5]) if clock else Ending("", "", "") for clock in clocks]
     written = [
-        (text[: clock.start()] if clock else text).rstrip(", ")
-        for text, clock in zip(texts, clocks, strict=True)
+        f"{text[: clock.start()].rstrip(', ')} {ending.year}".strip()
+        if clock and ending
+        else text.rstrip(", ")
+        for text, clock, ending in zip(texts, clocks, endings, strict=True)
     ]
     days = _days(written, options, place)
     moments: list[Moment | None] = []
-    for index, (text, clock, date) in enumerate(zip(texts, clocks, written, strict=True)):
+    for index, (text, clock, ending, date) in enumerate(zip(texts, clocks, endings, written, strict=True)):
         if not text:
             moments.append(None)
         elif _UNIX.fullmatch(text):
@@ -61,13 +64,17 @@ def read_moments(
             moments.append(
                 Moment(datetime.datetime.fromtimestamp(time, options.zone).date(), time, str(time))
             )
-        elif date not in days or (clock and int(clock[1]) > (12 if clock[5] else 23)):
+        elif date not in days or not ending or (hour := ending.hour(int(clock[1]) if clock else 0)) is None:
             raise _no_date(place(index))
         elif not clock:
             moments.append(Moment(days[date].date(), None, str(days[date].date())))
         else:
-            wall = days[date] + _time_of_day(clock)
-            stated = _offset(clock) or (_zone_named(zones[index]) if zones else None)
+            seconds = float(f"{clock[3] or 0}.{clock[4] or 0}")
+            wall = days[date] + datetime.timedelta(hours=hour, minutes=int(clock[2]), seconds=seconds)
+            called = ending.zone or (zones[index] if zones else "")
+            stated = zone_called(called, wall, options.zone) if called else None
+            if ending.zone and not stated:
+                raise unknown_zone(place(index), ending.zone, options.zone)
             zoned = wall.replace(tzinfo=stated or options.zone)
             if could_be_utc and not stated and zoned.utcoffset():
                 raise MissingAnswer(
@@ -108,26 +115,3 @@ def _days(written: list[str], options: ReadOptions, place: dates.Place) -> dict[
 
 def _no_date(place: str) -> InputError:
     return InputError(f"{place}, which is no date. Write it like 2026-09-07, or 2026-09-07 09:15:00.")
-
-
-def _time_of_day(clock: re.Match[str]) -> datetime.timedelta:
-    hour = int(clock[1]) % 12 + 12 * (clock[5].lower() == "p") if clock[5] else int(clock[1])
-    seconds = float(f"{clock[3] or 0}.{clock[4] or 0}")
-    return datetime.timedelta(seconds=hour * 3600 + int(clock[2]) * 60 + seconds)
-
-
-def _offset(clock: re.Match[str]) -> datetime.tzinfo | None:
-    if not clock[7]:
-        return datetime.UTC if clock[6] else None
-    minutes = int(clock[8]) * 60 + int(clock[9] or 0)
-    return datetime.timezone(datetime.timedelta(minutes=minutes if clock[7] == "+" else -minutes))
-
-
-@cache
-def _zone_names() -> dict[str, str]:
-    return {name.casefold(): name for name in available_timezones()}
-
-
-def _zone_named(name: str) -> ZoneInfo | None:
-    known = _zone_names().get(name.casefold()) if name else None
-    return ZoneInfo(known) if known else None

@@ -46,23 +46,25 @@ def read_value(cell: str, full: float | None = None) -> Value:
         return _WORDS[text], None
     if not (match := _MARK.fullmatch(_THOUSANDS_MARK.sub("", text))):
         raise ValueError(cell)
-    points = _float(match[1])
-    return float(points != 0), share(points, 100 if match[2] else _float(match[3]) if match[3] else full)
+    points, full = _float(match[1]), 100 if match[2] else _float(match[3]) if match[3] else full
+    if points == full == 0:  # all that there was to get, whether or not they did anything
+        return None, None
+    return float(points != 0), share(points, full)
 
 
 def read_status(cell: str) -> float | None:
     """Attendance. Moodle's letters differ by language, so its points decide where they can."""
     text = _plain(cell)
     if match := _MOODLE_STATUS.fullmatch(text):
-        if match[1] in ("e", "l"):
+        points, full = _float(match[2]), _float(match[3])
+        if match[1] in ("p", "e", "l") or (match[1] == "a" and not points):
             return _REGISTER_LETTERS[match[1]]
-        points = _float(match[2])
-        if 0 < points < _float(match[3]):
+        if 0 < points < full or not full:
             raise ValueError(cell)
         return float(points > 0)
     if text in _REGISTER_LETTERS:
         return _REGISTER_LETTERS[text]
-    if text.startswith("enrol"):  # Moodle's "Enrolment starts …"
+    if re.match(r"(user )?enrol", text):  # Moodle's "User enrolment starts …" and its like
         return None
     if number(text) == LATE:
         return LATE

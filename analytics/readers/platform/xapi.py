@@ -32,7 +32,8 @@ def is_json(start: bytes) -> bool:
 
 
 def read_xapi(data: bytes, name: str, options: ReadOptions, is_zone_given: bool) -> PlatformFile:
-    statements = list(islice(_statements(data, name), MOST_ROWS + 1))
+    has_more: list[bool] = []
+    statements = list(islice(_statements(data, name, has_more), MOST_ROWS + 1))
     if len(statements) > MOST_ROWS:
         raise over_limit(name, f"{MOST_ROWS:,} statements")
     for number, each in enumerate(statements, 1):
@@ -47,12 +48,13 @@ def read_xapi(data: bytes, name: str, options: ReadOptions, is_zone_given: bool)
     )
     voided = {_text(each, "object", "id").lower() for each in statements if _verb(each) == "voided"} - {""}
     file = PlatformFile("xapi", is_log=True, voided=sorted(voided))
+    file.is_partial = bool(has_more) and all(has_more)  # the last page is not among them
     first_ids: dict[tuple[Account, str], str] = {}
     for number, (statement, moment) in enumerate(zip(statements, moments, strict=True), 1):
         own_id = _text(statement, "id").lower()
         if _verb(statement) == "voided":
-            continue
-        if own_id in voided:
+            file.skipped["no_record"] += 1
+        elif own_id in voided:
             file.skipped["voided"] += 1
         elif not moment or moment.time is None:
             file.skipped["no_time"] += 1
@@ -76,13 +78,18 @@ def read_xapi(data: bytes, name: str, options: ReadOptions, is_zone_given: bool)
     return file
 
 
-def _statements(data: bytes, name: str) -> Iterator[Any]:
+def _statements(data: bytes, name: str, has_more: list[bool]) -> Iterator[Any]:
+    """Notes in `has_more`, for each page of a result, whether another follows it."""
     try:
         text, decoder, at = data.decode(json.detect_encoding(data)), json.JSONDecoder(), 0
         while (space := _SPACE.match(text, at)) and space.end() < len(text):
             value, at = decoder.raw_decode(text, space.end())
-            inner = value.get("statements", [value]) if isinstance(value, dict) else value
-            yield from inner if isinstance(inner, list) else [inner]
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(page := _at(each, "statements"), list):
+                    has_more.append(bool(_text(each, "more")))
+                    yield from page
+                else:
+                    yield each
     except (ValueError, RecursionError) as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InputError(f"{name}{line}: this is not whole JSON in UTF-8. Export it again.") from None
