@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("classroom", "0007_school_year"),
+        ("classroom", "0008_submissions_and_importers"),
     ]
 
     operations = [
