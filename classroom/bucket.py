@@ -17,6 +17,8 @@ ABANDONED_PARTS = datetime.timedelta(hours=6)
 
 
 class BucketStorage(S3Storage):
+    client_config: Config
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         if not self.endpoint_url:

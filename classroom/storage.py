@@ -13,7 +13,8 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
 from django.db.models.fields.files import FieldFile
 
-from reid.remote import VideoFile
+from reid.decoding import Decoding
+from reid.remote import VideoFile, pin_of, pinned
 
 COPY_BYTES = 8 * 2**20
 
@@ -84,7 +85,11 @@ def is_remote() -> bool:
 
 
 def seekable(file: FieldFile) -> VideoFile:
-    return area().seekable(str(file.name))
+    """An uploaded video comes pinned to the decoding that its boxes and floor points were made with."""
+    stored = area().seekable(str(file.name))
+    if file.instance._meta.model_name == "source" and (video := getattr(file.instance, "video", None)):
+        return pinned(stored, Decoding.from_json(video.made_with.get("decoding", {})))
+    return stored
 
 
 def copy_out(file: VideoFile, to: Path) -> None:
@@ -101,4 +106,4 @@ def local_path(file: FieldFile, scratch: Path) -> Iterator[Path]:
     # A folder, since Windows cannot open a temporary file a second time.
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         copy_out(stored, copy := Path(folder, "copy"))
-        yield copy
+        yield cast(Path, pinned(copy, pin_of(stored)))

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
@@ -9,13 +10,15 @@ from typing import BinaryIO
 import av
 from PIL import Image
 
+from reid.clock import seconds_of
 from reid.errors import VideoError
-from reid.remote import RemoteFile, VideoFile
-from reid.stalls import watched
+from reid.remote import RemoteFile, VideoFile, pin_of
+from reid.stalls import packets_of, watched
 
 # Self-contained formats only: a playlist or a concat script would make FFmpeg open other files.
-# Sound formats are listed so that the message can say that there is no picture.
-FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,gif,mp3,wav,flac,aac"
+# Sound formats and raw streams are listed so that the message can say what is missing.
+RAW_STREAMS = {"h264": "H.264", "hevc": "H.265", "mpegvideo": "MPEG-2", "m4v": "MPEG-4", "obu": "AV1"}
+FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg,mxf,dv,gif,mp3,wav,flac,aac," + ",".join(RAW_STREAMS)
 UPLOAD_THE_RECORDING = "Choose the recording itself, such as an MP4, MOV, WebM, MKV or AVI file."
 
 EBML_HEADER, EBML_SEGMENT, EBML_CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
@@ -34,7 +37,10 @@ def still_picture(name: str) -> VideoError:
 
 @contextmanager
 def open_video(path: VideoFile, name: str) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
-    """The container and its main picture stream. FFmpeg's errors inside the block become VideoError."""
+    """The container, and its pinned or else its largest picture stream.
+
+    FFmpeg's errors inside the block become VideoError.
+    """
     with ExitStack() as opened:
         target = opened.enter_context(path.open()) if isinstance(path, RemoteFile) else f"file:{path}"
         options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
@@ -43,22 +49,72 @@ def open_video(path: VideoFile, name: str) -> Iterator[tuple[av.container.InputC
         except av.FFmpegError as error:
             raise _why_unreadable(path, name) from error
         opened.enter_context(container)
-        streams = [
-            stream
-            for stream in container.streams.video
-            if not stream.disposition & av.stream.Disposition.attached_pic
-        ]
-        if not streams:
+        if not (streams := _picture_streams(container)):
             if container.streams.audio:
                 raise VideoError(f"{name} has sound but no picture. {UPLOAD_THE_RECORDING}")
             raise _why_unreadable(path, name)
         readable = [stream for stream in streams if stream.codec_context is not None]
         if not readable:
             raise VideoError(f"{name} uses a video codec that cannot be read. Export it again as H.264 MP4.")
+        if codec := RAW_STREAMS.get(container.format.name):
+            raise _raw_stream(name, codec) if readable[0].width else _why_unreadable(path, name)
+        track = pin.track if (pin := pin_of(path)) else None
         try:
-            yield container, max(readable, key=lambda stream: stream.width * stream.height)
+            yield container, max(readable, key=lambda stream: (stream.index == track, _area(stream)))
         except av.FFmpegError as error:
             raise damaged(name) from error
+
+
+def main_track(container: av.container.InputContainer) -> av.VideoStream:
+    """The largest of those that move from start to end. Phones add stills, short clips and previews."""
+    streams = [stream for stream in _picture_streams(container) if stream.codec_context is not None]
+    if len(streams) == 1:
+        return streams[0]
+    frames, seconds = _extents(container, streams)
+    moving = [stream for stream in streams if frames[stream.index] >= max(frames.values()) / 10]
+    moving = [stream for stream in moving if frames[stream.index] > 1] or moving
+    longest = max(seconds[stream.index] for stream in moving)
+    whole = [stream for stream in moving if seconds[stream.index] >= 0.9 * longest - 1]
+    return max(whole, key=lambda stream: (_area(stream), stream.disposition & av.stream.Disposition.default))
+
+
+def _picture_streams(container: av.container.InputContainer) -> list[av.VideoStream]:
+    return [
+        each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic
+    ]
+
+
+def _area(stream: av.VideoStream) -> int:
+    return stream.width * stream.height
+
+
+def _extents(
+    container: av.container.InputContainer, streams: list[av.VideoStream]
+) -> tuple[dict[int, int], dict[int, float]]:
+    """Each stream's frames and seconds. Only an MP4's header can be relied on for them."""
+    if "mp4" in container.format.name and all(len(each.index_entries) for each in streams):
+        return (
+            {each.index: len(each.index_entries) for each in streams},
+            {each.index: seconds_of(each, each.duration or 0) for each in streams},
+        )
+    frames, stamps = Counter[int](), dict[int, tuple[int, int]]()
+    for packet in packets_of(container, *streams):
+        index, stamp = packet.stream.index, packet.pts or packet.dts or 0
+        if packet.size:
+            first, last = stamps.get(index, (stamp, stamp))
+            frames[index], stamps[index] = frames[index] + 1, (min(first, stamp), max(last, stamp))
+    spans = {index: last - first for index, (first, last) in stamps.items()}
+    return (
+        {each.index: frames[each.index] for each in streams},
+        {each.index: seconds_of(each, spans.get(each.index, 0)) for each in streams},
+    )
+
+
+def _raw_stream(name: str, codec: str) -> VideoError:
+    return VideoError(
+        f"{name} is a raw {codec} stream, with no container to give its frames' times. Export it from the "
+        "recorder as MP4, or wrap it in one at the frame rate that it was filmed at."
+    )
 
 
 def damaged(name: str) -> VideoError:
@@ -89,30 +145,49 @@ def ends_early(path: VideoFile) -> bool:
         head = file.read(12)
         size = file.seek(0, io.SEEK_END)
         if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
-            return _mp4_ends_early(file, size)
+            # Some phones append data of their own, which is no box at all.
+            return any(
+                end > size and kind in (b"mdat", b"moov", b"moof") for kind, end in _mp4_boxes(file, size)
+            )
         if head[:4] == b"RIFF" and head[8:] == b"AVI ":
             return _avi_ends_early(file, size)
         if int.from_bytes(head[:4]) == EBML_HEADER:
-            return _matroska_ends_early(file, size)
+            return _matroska_end(file, size) > size
         if head[:4] == b"GIF8":
             file.seek(max(size - 64, 0))
             return not file.read().rstrip(b"\0\r\n").endswith(b"\0;")
     return False
 
 
-def _mp4_ends_early(file: BinaryIO, size: int) -> bool:
+def check_is_one_file(path: VideoFile, name: str) -> None:
+    """Of finished MP4 or Matroska files that were joined byte by byte, FFmpeg reads a part without a word."""
+    with path.open("rb") as file:
+        head, size = file.read(12), file.seek(0, io.SEEK_END)
+        if head[4:8] == b"ftyp":
+            is_joined = sum(kind == b"ftyp" for kind, _ in _mp4_boxes(file, size)) > 1
+        elif int.from_bytes(head[:4]) == EBML_HEADER:
+            file.seek(min(_matroska_end(file, size), size))
+            is_joined = int.from_bytes(file.read(4)) == EBML_HEADER
+        else:
+            return
+    if is_joined:
+        raise VideoError(
+            f"{name} is several video files joined end to end, which cannot be read as one. Upload each "
+            "of them by itself, or join them in a video editor."
+        )
+
+
+def _mp4_boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
+    """The kind and the end of each one at the top level."""
     position = 0
     while position + 8 <= size:
         file.seek(position)
         length, kind, long_length = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\xff"))
         length = long_length if length == 1 else length
         if length < 8:
-            return False
+            return
         position += length
-        if position > size:
-            # Some phones append data of their own, which is no box at all.
-            return kind in (b"mdat", b"moov", b"moof")
-    return False
+        yield kind, position
 
 
 def _avi_ends_early(file: BinaryIO, size: int) -> bool:
@@ -126,7 +201,8 @@ def _avi_ends_early(file: BinaryIO, size: int) -> bool:
     return position > size
 
 
-def _matroska_ends_early(file: BinaryIO, size: int) -> bool:
+def _matroska_end(file: BinaryIO, size: int) -> int:
+    """Where its own structure says that it ends."""
     position = 0
     while position < size:
         file.seek(position)
@@ -134,7 +210,7 @@ def _matroska_ends_early(file: BinaryIO, size: int) -> bool:
         id_width = 9 - header[0].bit_length()
         # Chrome's complete recordings can end with the first byte of another block.
         if id_width > 4 or len(header) <= id_width or not header[id_width]:
-            return False
+            return size
         size_width = 9 - header[id_width].bit_length()
         unknown = (1 << 7 * size_width) - 1
         element = int.from_bytes(header[:id_width])
@@ -146,4 +222,4 @@ def _matroska_ends_early(file: BinaryIO, size: int) -> bool:
         position += length
         if element == EBML_SEGMENT:
             break
-    return position > size
+    return position

@@ -8,7 +8,9 @@ from pathlib import Path
 import av
 import numpy as np
 
+from reid.clock import spliced_sound
 from reid.container import open_video
+from reid.layout import settled
 from reid.stalls import packets_of, watched
 from reid.video import VideoInfo, first_frame_time, pictures
 
@@ -53,23 +55,24 @@ def write_video(
 def write_playback(
     video: Path, path: Path, info: VideoInfo, on_progress: Callable[[float], None], *, name: str = "The video"
 ) -> None:
-    size = playback_size(info)
+    size, (file, decoding) = playback_size(info), settled(video, name)
 
     def frames() -> Iterator[tuple[float, np.ndarray]]:
         # Slots of half the length, so that the frames of a 30 Hz video never share one.
         last = -1.0
         for time, picture in pictures(
-            video, 0, info.duration, 0.5 / MOST_FRAMES_PER_SECOND, name=name, size=size
+            file, 0, info.duration, 0.5 / MOST_FRAMES_PER_SECOND, name=name, size=size
         ):
             if time - last >= 0.8 / MOST_FRAMES_PER_SECOND:
                 last = time
                 on_progress(time)
                 yield time, picture
 
-    origin = first_frame_time(video, name)
-    with open_video(video, name) as (container, _):
-        stream = next((each for each in container.streams.audio if each.codec_context), None)
-        write_video(path, size, frames(), _sound(container, stream, origin) if stream else None)
+    origin, sound = first_frame_time(file, name), None
+    with open_video(file, name) as (container, _):
+        if stream := next((each for each in container.streams.audio if each.codec_context), None):
+            sound = _sound(spliced_sound(packets_of(container, stream), decoding.splices), stream, origin)
+        write_video(path, size, frames(), sound)
 
 
 def _stamped(
@@ -85,11 +88,11 @@ def _stamped(
 
 
 def _sound(
-    container: av.container.InputContainer, stream: av.AudioStream, origin: float
+    packets: Iterator[av.Packet], stream: av.AudioStream, origin: float
 ) -> Iterator[tuple[float, av.AudioFrame]]:
     """Mono, from the first picture on. Gaps are filled with silence, so that it stays in step."""
     resampler, written = av.AudioResampler("fltp", "mono", SAMPLE_RATE), 0
-    for packet in packets_of(container, stream):
+    for packet in packets:
         try:
             frames = [mono for frame in watched(stream.decode, packet) for mono in resampler.resample(frame)]
         except (av.InvalidDataError, ValueError):

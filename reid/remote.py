@@ -1,11 +1,13 @@
 """A video behind a signed URL, of which only the parts that the decoder asks for are fetched."""
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import requests
+
+from reid.decoding import Decoding, PinnedPath
 
 BLOCK_BYTES = 2**20
 TIMEOUT_SECONDS = 30
@@ -20,6 +22,7 @@ class RemoteFile:
     url: str = field(repr=False)
     size: int
     name: str = "The video"
+    decoding: Decoding | None = None
 
     def open(self, mode: str = "rb") -> BinaryIO:
         return io.BufferedReader(_Ranges(self), BLOCK_BYTES)
@@ -30,6 +33,18 @@ VideoFile = Path | RemoteFile
 
 def as_file(path: str | VideoFile) -> VideoFile:
     return Path(path) if isinstance(path, str) else path
+
+
+def pinned(file: VideoFile, decoding: Decoding | None) -> VideoFile:
+    """The same file, to be read with these choices. With none, they are made afresh."""
+    if isinstance(file, RemoteFile):
+        return replace(file, decoding=decoding)
+    (path := PinnedPath(file)).decoding = decoding
+    return path
+
+
+def pin_of(file: VideoFile) -> Decoding | None:
+    return getattr(file, "decoding", None)
 
 
 def size_of(file: VideoFile) -> int:

@@ -6,13 +6,15 @@ import subprocess
 import sys
 import threading
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from reid.container import damaged
+from reid.decoding import Decoding
 from reid.errors import VideoError
-from reid.remote import RemoteFile, Unreachable, VideoFile
+from reid.remote import RemoteFile, Unreachable, VideoFile, pin_of, pinned
 from reid.video import frame_at
 
 MOST_SECONDS = 60
@@ -29,7 +31,8 @@ def jpeg(picture: np.ndarray, longest_side: int) -> bytes:
 
 def frame_apart(file: VideoFile, time: float, longest_side: int) -> bytes:
     """For a server, which must outlive a video that crashes or hangs the decoder."""
-    order = json.dumps([asdict(file) if isinstance(file, RemoteFile) else str(file), time, longest_side])
+    where, pin = [file.url, file.size] if isinstance(file, RemoteFile) else str(file), pin_of(file)
+    order = json.dumps([where, pin and asdict(pin), time, longest_side])
     command = [sys.executable, "-P", "-m", __name__]
     try:
         with _decoders:
@@ -44,9 +47,10 @@ def frame_apart(file: VideoFile, time: float, longest_side: int) -> bytes:
 
 
 if __name__ == "__main__":
-    where, moment, side = json.load(sys.stdin)
+    where, pin, moment, side = json.load(sys.stdin)
+    video = Path(where) if isinstance(where, str) else RemoteFile(*where)
     try:
-        shown = frame_at(where if isinstance(where, str) else RemoteFile(**where), moment)
+        shown = frame_at(pinned(video, pin and Decoding.from_json(pin)), moment)
     except Unreachable:
         sys.exit(UNREACHABLE_STATUS)
     sys.stdout.buffer.write(jpeg(shown, side))

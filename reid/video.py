@@ -1,22 +1,30 @@
-"""Upright pictures on the video's true clock. Times are seconds from the first frame."""
+"""Upright pictures with square pixels, on the video's true clock. Times are seconds from the first frame."""
 
 import bisect
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import av
 import numpy as np
 
-from reid.container import cut_off, damaged, ends_early, open_video, still_picture
+from reid.clock import MAX_SECONDS, STREAM_FORMATS, Timestamps, check_length, seconds_of, seek, spliced
+from reid.container import (
+    check_is_one_file,
+    cut_off,
+    damaged,
+    ends_early,
+    open_video,
+    still_picture,
+)
+from reid.decoding import Decoding, Splice
 from reid.errors import VideoError
-from reid.remote import VideoFile, as_file, size_of
-from reid.stalls import packets_of, watched
+from reid.layout import Layout, can_step_back, check_size, decode, layout_of, settled, track_and_shape
+from reid.remote import VideoFile, as_file, pin_of, pinned, size_of
+from reid.stalls import packets_of
 
 MAX_BYTES = 20 * 10**9
-MAX_SECONDS = 4 * 3600
-MAX_LONG_SIDE, MAX_SHORT_SIDE = 8192, 4320
 STRETCH_SECONDS = 30
 # Timestamps are rounded to the container's tick, which is often a millisecond.
 TICK = 1e-4
@@ -28,6 +36,7 @@ class VideoInfo:
     duration: float
     width: int
     height: int
+    decoding: Decoding = field(default_factory=Decoding)
 
 
 def probe(path: str | VideoFile, *, name: str | None = None) -> VideoInfo:
@@ -36,15 +45,21 @@ def probe(path: str | VideoFile, *, name: str | None = None) -> VideoInfo:
     name = name or path.name
     if size_of(path) > MAX_BYTES:
         raise VideoError(f"{name} is larger than the limit of 20 GB. Export it at a lower quality.")
-    with open_video(path, name) as (container, stream):
+    pin = pin_of(path)
+    with open_video(path, name) as (container, _):
         if ends_early(path):
             raise cut_off(name)
-        _check_size(stream.width, stream.height, name)
-        layout = _Layout.of(container, stream, name)
+        if not pin:
+            check_is_one_file(path, name)
+        decoding = pin or track_and_shape(container)
+    path = pinned(path, decoding)
+    with open_video(path, name) as (container, stream):
+        check_size(stream.width, stream.height, name)
+        layout = Layout.of(container, stream, decoding, name)
         _check_stated_length(container, stream, layout.origin, name)
     with open_video(path, name) as (container, stream):
-        duration = _duration(container, stream, layout.origin, name)
-    return VideoInfo(duration, *layout.upright_size)
+        duration, splices = _duration(container, stream, layout.origin, pin, name)
+    return VideoInfo(duration, *layout.upright_size, replace(decoding, splices=splices))
 
 
 def stretches(duration: float) -> list[tuple[float, float]]:
@@ -92,13 +107,14 @@ def pictures_at(
     """The pictures that `pictures` gave at these rising times, each decoded from the key frame before it."""
     if not times:
         return
-    layout, keys = _key_frames(as_file(path), name, times[0], times[-1])
-    frames: Iterator[tuple[_Layout, float, av.VideoFrame]] = iter(())
+    path, _ = settled(path, name)
+    layout, keys = _key_frames(path, name, times[0], times[-1])
+    frames: Iterator[tuple[Layout, float, av.VideoFrame]] = iter(())
     shown, shown_at = None, -math.inf
     for time in times:
         key = keys[bisect.bisect(keys, time + TICK) - 1]
         if shown is None or key - shown_at > WORTH_A_JUMP_SECONDS:
-            frames = _frames(as_file(path), name, time, step, layout)
+            frames = _frames(path, name, time, step, layout)
         while shown_at < time - TICK and (following := next(frames, None)):
             _, shown_at, shown = following
         if shown is None:
@@ -108,20 +124,7 @@ def pictures_at(
 
 def first_frame_time(path: VideoFile, name: str) -> float:
     """On the file's own clock, which its sound shares."""
-    with open_video(path, name) as (container, stream):
-        return _Layout.of(container, stream, name).origin
-
-
-def _check_size(width: int, height: int, name: str) -> None:
-    if max(width, height) > MAX_LONG_SIDE or min(width, height) > MAX_SHORT_SIDE:
-        raise VideoError(
-            f"{name} is {width}×{height} pixels, more than the limit of 8K. Export it at a smaller size."
-        )
-
-
-def _check_length(seconds: float, name: str) -> None:
-    if seconds > MAX_SECONDS:
-        raise VideoError(f"{name} is longer than the limit of 4 hours. Trim it to the lesson.")
+    return layout_of(path, name).origin
 
 
 def _check_stated_length(
@@ -129,105 +132,57 @@ def _check_stated_length(
 ) -> None:
     """Where the header says that it is too long, one jump can confirm it without reading four hours."""
     stated = (container.duration or 0) / av.time_base
-    if stated > MAX_SECONDS and _seek(container, stream, origin + MAX_SECONDS):
+    if stated > MAX_SECONDS and seek(container, stream, origin + MAX_SECONDS):
         for packet in packets_of(container, stream):
             if packet.pts is not None and not packet.is_discard:
-                _check_length(_seconds(stream, packet.pts) - origin, name)
+                time = seconds_of(stream, packet.pts) - origin
+                if container.format.name in STREAM_FORMATS and abs(time - MAX_SECONDS) > 60:
+                    return  # Its clock leaps over the limit, and may only have restarted.
+                check_length(time, name)
 
 
 def _slot(time: float, step: float) -> int:
     return math.floor((time + TICK) / step)
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """What the first frame fixes: the clock's zero, the size and the way up."""
-
-    origin: float
-    width: int
-    height: int
-    transposed: bool
-    x_direction: int
-    y_direction: int
-
-    @classmethod
-    def of(cls, container: av.container.InputContainer, stream: av.VideoStream, name: str) -> "_Layout":
-        first = next(_decode(stream, packets_of(container, stream)), None)
-        if first is None:
-            raise damaged(name)
-        time, frame = first
-        _check_size(frame.width, frame.height, name)
-        matrix = frame.side_data.get("DISPLAYMATRIX")
-        a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5]
-        transposed = bool(abs(b) > abs(a))
-        x, y = (c, b) if transposed else (a, d)
-        return cls(time, frame.width, frame.height, transposed, -1 if x < 0 else 1, -1 if y < 0 else 1)
-
-    @property
-    def upright_size(self) -> tuple[int, int]:
-        return (self.height, self.width) if self.transposed else (self.width, self.height)
-
-    def picture(self, frame: av.VideoFrame, upright_size: tuple[int, int] | None = None) -> np.ndarray:
-        # The size is always given, because a browser's recording can change size midway.
-        width, height = (upright_size or self.upright_size)[:: -1 if self.transposed else 1]
-        pixels = frame.to_ndarray(format="rgb24", width=width, height=height)
-        if self.transposed:
-            pixels = pixels.transpose(1, 0, 2)
-        return np.ascontiguousarray(pixels[:: self.y_direction, :: self.x_direction])
-
-
-def _decode(stream: av.VideoStream, packets: Iterator[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
-    for packet in packets:
-        try:
-            frames = watched(stream.decode, packet)
-        except av.InvalidDataError:
-            continue  # One bad frame must not cost the lesson.
-        for frame in frames:
-            stamp = frame.best_effort_timestamp
-            if stamp is not None:
-                yield _seconds(stream, stamp), frame
-
-
-def _seconds(stream: av.stream.Stream, stamp: int) -> float:
-    return float(stamp * (stream.time_base or 0))
-
-
 def _frames(
-    path: VideoFile, name: str, start: float, step: float | None = None, layout: _Layout | None = None
-) -> Iterator[tuple[_Layout, float, av.VideoFrame]]:
+    path: VideoFile, name: str, start: float, step: float | None = None, layout: Layout | None = None
+) -> Iterator[tuple[Layout, float, av.VideoFrame]]:
     """Frames from some time at or before `start`. With a `step`, unwanted ones may be left out."""
-    if layout is None:
-        with open_video(path, name) as (container, stream):
-            layout = _Layout.of(container, stream, name)
+    path, decoding = settled(path, name)
+    layout = layout or layout_of(path, name)
     # A format without an index can land after the place asked for, so ask again further back.
     for margin in (0, 2, 15, 120, math.inf):
         with open_video(path, name) as (container, stream):
             stream.thread_type = "AUTO"
             seeking = start - margin > 0
-            if seeking and not _seek(container, stream, layout.origin + start - margin):
+            if seeking and not seek(container, stream, layout.origin + start - margin, decoding.splices):
                 continue
-            packets = packets_of(container, stream)
+            packets = spliced(packets_of(container, stream), decoding.splices)
+            if decoding.splices and container.format.name not in STREAM_FORMATS:
+                packets = _from_key_frame(packets, path, name, start)
             if step and stream.codec_context.name == "h264" and container.format.name != "avi":
                 packets = _skipping_unwanted(packets, stream, layout.origin, step)
-            frames = _decode(stream, packets)
+            frames = decode(stream, packets)
             first = list(itertools.islice(frames, 1))
             if seeking and (not first or first[0][0] - layout.origin > start + TICK):
                 continue
             for time, frame in itertools.chain(first, frames):
-                _check_size(frame.width, frame.height, name)
+                check_size(frame.width, frame.height, name)
                 yield layout, round(time - layout.origin, 6), frame
             return
 
 
-def _key_frames(path: VideoFile, name: str, start: float, end: float) -> tuple[_Layout, list[float]]:
+def _key_frames(path: VideoFile, name: str, start: float, end: float) -> tuple[Layout, list[float]]:
     """The times between two others from which decoding can begin, after minus infinity."""
     keys = [-math.inf]
+    path, decoding = settled(path, name)
+    layout = layout_of(path, name)
     with open_video(path, name) as (container, stream):
-        layout = _Layout.of(container, stream, name)
-        _seek(container, stream, layout.origin + start)
-        for packet in packets_of(container, stream):
+        seek(container, stream, layout.origin + start, decoding.splices)
+        for packet in spliced(packets_of(container, stream), decoding.splices):
             if packet.pts is not None:
-                time = _seconds(stream, packet.pts) - layout.origin
+                time = seconds_of(stream, packet.pts) - layout.origin
                 if packet.is_keyframe:
                     keys.append(time)
                 if time > end:
@@ -235,12 +190,15 @@ def _key_frames(path: VideoFile, name: str, start: float, end: float) -> tuple[_
     return layout, sorted(keys)
 
 
-def _seek(container: av.container.InputContainer, stream: av.VideoStream, time: float) -> bool:
-    try:
-        watched(container.seek, int(time / _seconds(stream, 1)), stream=stream)
-    except av.FFmpegError:
-        return False
-    return True
+def _from_key_frame(
+    packets: Iterator[av.Packet], path: VideoFile, name: str, time: float
+) -> Iterator[av.Packet]:
+    """Where no seek can be trusted, what comes before is read but not decoded."""
+    layout, keys = _key_frames(path, name, time, time)
+    key = layout.origin + keys[bisect.bisect(keys, time + TICK) - 1]
+    return itertools.dropwhile(
+        lambda packet: packet.pts is None or seconds_of(packet.stream, packet.pts) < key - TICK, packets
+    )
 
 
 def _skipping_unwanted(
@@ -251,7 +209,7 @@ def _skipping_unwanted(
     for packet in packets:
         wanted = True
         if packet.pts is not None:
-            slot = _slot(_seconds(stream, packet.pts) - origin, step)
+            slot = _slot(seconds_of(stream, packet.pts) - origin, step)
             earliest[slot] = min(earliest.get(slot, packet.pts), packet.pts)
             wanted = earliest[slot] == packet.pts
         stream.codec_context.skip_frame = "DEFAULT" if wanted else "NONREF"
@@ -259,33 +217,27 @@ def _skipping_unwanted(
 
 
 def _duration(
-    container: av.container.InputContainer, stream: av.VideoStream, origin: float, name: str
-) -> float:
+    container: av.container.InputContainer,
+    stream: av.VideoStream,
+    origin: float,
+    pin: Decoding | None,
+    name: str,
+) -> tuple[float, tuple[Splice, ...]]:
     """From the packets' timestamps, because headers miscount and browsers write none."""
     stated = (container.duration or 0) / av.time_base
-    indexed = "mp4" in container.format.name and len(stream.index_entries) > 0
-    if indexed:
-        _seek(container, stream, origin + _seconds(stream, stream.duration or 0) - STRETCH_SECONDS)
+    if "mp4" in container.format.name and len(stream.index_entries) > 0:
+        seek(container, stream, origin + seconds_of(stream, stream.duration or 0) - STRETCH_SECONDS)
     size = container.size or math.inf
     if any(entry.pos + entry.size > size for entry in stream.index_entries[-1:]):
         raise cut_off(name)
-    last = previous = origin
-    last_length = any_end = 0.0
-    for packet in packets_of(container):
-        stamp = packet.dts if packet.pts is None else packet.pts
-        if stamp is None or packet.is_discard:
-            continue
-        time, length = _seconds(packet.stream, stamp), _seconds(packet.stream, packet.duration or 0)
-        any_end = max(any_end, time + length)
-        if packet.stream.index == stream.index and time > last:
-            previous, last, last_length = last, time, length
-        _check_length(last - origin, name)
-    if last == origin:
+    stamps = Timestamps.read(container, stream, name)
+    splices = pin.splices if pin else stamps.splices(name) if can_step_back(container) else ()
+    if not (duration := stamps.span(splices, origin)):
         raise still_picture(name)
     # These formats state their length at the front, and their structure need not show a cut.
-    if container.format.name in ("asf", "flv", "mxf", "matroska,webm") and any_end < 0.98 * stated - 1:
+    states_length = container.format.name in ("asf", "flv", "mxf", "matroska,webm")
+    if states_length and max(stamps.end_of_any_stream, duration) < 0.98 * stated - 1:
         raise cut_off(name)
-    duration = round(last + (last_length or last - previous) - origin, 6)
     # The last frame can stay for hours. One that only ends a full four hours is let off.
-    _check_length(duration - 1, name)
-    return duration
+    check_length(duration - 1, name)
+    return duration, splices

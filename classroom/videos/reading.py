@@ -1,5 +1,7 @@
 """The quick job that checks a video, so that a bad one fails without waiting for the video queue."""
 
+from dataclasses import asdict
+
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue
@@ -21,5 +23,11 @@ def read_video(attempt: Attempt, source: Source) -> None:
             source.offset = max((offset + duration for offset, duration in earlier), default=0)
         source.first_time, source.last_time = 0, info.duration
         source.save()
-        Video.objects.create(source=source, duration=info.duration, width=info.width, height=info.height)
+        Video.objects.create(
+            source=source,
+            duration=info.duration,
+            width=info.width,
+            height=info.height,
+            made_with={"decoding": asdict(info.decoding)},
+        )
         enqueue(Work.FIND_PEOPLE, lesson=source.lesson, source=source)

@@ -72,7 +72,8 @@ def link_stretches(attempt: Attempt, video: Video) -> None:
     with attempt.finish():
         if video.made_with.get("embedder") != sightings.models["embedder"]:
             Figure.objects.filter(found_person__source=video.pk).update(look=b"")
-        video.made_with = sightings.models
+        kept = {key: value for key, value in video.made_with.items() if key == "decoding"}
+        video.made_with = sightings.models | kept
         video.save(update_fields=["trails", "made_with", "backdrop"])
         delete_unused(video.pk)
         video.views.all().delete()

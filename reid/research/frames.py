@@ -8,7 +8,9 @@ from pathlib import Path
 import av
 import numpy as np
 
+from reid.clock import spliced
 from reid.container import damaged, open_video
+from reid.remote import pinned
 from reid.stalls import packets_of, watched
 from reid.video import TICK, first_frame_time, pictures, probe
 
@@ -22,25 +24,35 @@ class Frames:
     times: np.ndarray  # of each frame, in seconds from the first
     size: tuple[int, int]  # upright width and height
     duration: float
+    pixel_aspect: float = 1
+
+    @property
+    def stored_size(self) -> tuple[int, int]:
+        """As labelling programs count it: they do not make the pixels of the longer side square."""
+        width, height = self.size
+        if width >= height:
+            return round(width / self.pixel_aspect), height
+        return width, round(height / self.pixel_aspect)
 
 
 def read_frames(path: Path, *, name: str | None = None) -> Frames:
     """An MP4 or MOV is read in seconds. Other formats do not list their frames, and are decoded."""
     name = name or path.name
-    info, origin = probe(path, name=name), first_frame_time(path, name)
+    info = probe(path, name=name)
+    file = pinned(path, info.decoding)
+    origin = first_frame_time(file, name)
     stamps: list[int | None] = []
-    with open_video(path, name) as (container, stream):
+    with open_video(file, name) as (container, stream):
         stream.thread_type = "AUTO"
-        for packet in packets_of(container, stream):
+        for packet in spliced(packets_of(container, stream), info.decoding.splices):
             if "mp4" not in container.format.name:
                 with contextlib.suppress(av.InvalidDataError):
                     stamps += [frame.best_effort_timestamp for frame in watched(stream.decode, packet)]
             elif not packet.is_discard:
                 stamps.append(packet.pts)
         times = np.sort([stamp for stamp in stamps if stamp is not None]) * float(stream.time_base or 0)
-    return Frames(
-        name, (times[times > origin - TICK] - origin).round(6), (info.width, info.height), info.duration
-    )
+    times = (times[times > origin - TICK] - origin).round(6)
+    return Frames(name, times, (info.width, info.height), info.duration, info.decoding.pixel_aspect)
 
 
 def pictures_at(path: Path, times: np.ndarray, *, name: str) -> Iterator[np.ndarray]:

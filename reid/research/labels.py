@@ -80,6 +80,11 @@ class Labels:
     def fitted(self, video: Frames) -> "Labels":
         """With both frames and times, unless the labels cannot be of this video."""
         count = len(video.times)
+        is_by_frame = not (self.frames == UNKNOWN_FRAME).any()
+        is_in_stored_pixels = self.frame_size == video.stored_size if any(self.frame_size) else is_by_frame
+        if is_in_stored_pixels and video.stored_size != video.size:
+            boxes = self.boxes * np.tile(np.divide(video.size, video.stored_size), 2)
+            return replace(self, boxes=boxes, frame_size=video.size).fitted(video)
         if any(self.frame_size) and self.frame_size != video.size:
             raise self._misfit(
                 video,
@@ -89,7 +94,7 @@ class Labels:
         if self.frame_count and abs(self.frame_count - count) > 2 + 0.01 * count:
             raise self._misfit(video, f"are for {self.frame_count:,} frames, and the video has {count:,}")
         frames = self.frames
-        if (frames == UNKNOWN_FRAME).any():
+        if not is_by_frame:
             if self.times.max() > video.duration:
                 raise self._misfit(
                     video, f"run to {self.times.max():g} s, and the video ends at {video.duration:g} s"

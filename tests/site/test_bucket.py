@@ -2,7 +2,6 @@
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import psutil
@@ -10,6 +9,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from classroom.bucket import BucketStorage
+from classroom.sources.models import Source
 from classroom.storage import area, local_path
 from deskround import services
 from deskround.doctor.servers import check_storage
@@ -92,7 +92,7 @@ def test_the_doctor_reads_its_probe_back_as_a_video_is_read(db, bucket, refuses_
 
 def test_a_local_copy_is_closed_while_it_is_used_and_goes_afterwards(bucket, tmp_path):
     """Windows cannot open a temporary file that is open already."""
-    file = SimpleNamespace(name=area().save("video", ContentFile(b"pictures")))
+    file = Source(file=area().save("video", ContentFile(b"pictures"))).file
     with local_path(file, tmp_path) as copy:
         assert str(copy) not in [each.path for each in psutil.Process().open_files()]
         assert copy.read_bytes() == b"pictures"
