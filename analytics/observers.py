@@ -1,10 +1,11 @@
-"""Two observers of one lesson: how far they agree, and one log made of both."""
+"""A lesson's observers: how far two agree, one log made of both, and when one began."""
 
 import statistics
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from analytics.scoring import MATCH_SECONDS, Observation, observed_spans
@@ -15,6 +16,7 @@ K = TypeVar("K", bound=Hashable)
 
 # Each of the two may be early or late.
 TOLERANCE_SECONDS = 2 * MATCH_SECONDS
+PAUSE_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,22 @@ def join_logs(logs: Sequence[Sequence[Observation[K]]]) -> list[Observation[K]]:
             elif keeps_spans or not row.is_observed_span:
                 joined.append(row)
     return sorted(dict.fromkeys(joined), key=lambda row: row.start)
+
+
+def start_of_sitting(entries: Sequence[float], visits: Sequence[float], length: float) -> float:
+    """When a lesson of that length began, from the times of a log's entries and of the visits among them.
+
+    It is the entry after a pause that lets the lesson hold the most visits. A trial comes before the real
+    thing, so of two that hold as many but not the same ones, it is the later.
+    """
+    times, visits = sorted(entries), sorted(visits)
+    starts = [times[0], *(later for earlier, later in pairwise(times) if later - earlier >= PAUSE_SECONDS)]
+
+    def rank(start: float) -> tuple[int, int, float]:
+        first = bisect_left(visits, start)
+        return bisect_left(visits, start + length) - first, first, -start
+
+    return max(starts, key=rank)
 
 
 def _match(first: Sequence[Observation[K]], second: Sequence[Observation[K]]) -> dict[tuple[int, K], int]:

@@ -15,9 +15,14 @@ def union(spans: Iterable[tuple[float, float]]) -> Spans:
     return joined
 
 
-def intersect(first: Spans, second: Spans) -> Spans:
-    overlaps = ((max(ours[0], theirs[0]), min(ours[1], theirs[1])) for ours in first for theirs in second)
-    return union(span for span in overlaps if span[0] < span[1])
+def intersect(first: Iterable[tuple[float, float]], second: Iterable[tuple[float, float]]) -> Spans:
+    ours, theirs, shared = union(first), union(second), []
+    while ours and theirs:
+        start, end = max(ours[-1][0], theirs[-1][0]), min(ours[-1][1], theirs[-1][1])
+        if start < end:
+            shared.append((start, end))
+        (ours if ours[-1][0] >= theirs[-1][0] else theirs).pop()
+    return shared[::-1]
 
 
 def total(spans: Iterable[tuple[float, float]]) -> float:

@@ -7,8 +7,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from jinja2.utils import htmlsafe_json_dumps
 
+from analytics.measures.coverage import Coverage
 from classroom.consent.models import scope_names
+from classroom.lessons.clock import lesson_clock
+from classroom.observing.uncounted import Uncounted
 from classroom.results.reflection import Status, Student
+from classroom.sources.models import Source
 from classroom.words.reading import Reader, Worded
 
 register = template.Library()
@@ -76,9 +80,22 @@ def words(row: Worded, reader: Reader) -> str:
     return reader.words(row)
 
 
-def describe_visits(student: Student, is_well_watched: bool) -> str:
-    if student.status == Status.MISSED and not is_well_watched:
-        return _("no visit seen")
+@register.filter
+def watched(coverage: Coverage) -> str:
+    return _("%(share)s watched (%(seconds)s of %(length)s)") % {
+        "share": percent(coverage.share_watched),
+        "seconds": duration(coverage.seconds_watched),
+        "length": duration(coverage.length),
+    }
+
+
+@register.filter
+def uncounted(source: Source) -> list[str]:
+    clock = lesson_clock(source.lesson, source.lesson.sources.all())
+    return Uncounted(source.lesson, clock).of_sources([source])[source.pk]
+
+
+def describe_visits(student: Student) -> str:
     return describe_result(student.status, len(student.visits), student.seconds)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.urls import reverse
 
+from analytics.names import name_order
 from classroom.access import allowed
 from classroom.audience import Audience
 from classroom.participation.summary import Participation
@@ -30,7 +31,7 @@ def reflection_content(
     lesson, names = audience.lesson, names_in_reflection(reflection)
     participation = Participation(audience, reflection)
     replay = "" if is_offline else reverse("replay", args=[lesson.pk])
-    has_visits, is_sure = reflection.basis != Basis.NOTHING, reflection.is_well_watched
+    has_visits = reflection.basis != Basis.NOTHING
     present = [each.id for each in reflection.students if each.status != Status.ABSENT]
     pairs = NearPair.objects.filter(analysis=lesson.pk, first__in=present, second__in=present)
     near = list(map(dict, pairs.values("first", "second", "by_seating", "by_choice")))
@@ -49,7 +50,7 @@ def reflection_content(
         charts["timeline"] = timeline_chart(reflection, names, replay)
 
     def by_name(people: Iterable[Any]) -> list[str]:
-        return sorted(names[person] for person in people)
+        return sorted((names[person] for person in people), key=name_order)
 
     return {
         "lesson": lesson,
@@ -62,7 +63,7 @@ def reflection_content(
         "withheld": findings.withheld(reflection) + trust.withheld_by_camera(lesson),
         "caveats": trust.caveats(reflection),
         "method": trust.method(reflection.made_with) if reflection.basis == Basis.POSITIONS else "",
-        "missed": [names[each.id] for each in reflection.having(Status.MISSED) if is_sure],
+        "missed": [names[each.id] for each in reflection.having(Status.MISSED)],
         "participation": participation if participation.has_evidence else None,
         "participation_limits": participation_words.limits(participation)
         if participation.has_evidence
@@ -71,7 +72,7 @@ def reflection_content(
             (by_name([each["first"], each["second"]]), each["by_seating"], each["by_choice"]) for each in near
         ),
         "paths": [(person, name) for person, name in names.items() if person in reflection.tracks],
-        "students": [(each, names[each.id], describe_visits(each, is_sure)) for each in reflection.students],
+        "students": [(each, names[each.id], describe_visits(each)) for each in reflection.students],
         "stops": [
             (
                 stop,
@@ -81,7 +82,6 @@ def reflection_content(
             for stop in reflection.stops
         ],
         "observations": [(each, by_name(each.students)) for each in reflection.observations],
-        "wrong_visits": [(each, names[each.student_id]) for each in reflection.wrong_visits],
     } | ({} if audience.hides_names else _own_words(audience, reflection, names))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
+from analytics.measures.coverage import Coverage
 from analytics.spans import Spans, total, union
 
 
@@ -17,7 +18,7 @@ class Received:
     visits: int
     seconds: float
     seconds_to_first: float | None
-    longest_wait: float
+    longest_wait: float | None
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Spread:
     gini_of_visits: float | None
     gini_of_time: float | None
     entropy_bits: float | None
+    normalised_entropy: float | None
     evenness: float | None
 
 
@@ -39,18 +41,29 @@ def within(visits: Iterable[tuple[float, float]], start: float, end: float) -> S
     ]
 
 
-def received(visits: Iterable[tuple[float, float]], start: float, end: float) -> Received:
-    inside = within(visits, start, end)
-    edges = [start, *(edge for span in union(inside) for edge in span), end]
-    waits = [later - earlier for earlier, later in zip(edges[::2], edges[1::2], strict=True)]
-    return Received(len(inside), total(inside), waits[0] if inside else None, max(waits))
+def received(visits: Spans, coverage: Coverage) -> Received | None:
+    """Of visits that are cut to the span. None where none was seen, but one could have been overlooked."""
+    if not coverage.is_well_watched:
+        return Received(len(visits), total(visits), None, None) if visits else None
+    edges = [
+        coverage.watched[0][0],
+        *(edge for span in union(visits) for edge in span),
+        coverage.watched[-1][1],
+    ]
+    waits = [max(later - earlier, 0.0) for earlier, later in zip(edges[::2], edges[1::2], strict=True)]
+    return Received(len(visits), total(visits), waits[0] if visits else None, max(waits))
 
 
-def spread(students: Sequence[Received]) -> Spread:
-    counts = [each.visits for each in students]
-    bits = entropy_bits(counts) if any(counts) else None
-    evenness = bits / np.log2(len(counts)).item() if bits is not None and len(counts) > 1 else None
-    return Spread(gini(counts), gini([each.seconds for each in students]), bits, evenness)
+def spread(seconds: Sequence[float], visits: Sequence[int]) -> Spread:
+    bits = entropy_bits(visits) if any(visits) else None
+    normalised = bits / np.log2(len(visits)).item() if bits is not None and len(visits) > 1 else None
+    of_time = gini(seconds) if has_lengths(seconds, visits) else None
+    return Spread(gini(visits), of_time, bits, normalised, evenness(seconds, visits))
+
+
+def has_lengths(seconds: Iterable[float], visits: Iterable[int]) -> bool:
+    """Of each student's time and number of visits. An observer may have logged only moments."""
+    return all(time for time, count in zip(seconds, visits, strict=True) if count)
 
 
 def entropy_bits(amounts: ArrayLike) -> float:
@@ -68,8 +81,7 @@ def gini(values: Sequence[float]) -> float | None:
 
 def evenness(seconds: Sequence[float], visits: Sequence[int]) -> float | None:
     """1 less the Gini coefficient of each student's time, or of their visits where those have no lengths."""
-    has_lengths = all(time for time, count in zip(seconds, visits, strict=True) if count)
-    uneven = gini(seconds if has_lengths else visits)
+    uneven = gini(seconds if has_lengths(seconds, visits) else visits)
     return None if uneven is None else round(1 - uneven, 3)
 
 

@@ -9,13 +9,13 @@ from classroom.measures import tables as measures
 from classroom.measures.building import Measures
 from classroom.participation import tables as participation
 from classroom.participation.summary import Participation
-from classroom.results.reflection import Reflection, Status
+from classroom.results.reflection import Reflection
 from classroom.videos.paths import picture_paths
 
 _OWN = {
-    "students": ["student", "seat", "seat_x", "seat_y", "status", "visits", "seconds"],
-    "stops": ["teacher", "start", "end", "x", "y", "student"],
-    "observations": ["start", "end", "student", "event"],
+    "students": ["student", "seat", "seat_x", "seat_y", "status", "visits", "seconds", "share_watched"],
+    "stops": ["teacher", "start", "end", "x", "y", "student", "share_watched"],
+    "observations": ["start", "end", "student", "event", "share_watched"],
     "positions": ["person", "time", "x", "y"],
     "picture_paths": ["video", "person", "time", "pixel_x", "pixel_y"],
 }
@@ -43,20 +43,18 @@ def lesson_table(
 
 
 def _own_rows(name: str, reflection: Reflection) -> Iterator[tuple[Any, ...]]:
+    share = reflection.share_watched
     if name == "students":
         for each in reflection.students:
-            is_unsure = each.status == Status.MISSED and not reflection.is_well_watched
-            status = Status.UNKNOWN if is_unsure else each.status
-            is_counted = status in (Status.VISITED, Status.MISSED)
-            figures = (len(each.visits), each.seconds) if is_counted else (None, None)
-            yield each.id, each.seat_label, *(each.seat or (None, None)), status, *figures
+            place = each.seat or (None, None)
+            yield each.id, each.seat_label, *place, each.status, *reflection.figures(each), share
     elif name == "stops":
         for stop in reflection.stops:
             for student in stop.students or [0]:
-                yield stop.teacher, stop.start, stop.end, round(stop.x, 3), round(stop.y, 3), student
+                yield stop.teacher, stop.start, stop.end, round(stop.x, 3), round(stop.y, 3), student, share
     elif name == "observations":
         for row in reflection.observations:
-            yield from ((row.start, row.end, student, row.event) for student in row.students or [0])
+            yield from ((row.start, row.end, student, row.event, share) for student in row.students or [0])
     elif name == "positions":
         for person, track in reflection.tracks.items():
             for time, (x, y) in zip(track.times.tolist(), track.xy.round(3).tolist(), strict=True):

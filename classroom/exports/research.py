@@ -23,7 +23,7 @@ from classroom.exports.archive import Archive, Table
 from classroom.exports.models import Export
 from classroom.lessons.models import Lesson, with_teacher_outside
 from classroom.measures.building import Measures, Row
-from classroom.measures.tables import PEOPLE
+from classroom.measures.tables import PEOPLE, SHARE_WATCHED, STATUS
 from classroom.measures.tables import TABLES as MEASURES
 from classroom.participation.summary import Participation
 from classroom.participation.tables import TABLES as PARTICIPATION
@@ -47,10 +47,13 @@ TABLES = [
             "class": "The class's number",
             "room": "The room's number",
             "date": "ISO 8601",
-            **SPAN,
+            "start": "Of what was recorded, in seconds from the lesson's start",
+            "end": "Likewise",
             "visits_from": "positions, observations or nothing",
             "students_left_out": "How many enrolled students have not consented",
             "is_updating": "True if the lesson was still being worked on",
+            "length": "In seconds, as stated, or else as recorded",
+            **SHARE_WATCHED,
         },
     ),
     Table(
@@ -66,9 +69,10 @@ TABLES = [
             **STUDENT,
             "seat_x": "Metres on the floor; empty without a seat",
             "seat_y": "Metres on the floor; empty without a seat",
-            "status": "visited, missed, absent, or unknown where a visit could not have been seen",
+            "status": f"absent; {STATUS}",
             "visits": "How many; empty if absent or unknown",
-            "seconds_visited": "Their total length; empty if absent or unknown",
+            "seconds_visited": "Their total length; empty if absent or unknown, or the log gives no lengths",
+            **SHARE_WATCHED,
         },
     ),
     Table(
@@ -203,6 +207,8 @@ def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[obje
         reflection.basis,
         reflection.students_without_consent,
         reflection.is_updating,
+        reflection.coverage.length,
+        reflection.share_watched,
     )
     return [
         [(lesson.school_class_id, lesson.room_id, lesson.date, *summary)],
@@ -212,7 +218,8 @@ def _rows(reflection: Reflection, names: dict[int, str]) -> list[list[tuple[obje
                 each.name,
                 *(each.seat or (None, None)),
                 each.status,
-                *((len(each.visits), each.seconds) if each.status in ("visited", "missed") else (None, None)),
+                *reflection.figures(each),
+                reflection.share_watched,
             )
             for each in reflection.students
         ],

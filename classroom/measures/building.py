@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from analytics.measures import visits
+from analytics.measures.coverage import Coverage, can_tell_spread
 from analytics.measures.movement import distances_between, movement
 from analytics.measures.nearness import HALL_METRES, Encounters
-from analytics.scoring import Observation, observed_spans
-from analytics.spans import Spans, intersect
-from analytics.tracks import SECOND_TOLERANCE
+from analytics.scoring import Observation
+from analytics.spans import Spans, total
 from classroom.audience import Audience
 from classroom.lessons.models import Phase
-from classroom.measures.tables import TABLES
+from classroom.measures.tables import COVERAGE, TABLES
 from classroom.results.reflection import Basis, Reflection, Status, Student, TeacherStop
 
 Row = dict[str, Any]
@@ -43,9 +43,10 @@ class Measures:
     def tables(self, phase: Phase | None = None) -> dict[str, list[Row]]:
         # The lesson's last moment is part of it, while a phase's belongs to the next.
         span = (phase.start, phase.end) if phase else (0.0, math.inf)
-        found = defaultdict(list)
-        for name, row in (*self._visits(span), *self._teachers(span), *self._students(span)):
-            found[name].append(row)
+        coverage, found = _in(self.reflection.coverage, phase), defaultdict(list)
+        found["coverage"].append({column: getattr(coverage, column) for column in COVERAGE.columns})
+        for name, row in (*self._visits(span, phase), *self._teachers(span), *self._students(span)):
+            found[name].append(row | {"share_watched": coverage.share_watched})
         return {
             table.name: [
                 {column: _rounded(row.get(column)) for column in table.columns} for row in found[table.name]
@@ -53,56 +54,39 @@ class Measures:
             for table in TABLES
         }
 
-    def _visits(self, span: Span) -> Iterator[tuple[str, Row]]:
+    def _visits(self, span: Span, phase: Phase | None) -> Iterator[tuple[str, Row]]:
         reflection = self.reflection
         events: list[TeacherStop] | list[Observation[int]] = (
             reflection.stops if reflection.basis == Basis.POSITIONS else reflection.observations
         )
-        has_lengths = all(each.end > each.start for each in events if each.students)
-        watched = intersect(self._watched(), [span])
-        counted = {each.id for each in self.present if watched and each.status != Status.UNKNOWN}
+        coverages = {each.id: _in(each.coverage, phase) for each in self.present}
 
-        def received(students: set[int], among: Iterable[Any] = events) -> visits.Received:
-            spans = [(each.start, each.end) for each in among if students.intersection(each.students)]
-            return visits.received(spans, watched[0][0], watched[-1][1])
+        def made(students: set[int], among: Iterable[Any] = events) -> Spans:
+            own = [(each.start, each.end) for each in among if students.intersection(each.students)]
+            return visits.within(own, *span)
 
         def cells(students: set[int]) -> Row:
-            if not students:
-                return {}
-            return vars(received(students)) | ({} if has_lengths else {"seconds": None})
+            least_seen = min((coverages[each] for each in students), key=lambda each: each.share_watched)
+            found = visits.received(made(students), least_seen)
+            return vars(found) | ({} if reflection.has_lengths else {"seconds": None}) if found else {}
 
+        statuses = {student: Status.of(made({student}), own) for student, own in coverages.items()}
+        counted = [student for student, status in statuses.items() if status != Status.UNKNOWN]
         for student, group in self.groups.items():
-            yield "student_visits", {"student": student, "group": group, **cells(counted & {student})}
+            who = {"student": student, "group": group, "status": statuses[student]}
+            yield "student_visits", who | cells({student})
         for group in sorted(set(self.groups.values()) - {""}):
-            members = {student for student in counted if self.groups[student] == group}
-            yield "group_visits", {"group": group, "students": len(members), **cells(members)}
-        seen = [pk for pk, track in self.tracks.items() if len(track.between(*span))]
-        for teacher in [None, *(seen if len(self.tracks) > 1 else [])] if counted else []:
-            own = [each for each in reflection.stops if each.teacher == teacher] if teacher else events
-            spread = vars(visits.spread([received({student}, own) for student in counted]))
-            yield (
-                "visit_spread",
-                {"teacher": teacher, **spread, **({} if has_lengths else {"gini_of_time": None})},
-            )
-
-    def _watched(self) -> Spans:
-        """When a visit could have been seen."""
-        reflection = self.reflection
-        if reflection.basis == Basis.POSITIONS:
-            pieces = [
-                piece
-                for track in self.tracks.values()
-                for piece in np.split(
-                    track.times,
-                    np.flatnonzero(np.diff(track.times) > reflection.lesson.kept_room.max_gap) + 1,
-                )
-            ]
-            return [(float(piece[0]), float(piece[-1])) for piece in pieces]
-        if reflection.basis == Basis.NOTHING:
-            return []
-        rows = reflection.observations
-        spans = observed_spans(rows) or [(0, 60 * (reflection.lesson.minutes or 0) or reflection.span.end)]
-        return spans + [(row.start, row.end + SECOND_TOLERANCE) for row in rows if row.students]
+            members = {student for student, own in self.groups.items() if own == group}
+            yield "group_visits", {"group": group, "students": len(members & set(counted)), **cells(members)}
+        share = _in(reflection.coverage, phase).share_watched
+        if not can_tell_spread(share, len(counted), len(statuses) - len(counted)):
+            yield "visit_spread", {}
+            return
+        for teacher in [None, *(self.tracks if len(self.tracks) > 1 else [])]:
+            among = [each for each in reflection.stops if each.teacher == teacher] if teacher else events
+            own = [made({student}, among) for student in counted]
+            spread = visits.spread(list(map(total, own)), list(map(len, own)))
+            yield "visit_spread", {"teacher": teacher, **vars(spread)}
 
     def _teachers(self, span: Span) -> Iterator[tuple[str, Row]]:
         room, students = self.reflection.lesson.kept_room, {each.id: each for each in self.present}
@@ -158,6 +142,10 @@ class Measures:
         for number, gathering in enumerate(gatherings, 1):
             for student in sorted(gathering.students, key=place.__getitem__):
                 yield "gatherings", {"gathering": number, **vars(gathering), "student": student}
+
+
+def _in(coverage: Coverage, phase: Phase | None) -> Coverage:
+    return coverage.within(phase.start, phase.end) if phase else coverage
 
 
 def _nearest(stop: TeacherStop, students: dict[int, Student]) -> int:

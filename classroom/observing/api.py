@@ -29,6 +29,7 @@ class EntrySerializer(serializers.Serializer):
     is_observing = serializers.BooleanField(
         default=False, help_text="A stretch in which the observer watched."
     )
+    warning = serializers.CharField(read_only=True, help_text="Why it, or a student in it, does not count.")
 
 
 class TapsSerializer(serializers.Serializer):
@@ -71,10 +72,11 @@ class TapsView(APIView):
         video, entries = given.validated_data["video"], given.validated_data["entries"]
         if video and not (video.is_video and video.lesson_id == pk):
             raise serializers.ValidationError({"video": "That is no video of this lesson."})
-        if entries:
-            taps.record(lesson, [taps.Entry(**entry) for entry in entries], by=request.user, video=video)
+        given_entries = [taps.Entry(**entry) for entry in entries]
+        cut_down = taps.record(lesson, given_entries, by=request.user, video=video) if entries else []
+        stored = taps.entries_of(lesson, taps.own_log(lesson, request.user, video))
         return Response(
-            EntrySerializer(taps.entries_of(taps.own_log(lesson, request.user, video)), many=True).data
+            EntrySerializer({each.key: each for each in (*stored, *cut_down)}.values(), many=True).data
         )
 
 

@@ -2,20 +2,25 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Max, Min, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analytics.observers import start_of_sitting
 from analytics.scoring import OBSERVING
 from classroom.accounts.models import User
 from classroom.consent.models import consenting
 from classroom.consent.services import check_teachers_consent
 from classroom.jobs.queue import update_results
-from classroom.lessons.models import Lesson
+from classroom.lessons.clock import lesson_clock
+from classroom.lessons.models import LONGEST_LESSON_SECONDS, Lesson
+from classroom.observing.uncounted import Uncounted
+from classroom.results.models import Analysis
+from classroom.results.reflection import Basis
 from classroom.sources.fit import MOST_OBSERVATIONS
 from classroom.sources.models import FoundPerson, Kind, Observation, Source
 from classroom.sources.services import delete_source
@@ -34,6 +39,7 @@ class Entry:
     end: float
     students: Sequence[int] = ()
     is_observing: bool = False
+    warning: str = ""  # why it does not count
 
 
 def own_log(lesson: Lesson, user: User, video: Source | None) -> QuerySet[Source]:
@@ -42,20 +48,22 @@ def own_log(lesson: Lesson, user: User, video: Source | None) -> QuerySet[Source
     )
 
 
-def entries_of(logs: QuerySet[Source]) -> list[Entry]:
+def entries_of(lesson: Lesson, logs: QuerySet[Source]) -> list[Entry]:
     tapped = FoundPerson.objects.filter(source__in=logs).values("person")
     nameable = set(consenting().filter(pk__in=tapped).values_list("pk", flat=True))
+    uncounted = Uncounted(lesson, lesson_clock(lesson, lesson.sources.all()))
     return [
-        Entry(row.key, row.revision, row.start, row.end, students, row.event == OBSERVING)
+        Entry(row.key, row.revision, row.start, row.end, students, row.event == OBSERVING, warning)
         for row in Observation.objects.filter(source__in=logs).prefetch_related("students")
         for students in [[each.person_id for each in row.students.all() if each.person_id in nameable]]
         if row.key and (students or row.event)
+        for warning in [uncounted.why(row.source_id, row.start, row.end, students) if students else ""]
     ]
 
 
 @transaction.atomic
-def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source | None) -> None:
-    """A visit to nobody is removed. A student whose consent has ended is left out, and holds up no other."""
+def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source | None) -> list[Entry]:
+    """A visit to nobody is removed. Gives the entries that lost a student, who holds up no other."""
     check_teachers_consent(lesson, on_video=False)
     log = own_log(lesson, by, video).first() or _new_log(lesson, by, video)
     nameable = set(lesson.placements.filter(student__among=consenting()).values_list("student", flat=True))
@@ -76,6 +84,15 @@ def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source 
             _("That is over the limit of %d observations for one lesson.") % MOST_OBSERVATIONS
         )
     _settle(log)
+    # With positions, the term holds nothing that comes from taps.
+    if not Analysis.objects.filter(lesson=lesson, basis=Basis.POSITIONS).exists():
+        update_results(lesson)
+    warning = _("A student in it has not consented, or is not in this lesson.")
+    return [
+        replace(each, students=[pk for pk in each.students if pk in nameable], warning=warning)
+        for each in entries
+        if not each.is_observing and not nameable.issuperset(each.students)
+    ]
 
 
 def purge_taps(log: Source) -> None:
@@ -85,7 +102,7 @@ def purge_taps(log: Source) -> None:
     log.found_people.exclude(person__among=consenting()).delete()
     log.observations.filter(students=None, event="").delete()
     Source.objects.filter(pk=log.pk).update(is_purge_due=False, purged_at=timezone.now())
-    _settle(log)
+    log.found_people.filter(observations=None).delete()
 
 
 def _new_log(lesson: Lesson, by: User, video: Source | None) -> Source:
@@ -110,5 +127,14 @@ def _found(log: Source, student: int) -> FoundPerson:
 
 def _settle(log: Source) -> None:
     log.found_people.filter(observations=None).delete()
-    times = log.observations.aggregate(first_time=Min("start"), last_time=Max("end"))
-    Source.objects.filter(pk=log.pk).update(**times)
+    rows, lesson = list(log.observations.values_list("start", "end", "event")), log.lesson
+    times = [time for start, end, _event in rows for time in (start, end)]
+    if rows and log.is_absolute and lesson.start_time is None:
+        # The first time is then the lesson's start, and a trial tap must not push the real ones out of it.
+        visits = [start for start, _end, event in rows if not event]
+        length = 60 * lesson.minutes if lesson.minutes else LONGEST_LESSON_SECONDS
+        times = [start_of_sitting([row[0] for row in rows], visits, length), max(times)]
+    if log.purged_at:  # The observer was still there for the visits that were erased.
+        times += [time for time in (log.first_time, log.last_time) if time is not None]
+    first, last = min(times, default=None), max(times, default=None)
+    Source.objects.filter(pk=log.pk).update(first_time=first, last_time=last)

@@ -26,6 +26,7 @@ TABLES = [
             "minutes_seen": "Those in which their posture could be told",
             **dict.fromkeys(map(str, Behaviour), "The share of those minutes in which it showed"),
             **dict.fromkeys(map(str, Activity), "Their part in it, from 0 to 1"),
+            "share_seen": "minutes_seen as a share of the lesson",
         },
     ),
     Table(
@@ -90,9 +91,11 @@ def participation_tables(participation: Participation) -> dict[str, list[Row]]:
 
 
 def _rows(participation: Participation) -> Iterator[tuple[str, Row]]:
+    minutes = max(participation.reflection.lesson.minutes or 0, participation.evidence.minutes)
     for student in participation.students:
         who, scores = {"student": student.id}, participation.scores[student.row]
-        yield "participation", who | vars(student) | student.features
+        seen = {"share_seen": round(student.minutes_seen / minutes, 3)}
+        yield "participation", who | vars(student) | student.features | seen
         for minute in np.flatnonzero(~np.isnan(scores)).tolist():
             yield "student_minutes", {**who, "minute": minute, "score": known(scores[minute])}
         for spell in participation.spells(student):

@@ -5,22 +5,36 @@ from typing import Any
 
 from django.db.models import Q
 
+from analytics.measures.coverage import is_clip, is_well_watched
 from classroom.access import allowed
 from classroom.lessons.models import Lesson
 from classroom.reflecting.models import Intention
 
+MOST_BACK = 20
+
 
 def intention_before(user: Any, lesson: Lesson) -> Intention | None:
-    """That of the same teacher's previous lesson with this class. Lessons without data are passed over."""
+    """The same teacher's latest with this class, until a lesson was long and watched enough to check it."""
     same = Lesson.objects.filter(school_class=lesson.school_class_id, teachers__in=lesson.teachers.all())
     candidates = same.filter(Q(analysis__isnull=False) | Q(intention__isnull=False), date__lte=lesson.date)
-    places = [_place(*row) for row in candidates.values_list("date", "start_time", "pk").distinct()[:20]]
-    earlier = [each for each in places if each < _place(lesson.date, lesson.start_time, lesson.pk)]
-    return (
-        allowed(user, Intention).filter(lesson=max(earlier)[-1]).select_related("lesson").first()
-        if earlier
-        else None
-    )
+    columns = "date", "start_time", "pk", "intention", "analysis__seconds", "analysis__share_watched"
+    rows = [(_place(*row[:3]), *row[3:]) for row in candidates.values_list(*columns).distinct()[:MOST_BACK]]
+    longest_since = None
+    for place, intention, seconds, share in sorted(rows, reverse=True):
+        if place >= _place(lesson.date, lesson.start_time, lesson.pk):
+            continue
+        if intention:
+            if longest_since is not None and not is_clip(longest_since, beside=seconds or 0):
+                return None
+            return allowed(user, Intention).filter(pk=intention).select_related("lesson__analysis").first()
+        if is_well_watched(share):
+            longest_since = max(seconds, longest_since or 0)
+    return None
+
+
+def seconds_recorded(intention: Intention) -> float:
+    """Of the lesson after which it was set."""
+    return intention.lesson.analysis.seconds if hasattr(intention.lesson, "analysis") else 0
 
 
 def _place(

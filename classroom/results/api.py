@@ -9,8 +9,9 @@ from rest_framework.views import APIView
 from classroom.access import To, get_allowed
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
+from classroom.measures.tables import STATUS
 from classroom.results.evidence import gather_evidence
-from classroom.results.reflection import Basis, Status, build_reflection
+from classroom.results.reflection import Basis, Status, Student, build_reflection
 
 
 class SpanSerializer(serializers.Serializer):
@@ -46,9 +47,21 @@ class StudentSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     seat_label = serializers.CharField()
-    status = serializers.ChoiceField([status.value for status in Status])
-    seconds = serializers.FloatField()
+    status = serializers.ChoiceField([status.value for status in Status], help_text=f"absent; {STATUS}.")
+    seconds = serializers.SerializerMethodField(
+        help_text="Null if absent, unknown, or logged without lengths."
+    )
     visits = SpanSerializer(many=True)
+
+    def get_seconds(self, student: Student) -> float | None:
+        reflection: Any = self.root.instance
+        return reflection.figures(student)[1]
+
+
+class CoverageSerializer(SpanSerializer):
+    seconds_watched = serializers.FloatField()
+    share_watched = serializers.FloatField(help_text="Of the lesson, in which a visit would have been seen.")
+    is_well_watched = serializers.BooleanField(help_text="Only then is anyone missed.")
 
 
 class AgreementSerializer(serializers.Serializer):
@@ -63,7 +76,8 @@ class ReflectionSerializer(serializers.Serializer):
         [basis.value for basis in Basis], help_text="What visits are counted from."
     )
     is_updating = serializers.BooleanField()
-    span = SpanSerializer()
+    span = SpanSerializer(help_text="What was recorded.")
+    coverage = CoverageSerializer()
     teachers = TeacherSerializer(many=True)
     students = StudentSerializer(many=True)
     students_without_consent = serializers.IntegerField()

@@ -2,28 +2,26 @@
 
 import enum
 from collections import defaultdict
+from collections.abc import Sized
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from analytics import scoring, spans, stops
+from analytics.measures.coverage import Coverage, can_tell_spread, tracked_spans
+from analytics.measures.visits import evenness, has_lengths
+from analytics.observers import join_logs
 from analytics.tracks import Track
 from classroom.audience import Audience
 from classroom.jobs.models import STOPPED
 from classroom.lessons.clock import LessonClock
 from classroom.lessons.models import Lesson, Phase
 from classroom.reflecting.models import WrongVisit
-from classroom.results.evidence import Evidence, gather_evidence, gather_observations
+from classroom.results.coverage import coverage_of, with_an_observer, with_teachers_in_view
+from classroom.results.evidence import Evidence, gather_evidence, observation_logs
 from classroom.results.models import Analysis, Stop, Visit
 from classroom.school.models import Person
 from classroom.sources.models import Kind
-
-# Below this share of the lesson, the unseen part could hold the visits that seem to be missing.
-WELL_WATCHED = 0.9
-
-
-def is_mostly_known(counted: Any, unknown: Any) -> Any:
-    """Of students, as numbers or arrays. A figure over the few who could be told would flatter."""
-    return (counted > 0) & (unknown <= (1 - WELL_WATCHED) * (counted + unknown) + 1e-9)
 
 
 class Basis(enum.StrEnum):
@@ -39,6 +37,13 @@ class Status(enum.StrEnum):
     MISSED = "missed"
     ABSENT = "absent"
     UNKNOWN = "unknown"
+
+    @classmethod
+    def of(cls, visits: Sized, coverage: Coverage) -> "Status":
+        """For a student who was there. Nothing else says that someone was missed."""
+        if visits:
+            return cls.VISITED
+        return cls.MISSED if coverage.is_well_watched else cls.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,7 @@ class Student:
     status: Status
     visits: list[Span]
     group: str
+    coverage: Coverage  # the lesson's, less the time in which a visit to them would not have been seen
 
     @property
     def seconds(self) -> float:
@@ -92,8 +98,8 @@ class Reflection:
     lesson: Lesson
     basis: Basis
     clock: LessonClock
-    span: Span
-    share_watched: float  # of the lesson, in which a visit could have been seen
+    span: Span  # what was recorded
+    coverage: Coverage
     teachers: list[Teacher]
     students: list[Student]
     students_without_consent: int
@@ -108,13 +114,34 @@ class Reflection:
     has_stopped: bool  # a job that its results need
 
     @property
-    def is_well_watched(self) -> bool:
-        return self.share_watched >= WELL_WATCHED
+    def share_watched(self) -> float:
+        return self.coverage.share_watched
 
     @property
-    def is_comparable(self) -> bool:
-        counted = len(self.having(Status.VISITED)) + len(self.having(Status.MISSED))
-        return self.is_well_watched and is_mostly_known(counted, len(self.having(Status.UNKNOWN)))
+    def counted(self) -> list[Student]:
+        return [each for each in self.students if each.status in (Status.VISITED, Status.MISSED)]
+
+    @property
+    def can_tell_spread(self) -> bool:
+        return can_tell_spread(self.share_watched, len(self.counted), len(self.having(Status.UNKNOWN)))
+
+    @cached_property
+    def has_lengths(self) -> bool:
+        return has_lengths(*self._amounts)
+
+    @property
+    def evenness(self) -> float | None:
+        return evenness(*self._amounts) if self.can_tell_spread else None
+
+    @property
+    def _amounts(self) -> tuple[list[float], list[int]]:
+        return [each.seconds for each in self.counted], [len(each.visits) for each in self.counted]
+
+    def figures(self, student: Student) -> tuple[int | None, float | None]:
+        """Their number of visits and their seconds, where those are known."""
+        if student.status in (Status.ABSENT, Status.UNKNOWN):
+            return None, None
+        return len(student.visits), student.seconds if self.has_lengths else None
 
     def having(self, status: Status) -> list[Student]:
         return [student for student in self.students if student.status == status]
@@ -126,7 +153,10 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
     # First, or a job that ended meanwhile would make old results pass for final.
     jobs = [job for job in lesson.jobs.all() if job.affects_results]
     evidence = gather_evidence(lesson, audience.students, with_seated=with_seated)
-    observations = [replace(each, event=audience.event(each.event)) for each in gather_observations(evidence)]
+    logs = observation_logs(evidence)
+    observations = join_logs(
+        [[replace(row, event=audience.event(row.event, log)) for row in rows] for log, rows in logs.items()]
+    )
     analysis = Analysis.objects.filter(lesson=lesson).first()
     # A track that the analysis has not seen yet would make everyone look missed.
     analysed = analysis.made_with["teachers"] if analysis else []
@@ -146,8 +176,11 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
     visits: list[TeacherStop] | list[scoring.Observation]
     if tracked:
         basis, visits = Basis.POSITIONS, teacher_stops
+        watched = with_teachers_in_view(lesson, [evidence.tracks[each.pk] for each in tracked])
     else:
-        basis, visits = (Basis.OBSERVATIONS if observed_visits else Basis.NOTHING), observations
+        watched = with_an_observer(lesson, evidence, logs)
+        basis, visits = (Basis.OBSERVATIONS if watched else Basis.NOTHING), observations
+    coverage = coverage_of(lesson, evidence, watched)
     received = defaultdict(list)
     for visit in visits:
         for student in visit.students:
@@ -164,9 +197,9 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         basis=basis,
         clock=evidence.clock,
         span=span,
-        share_watched=_share_watched(lesson, span, basis, teachers, observations),
+        coverage=coverage,
         teachers=teachers,
-        students=_students(audience, evidence, basis, received),
+        students=_students(audience, evidence, basis, coverage, received),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
         stops=teacher_stops,
@@ -178,21 +211,6 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         is_updating=any(job.is_active for job in jobs),
         has_stopped=any(job.state in STOPPED for job in jobs),
     )
-
-
-def _share_watched(
-    lesson: Lesson,
-    recorded: Span,
-    basis: Basis,
-    teachers: list[Teacher],
-    observations: list[scoring.Observation],
-) -> float:
-    length = 60 * lesson.minutes if lesson.minutes else recorded.end - recorded.start
-    if basis == Basis.POSITIONS:
-        seconds = min(teacher.seconds_seen for teacher in teachers)
-    else:
-        seconds = spans.total(scoring.observed_spans(observations) or [(0, length)])
-    return 0.0 if basis == Basis.NOTHING else min(seconds / length, 1.0) if length else 1.0
 
 
 def _without_wrong(visit: TeacherStop | scoring.Observation, wrong: list[WrongVisit]) -> list[int]:
@@ -222,10 +240,10 @@ def _stops(lesson: Lesson, teachers: list[Person], evidence: Evidence) -> list[T
 
 
 def _students(
-    audience: Audience, evidence: Evidence, basis: Basis, visits: dict[int, list[Span]]
+    audience: Audience, evidence: Evidence, basis: Basis, coverage: Coverage, visits: dict[int, list[Span]]
 ) -> list[Student]:
     # An observer's code that nobody has named could be any student who seems to have been missed.
-    codes_unnamed = any(
+    codes_unnamed = basis == Basis.OBSERVATIONS and any(
         source.found_people.unnamed().exists()
         for source in evidence.sources
         if source.kind == Kind.OBSERVATIONS
@@ -233,16 +251,11 @@ def _students(
     students = []
     for placement in evidence.placements:
         pk = placement.student_id
-        if basis == Basis.POSITIONS:
-            could_be_seen = placement.position is not None or pk in evidence.tracks
-        else:
-            could_be_seen = basis == Basis.OBSERVATIONS and not codes_unnamed
-        if placement.is_absent:
-            status = Status.ABSENT
-        elif visits[pk]:
-            status = Status.VISITED
-        else:
-            status = Status.MISSED if could_be_seen else Status.UNKNOWN
+        own = coverage.only_during([]) if codes_unnamed else coverage
+        if basis == Basis.POSITIONS and placement.position is None:
+            track = evidence.tracks.get(pk)
+            own = own.only_during(tracked_spans(track, audience.lesson.kept_room.max_gap) if track else [])
+        status = Status.ABSENT if placement.is_absent else Status.of(visits[pk], own)
         students.append(
             Student(
                 pk,
@@ -252,6 +265,7 @@ def _students(
                 status,
                 visits[pk],
                 audience.group(placement.group),
+                own,
             )
         )
     # In the order of their names, pseudonyms would give those away.

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from django.db.models import QuerySet
 
-from analytics.measures.visits import evenness
+from analytics.measures.coverage import can_tell_spread, is_clip
+from analytics.measures.visits import evenness, has_lengths
 from analytics.participation import fusion
 from classroom.consent.models import consenting, with_platform_records, with_posture
 from classroom.lessons.models import Lesson, with_teacher_outside
@@ -15,12 +16,10 @@ from classroom.participation.models import Rating
 from classroom.participation.stored import features_allowed
 from classroom.participation.weights import weights_of
 from classroom.results.models import StudentResult
-from classroom.results.reflection import WELL_WATCHED, Status, is_mostly_known
+from classroom.results.reflection import Status
 
 MOST_LESSONS = 200
 LESSONS_RUNNING = 3
-# Of the class's usual length. In anything shorter, most students could not have had a visit.
-CLIP_SHARE = 0.4
 NOT_ENROLLED = ""
 
 
@@ -36,7 +35,7 @@ class TermLesson:
 class Term:
     """Arrays are (student, lesson): students in the order of their names, and lessons in that of time.
 
-    In a lesson that was not well watched, or is only a clip, a student without a visit is "unknown".
+    Each lesson's figures are those of its reflection. A clip counts towards no run and no trend.
     """
 
     def __init__(self, lessons: QuerySet[Lesson]) -> None:
@@ -62,12 +61,11 @@ class Term:
         self.statuses = np.full(shape, NOT_ENROLLED, "U7")
         self.visits, self.seconds, self.levels = np.zeros(shape, int), np.zeros(shape), np.zeros(shape, int)
         self.statuses[cells], self.visits[cells], self.seconds[cells] = statuses, visits, seconds
-        lengths, shares = (
+        lengths, self._shares = (
             np.array([(each.seconds, each.share_watched) for each in self.lessons]).reshape(-1, 2).T
         )
-        usual = np.median(lengths[shares > 0]) if shares.any() else 0
-        self._is_well_watched = (shares >= WELL_WATCHED) & (lengths >= CLIP_SHARE * usual)
-        self.statuses[(self.statuses == Status.MISSED) & ~self._is_well_watched] = Status.UNKNOWN
+        usual = float(np.median(lengths[self._shares > 0])) if self._shares.any() else 0
+        self.is_clip = is_clip(lengths, beside=usual)
         self.levels[cells] = self._levels(features_allowed(students, packed), np.array(lesson_ids))
         self._overrule()
 
@@ -82,17 +80,20 @@ class Term:
         return np.isin(self.statuses, [Status.VISITED.value, Status.MISSED.value])
 
     @cached_property
-    def is_comparable(self) -> np.ndarray:
-        """For each lesson: well watched, and known of nearly everyone whether they had a visit."""
+    def _can_tell_spread(self) -> np.ndarray:
         unknown = (self.statuses == Status.UNKNOWN).sum(axis=0)
-        return self._is_well_watched & is_mostly_known(self.is_counted.sum(axis=0), unknown)
+        return can_tell_spread(self._shares, self.is_counted.sum(axis=0), unknown)
+
+    @cached_property
+    def is_comparable(self) -> np.ndarray:
+        return self._can_tell_spread & ~self.is_clip
 
     @cached_property
     def missed_running(self) -> dict[int, int]:
         """Those still in the class who had no visit in their latest lessons. Absence breaks no run."""
         runs = {}
         for student, statuses, is_counted in zip(self.students, self.statuses, self.is_counted, strict=True):
-            counted = statuses[is_counted][::-1]
+            counted = statuses[is_counted & ~(self.is_clip & (statuses == Status.MISSED))][::-1]
             run = int(np.cumprod(counted == Status.MISSED).sum())
             if run >= LESSONS_RUNNING and statuses[-1] != NOT_ENROLLED:
                 runs[student] = run
@@ -102,7 +103,19 @@ class Term:
     def evenness(self) -> list[float | None]:
         return [
             evenness(self.seconds[is_counted, column].tolist(), self.visits[is_counted, column].tolist())
-            for column, is_counted in enumerate((self.is_counted & self.is_comparable).T)
+            for column, is_counted in enumerate((self.is_counted & self._can_tell_spread).T)
+        ]
+
+    @property
+    def evenness_trend(self) -> list[float | None]:
+        return [
+            None if is_short else each for each, is_short in zip(self.evenness, self.is_clip, strict=True)
+        ]
+
+    @cached_property
+    def has_lengths(self) -> list[bool]:
+        return [
+            has_lengths(*each) for each in zip(self.seconds.T.tolist(), self.visits.T.tolist(), strict=True)
         ]
 
     @cached_property

@@ -10,7 +10,7 @@ from frontend.filters import describe_visits
 
 
 def distribution_chart(reflection: Reflection, names: Mapping[int, str], replay: str) -> style.Figure:
-    students, is_sure = reflection.students, reflection.is_well_watched
+    students = reflection.students
     rows = list(range(len(students)))
     counts = [len(student.visits) for student in students]
     bars = {
@@ -30,13 +30,11 @@ def distribution_chart(reflection: Reflection, names: Mapping[int, str], replay:
         "mode": "text",
         "y": rows,
         "x": counts,
-        "text": [f" {describe_visits(student, is_sure)}" for student in students],
+        "text": [f" {describe_visits(student)}" for student in students],
         "textposition": "middle right",
         "textfont": {
             "size": 11,
-            "color": [
-                style.MISSED if each.status == Status.MISSED and is_sure else style.MUTED for each in students
-            ],
+            "color": [style.MISSED if each.status == Status.MISSED else style.MUTED for each in students],
         },
         "cliponaxis": False,
         "hoverinfo": "skip",

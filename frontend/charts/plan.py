@@ -96,15 +96,11 @@ def seat_labels(seated: Seated) -> dict[str, Any]:
 
 
 def _seats(reflection: Reflection, names: Mapping[int, str]) -> dict[str, Any]:
-    seated, is_sure, unseen = (
-        seated_students(reflection),
-        reflection.is_well_watched,
-        ("circle-open", style.MUTED),
-    )
+    seated = seated_students(reflection)
     looks = {
-        Status.MISSED: ("x", style.MISSED) if is_sure else unseen,
+        Status.MISSED: ("x", style.MISSED),
         Status.ABSENT: ("square-open", style.MUTED),
-        Status.UNKNOWN: unseen,
+        Status.UNKNOWN: ("circle-open", style.MUTED),
     }
     marks = [looks.get(each.status, ("square", style.student_colour(each.id))) for each, _place in seated]
     return {
@@ -115,9 +111,7 @@ def _seats(reflection: Reflection, names: Mapping[int, str]) -> dict[str, Any]:
             "size": 14,
             "line": {"color": "white", "width": 1.5},
         },
-        "hovertext": [
-            f"{style.plain(names[each.id])}<br>{describe_visits(each, is_sure)}" for each, _place in seated
-        ],
+        "hovertext": [f"{style.plain(names[each.id])}<br>{describe_visits(each)}" for each, _place in seated],
     }
 
 

@@ -11,8 +11,7 @@ from frontend.filters import describe_visits
 
 
 def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str) -> style.Figure:
-    seated, is_sure = seated_students(reflection), reflection.is_well_watched
-    has_lengths = all(each.seconds for each in reflection.having(Status.VISITED))
+    seated, has_lengths = seated_students(reflection), reflection.has_lengths
 
     def trace(statuses: set[Status], marker: dict[str, object]) -> style.Figure:
         students = [(each, place) for each, place in seated if each.status in statuses]
@@ -23,8 +22,7 @@ def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str)
             **seat_labels(students),
             "marker": {"size": 26, "color": amounts, "cmax": max(amounts, default=1), **marker},
             "hovertext": [
-                f"{style.plain(names[each.id])}<br>{describe_visits(each, is_sure)}"
-                for each, _place in students
+                f"{style.plain(names[each.id])}<br>{describe_visits(each)}" for each, _place in students
             ],
             "customdata": [
                 replay and f"{replay}?people={each.id}&t={each.visits[0].start if each.visits else 0:.0f}"
@@ -42,14 +40,13 @@ def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str)
         "colorbar": scale,
         "line": {"color": style.INK, "width": 1},
     }
-    unsure = {Status.UNKNOWN} if is_sure else {Status.UNKNOWN, Status.MISSED}
     layout = plan_layout(reflection.lesson.kept_room)
     layout["margin"], layout["meta"]["below"] = {**layout["margin"], "b": 60}, 60
     return {
         "data": [
             trace({Status.VISITED}, {"symbol": "square", **shaded}),
-            trace({Status.MISSED} - unsure, {"symbol": "x", "color": style.MISSED, "size": 20}),
-            trace(unsure, {"symbol": "circle-open", "color": style.MUTED, "size": 20}),
+            trace({Status.MISSED}, {"symbol": "x", "color": style.MISSED, "size": 20}),
+            trace({Status.UNKNOWN}, {"symbol": "circle-open", "color": style.MUTED, "size": 20}),
             trace({Status.ABSENT}, {"symbol": "square-open", "color": style.MUTED, "size": 20}),
         ],
         "layout": layout,

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from django.utils.translation import gettext as _
 
+from analytics.measures.coverage import Coverage, tracked_spans
 from classroom.results.reflection import Basis, Reflection, Status
 from frontend.charts import style
 from frontend.filters import span
+
+SHORTEST_GAP_SECONDS = 2
 
 
 class Bar(NamedTuple):
@@ -40,12 +42,14 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str], replay: str
     if reflection.basis == Basis.POSITIONS:
         for index, teacher in enumerate(reflection.teachers):
             row, colour = add_row(names[teacher.id]), style.teacher_colour(index)
-            captions += [Bar(row, *gap, "#F1F3F5", _("not seen")) for gap in _gaps(reflection, teacher.id)]
+            captions += _unseen(row, _tracked(reflection, teacher.id))
             bars += [
                 Bar(row, stop.start, stop.end, colour, _("Stop"))
                 for stop in reflection.stops
                 if stop.teacher == teacher.id
             ]
+    elif reflection.basis == Basis.OBSERVATIONS and not reflection.coverage.is_well_watched:
+        captions += _unseen(add_row(_("Observer")), reflection.coverage)
     for student in reflection.students:
         if student.status != Status.ABSENT and reflection.basis != Basis.NOTHING:
             row, colour = add_row(names[student.id]), style.student_colour(student.id)
@@ -65,7 +69,7 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str], replay: str
         "textangle": 0,
         "textfont": {"size": 11, "color": style.INK},
     }
-    end = max([reflection.span.end, 1, *(phase.end for phase in reflection.phases)])
+    end = max([reflection.coverage.end, 1, *(phase.end for phase in reflection.phases)])
     steps = [replay and f"{replay}?t={bar.start:.0f}" for bar in bars]
     return {
         "data": [labelled, {**bars_trace(bars), "customdata": steps}, _moments(moments)],
@@ -80,11 +84,15 @@ def timeline_chart(reflection: Reflection, names: Mapping[int, str], replay: str
     }
 
 
-def _gaps(reflection: Reflection, person: int) -> list[tuple[float, float]]:
-    seen = reflection.tracks[person].times if person in reflection.tracks else np.empty(0)
-    times = np.concatenate([[reflection.span.start], seen, [reflection.span.end]])
-    starts = np.flatnonzero(np.diff(times) > reflection.lesson.kept_room.max_gap)
-    return [(float(times[index]), float(times[index + 1])) for index in starts]
+def _unseen(row: int, coverage: Coverage) -> list[Bar]:
+    gaps = [(start, end) for start, end in coverage.gaps if end - start > SHORTEST_GAP_SECONDS]
+    return [Bar(row, *gap, "#F1F3F5", _("not seen")) for gap in gaps]
+
+
+def _tracked(reflection: Reflection, person: int) -> Coverage:
+    track, whole = reflection.tracks.get(person), reflection.coverage
+    spans = tracked_spans(track, reflection.lesson.kept_room.max_gap) if track else []
+    return Coverage.of(whole.start, whole.end, spans)
 
 
 def _hover(bars: Sequence[Bar]) -> dict[str, Any]:

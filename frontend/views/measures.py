@@ -43,6 +43,7 @@ def measures_page(request: HttpRequest, pk: int) -> HttpResponse:
         "audience": audience,
         "teachers": [(names[teacher], f"heat-{teacher}", dict(rows)) for teacher, rows in teachers.items()],
         "seen": [row for row in tables["student_visits"] if row["visits"] is not None],
+        "unknown": [row for row in tables["student_visits"] if row["visits"] is None],
         "visited": [row for row in tables["student_visits"] if row["visits"]],
         "chosen_pairs": named([row for row in tables["student_pairs"] if row["by_choice"]]),
         "caveats": trust.caveats(reflection),

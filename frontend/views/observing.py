@@ -74,7 +74,9 @@ def _tablet(request: HttpRequest, lesson: Lesson, video: Source | None) -> HttpR
             # The secret makes it differ between sites that share an address, such as a demo and a real one.
             "store": salted_hmac("taps", f"{user.pk}/{lesson.pk}/{video and video.pk}").hexdigest(),
             "video": video and video.pk,
-            "entries": EntrySerializer(taps.entries_of(taps.own_log(lesson, user, video)), many=True).data,
+            "entries": EntrySerializer(
+                taps.entries_of(lesson, taps.own_log(lesson, user, video)), many=True
+            ).data,
             "now": time.time(),
         },
     }

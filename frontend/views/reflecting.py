@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from classroom.access import To, get_allowed
+from classroom.access import To, allowed, get_allowed
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
 from classroom.reflecting import services
@@ -62,18 +62,27 @@ def intention(request: HttpRequest, pk: int) -> HttpResponse:
     back = reverse("reflection", args=[pk]) + "#next-time"
     if "remove" in request.POST:
         return act(request, Intention.objects.filter(lesson=pk).delete, back=back)
+    initial: dict[str, Any] = {"aim": row.aim}
+    suggested: dict[str, Any] = {}
     if row.pk:
-        chosen = list(row.students.values_list("pk", flat=True))
+        initial["students"] = list(row.students.values_list("pk", flat=True))
     else:
-        reflection = build_reflection(audience)
-        chosen = [each.id for each in reflection.having(Status.MISSED) if reflection.is_well_watched]
-    initial = {"aim": row.aim or Intention.Aim.STUDENTS, "students": chosen}
+        missed = build_reflection(audience).having(Status.MISSED)
+        suggested = {"aim": Intention.Aim.STUDENTS, "students": [each.id for each in missed]}
     form = bind(
-        request, IntentionForm, choices=_students(audience), initial=initial, row=row, user=request.user
+        request,
+        IntentionForm,
+        choices=_students(audience),
+        initial=initial,
+        suggested=suggested,
+        row=row,
+        user=request.user,
     )
 
     def write() -> HttpResponse:
-        row.aim, row.text, row.was_kept = form.cleaned_data["aim"], form.cleaned_data["text"], None
+        row.aim, row.text = form.cleaned_data["aim"], form.cleaned_data["text"]
+        if form.has_changed():
+            row.was_kept = None
         services.save_intention(row, students=form.chosen())
         form.keep_author(row)
         return redirect(back)
@@ -92,25 +101,24 @@ def answer_intention(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def wrong_visit(request: HttpRequest, pk: int) -> HttpResponse:
-    """Its button names a visit as a student and a moment, or else a mark to take back."""
+    """Its button gives a student, and then a moment of their visit or else a mark to take back."""
     lesson = get_allowed(request.user, Lesson, pk, To.TEACH)
-    back = reverse("reflection", args=[pk]) + "?open=visits#visits"
-    if (mark := request.POST.get("undo", "")).isdecimal():
-        return act(
-            request,
-            lambda: services.unmark_wrong(get_allowed(request.user, WrongVisit, mark[:18], To.CHANGE)),
-            back=back,
-        )
+    is_undo, number = "undo" in request.POST, forms.IntegerField(max_value=10**18, min_value=0)
+    student, _at, which = request.POST.get("undo" if is_undo else "visit", "").partition("@")
 
     def write() -> None:
-        student, _at, time = request.POST.get("visit", "").partition("@")
-        student_id, moment = (
-            forms.IntegerField(max_value=10**18).clean(student),
-            forms.FloatField().clean(time),
-        )
-        services.mark_wrong(WrongVisit(lesson=lesson, student_id=student_id, time=moment))
+        if is_undo:
+            # A second click finds the mark gone, which is what it asked for.
+            for mark in allowed(request.user, WrongVisit, To.CHANGE).filter(
+                lesson=pk, pk=number.clean(which)
+            ):
+                services.unmark_wrong(mark)
+        else:
+            time = forms.FloatField().clean(which)
+            services.mark_wrong(WrongVisit(lesson=lesson, student_id=number.clean(student), time=time))
 
-    return act(request, write, back=back)
+    row = f"#visits-to-{student[:18]}" if student.isdecimal() else ""
+    return act(request, write, back=f"{reverse('reflection', args=[pk])}?open=visits{row}")
 
 
 def _students(audience: Audience, **only: Any) -> dict[int, str]:

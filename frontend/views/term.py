@@ -1,5 +1,6 @@
 """A class over the term: everyone, one student, and two lessons side by side."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -16,6 +17,7 @@ from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Status, build_reflection
 from classroom.results.term import MOST_LESSONS, NOT_ENROLLED, Term
 from classroom.school.models import SchoolClass
+from classroom.words.reading import Reader
 from frontend.charts import style
 from frontend.charts.seating import seating_chart
 from frontend.charts.term import grid_chart, trend_chart
@@ -39,7 +41,9 @@ def term_page(request: HttpRequest, pk: int) -> HttpResponse:
         names, runs = context["names"], term.missed_running
         charts = {
             "grid": grid_chart(term, list(names.values())),
-            "evenness": trend_chart(term.lessons, term.evenness, style.BRAND, range=[0, 1], tickformat=".0%"),
+            "evenness": trend_chart(
+                term.lessons, term.evenness_trend, style.BRAND, range=[0, 1], tickformat=".0%"
+            ),
         }
         if term.levels.any():
             charts["levels"] = trend_chart(term.lessons, term.mean_levels, style.BRAND, **LEVEL_AXIS)
@@ -124,7 +128,7 @@ def term_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:
             [
                 each.date,
                 each.title,
-                round(each.share_watched, 3),
+                each.share_watched,
                 *term.reached(at),
                 term.evenness[at],
                 term.mean_levels[at],
@@ -137,14 +141,14 @@ def term_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:
             for pk, name in context["names"].items()
             if request.GET.get("student", str(pk)) == str(pk)
         }
-        rows = [["date", "lesson", "student", "status", "visits", "seconds", "level"]]
+        rows = [["date", "lesson", "student", "status", "visits", "seconds", "level", "share_watched"]]
         for at, each in enumerate(term.lessons):
             for student, name in names.items():
                 if (status := str(term.statuses[cell := (term.row_of(student), at)])) != NOT_ENROLLED:
-                    figures = (
-                        [term.visits[cell], term.seconds[cell]] if term.is_counted[cell] else [None, None]
-                    )
-                    rows.append([each.date, each.title, name, status, *figures, term.levels[cell] or None])
+                    seconds = term.seconds[cell] if term.has_lengths[at] else None
+                    figures = [term.visits[cell], seconds] if term.is_counted[cell] else [None, None]
+                    level = term.levels[cell] or None
+                    rows.append([each.date, each.title, name, status, *figures, level, each.share_watched])
         record_download(request, dict.fromkeys(names, ""))
     else:
         raise Http404
@@ -158,7 +162,11 @@ def _term(request: HttpRequest, pk: int) -> tuple[Term, dict[str, Any]]:
     for field, lookup in (("since", "date__gte"), ("until", "date__lte")):
         if day := form.cleaned_data.get(field):
             lessons = lessons.filter(**{lookup: day})
-    term = Term(lessons.filter(school_class=school_class))
+    term, reader = Term(lessons.filter(school_class=school_class)), Reader(request.user)
+    term.lessons = [
+        replace(each, title=reader.words(Lesson(pk=each.id, title=each.title, school_class=school_class)))
+        for each in term.lessons
+    ]
     codes = dict(school_class.enrolments.values_list("person", "code"))
     names = distinct_names((student, name, codes.get(student, "")) for student, name in term.students.items())
     return term, {"school_class": school_class, "form": form, "term": term, "names": names}

@@ -7,11 +7,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from analytics.measures.visits import received
+from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Reflection, Status, Student
 from classroom.rooms.models import Room, Side
 from frontend.filters import duration
 
 MOST_FINDINGS = 5
+MIDDLE_METRES = 0.25
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,13 @@ class Finding:
 def findings(reflection: Reflection, participation: str) -> list[Finding]:
     texts = []
     if reflection.basis != Basis.NOTHING:
-        visited, missed = reflection.having(Status.VISITED), reflection.having(Status.MISSED)
-        is_sure = reflection.is_well_watched
         texts = [
-            (_reach(reflection, len(visited), len(missed)), "visits"),
-            (is_sure and _where_missed(reflection.lesson.kept_room, missed), "seating"),
-            (reflection.is_comparable and _concentration(visited), "visits"),
+            (_reach(reflection), "visits"),
+            (_where_missed(reflection.lesson, reflection.having(Status.MISSED)), "seating"),
+            (_concentration(reflection), "visits"),
             (participation, "participation"),
             (_stops(reflection), "time-line"),
-            (is_sure and _longest_wait(reflection), "time-line"),
+            (_longest_wait(reflection), "time-line"),
         ]
     found = [
         Finding(text, evidence) for text, evidence in texts or [(participation, "participation")] if text
@@ -40,24 +40,27 @@ def findings(reflection: Reflection, participation: str) -> list[Finding]:
 
 
 def withheld(reflection: Reflection) -> list[str]:
-    if reflection.basis == Basis.NOTHING or reflection.is_well_watched:
+    if reflection.basis == Basis.NOTHING or reflection.coverage.is_well_watched:
         return []
     unseen = {"share": round(100 * (1 - reflection.share_watched))}
     if reflection.basis == Basis.OBSERVATIONS:
-        reason = _("The observer was not watching for %(share)d%% of the lesson.") % unseen
-    elif len(reflection.teachers) > 1:
+        reason = _("The observer's log leaves out %(share)d%% of the lesson.") % unseen
+    elif reflection.lesson.teachers.count() > 1:
         reason = _("One of you was out of view for %(share)d%% of the lesson.") % unseen
     else:
         reason = _("You were out of view for %(share)d%% of the lesson.") % unseen
     return [f"{reason} {_('So this does not say whom you missed, or how your time was shared.')}"]
 
 
-def _reach(reflection: Reflection, visited: int, missed: int) -> str:
-    counts = {"visited": visited, "missed": missed, "all": visited + missed}
-    if not counts["all"]:
+def _reach(reflection: Reflection) -> str:
+    visited, missed, unknown = (
+        len(reflection.having(each)) for each in (Status.VISITED, Status.MISSED, Status.UNKNOWN)
+    )
+    counts = {"visited": visited, "missed": missed, "unknown": unknown, "all": visited + missed}
+    if not visited + missed + unknown:
         return ""
     if reflection.basis == Basis.OBSERVATIONS:
-        if missed and reflection.is_well_watched:
+        if missed:
             text = _("The observer logged visits to %(visited)d of %(all)d students, and none to %(missed)d.")
         else:
             text = ngettext(
@@ -65,24 +68,31 @@ def _reach(reflection: Reflection, visited: int, missed: int) -> str:
                 "The observer logged visits to %(visited)d students.",
                 visited,
             )
-    elif not missed:
+    elif missed:
+        text = _("You stopped near %(visited)d of %(all)d students, and did not stop near %(missed)d.")
+    elif unknown:
+        counts["all"] += unknown
+        text = _(
+            "You were seen to stop near %(visited)d of %(all)d students. Too little was tracked to tell, so "
+            "you may have reached the other %(unknown)d too."
+        )
+    else:
         text = ngettext(
             "You stopped near %(all)d student, and missed nobody.",
             "You stopped near all %(all)d students.",
             visited,
         )
-    elif reflection.is_well_watched:
-        text = _("You stopped near %(visited)d of %(all)d students, and did not stop near %(missed)d.")
-    else:
-        text = _(
-            "You were seen to stop near %(visited)d of %(all)d students. Part of the lesson was not "
-            "tracked, so you may have reached the other %(missed)d then."
-        )
     return text % counts
 
 
-def _where_missed(room: Room, missed: list[Student]) -> str:
-    corners = Counter(_corner(room, student.seat) for student in missed if student.seat)
+def _where_missed(lesson: Lesson, missed: list[Student]) -> str:
+    if len(missed) < 2:
+        return ""
+    # Everyone's seats, so that the halves stay put when a classmate is absent or withdraws.
+    seats = [*lesson.placements.exclude(x=None).values_list("x", "y"), *lesson.vacated_seats]
+    middle = [(min(axis) + max(axis)) / 2 for axis in zip(*(seat[:2] for seat in seats), strict=True)]
+    corners = Counter(_corner(lesson.kept_room, middle, student.seat) for student in missed if student.seat)
+    del corners[""]
     corner, count = corners.most_common(1)[0] if corners else ("", 0)
     if count < 2 or count <= len(missed) / 2:
         return ""
@@ -95,10 +105,12 @@ def _where_missed(room: Room, missed: list[Student]) -> str:
     }
 
 
-def _corner(room: Room, seat: tuple[float, float]) -> str:
-    edges = room.edges
-    is_right = (seat[0] - edges["left"]) / room.width >= 0.5
-    is_low = (seat[1] - edges["top"]) / (edges["bottom"] - edges["top"]) >= 0.5
+def _corner(room: Room, middle: list[float], seat: tuple[float, float]) -> str:
+    """Of the seating, whose middle row or column is in no corner."""
+    across, along = seat[0] - middle[0], seat[1] - middle[1]
+    if min(abs(across), abs(along)) < MIDDLE_METRES:
+        return ""
+    is_right, is_low = across > 0, (along > 0) != room.y_points_up
     on_plan = [
         [_("in the top left of the plan"), _("in the top right of the plan")],
         [_("in the bottom left of the plan"), _("in the bottom right of the plan")],
@@ -118,10 +130,10 @@ def _corner(room: Room, seat: tuple[float, float]) -> str:
     return f"{in_room} ({on_plan})"
 
 
-def _concentration(visited: list[Student]) -> str:
-    if len(visited) < 4:
+def _concentration(reflection: Reflection) -> str:
+    visited, has_lengths = reflection.having(Status.VISITED), reflection.has_lengths
+    if len(visited) < 4 or not reflection.can_tell_spread:
         return ""
-    has_lengths = all(student.seconds for student in visited)
     amounts = sorted((each.seconds if has_lengths else len(each.visits) for each in visited), reverse=True)
     count = next(count for count in range(1, len(amounts) + 1) if sum(amounts[:count]) >= sum(amounts) / 2)
     if has_lengths:
@@ -139,7 +151,7 @@ def _concentration(visited: list[Student]) -> str:
 
 def _stops(reflection: Reflection) -> str:
     if reflection.basis == Basis.OBSERVATIONS:
-        count = sum(bool(each.students) for each in reflection.observations)
+        count = sum(len(each.visits) for each in reflection.students)
         return ngettext("The log holds %d visit.", "The log holds %d visits.", count) % count
     if not reflection.stops:
         return _("No stop was found: you were never seen to stay in one place for long enough.")
@@ -157,7 +169,7 @@ def _stops(reflection: Reflection) -> str:
 
 def _longest_wait(reflection: Reflection) -> str:
     visits = [(visit.start, visit.end) for student in reflection.students for visit in student.visits]
-    span = reflection.span
-    if not visits or not (wait := received(visits, span.start, span.end + 1e-6).longest_wait) >= 1:
+    found = received(visits, reflection.coverage)
+    if not (visits and found and reflection.can_tell_spread) or (wait := found.longest_wait or 0) < 1:
         return ""
     return _("The longest time with no visit to any of these students was %s.") % duration(wait)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from analytics.measures.visits import evenness
+from analytics.measures.coverage import is_clip
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
+from classroom.reflecting.intentions import seconds_recorded
 from classroom.reflecting.models import Intention
 from classroom.results.reflection import Basis, Reflection, Status
 from classroom.results.term import Term
@@ -38,19 +39,22 @@ def report_on(
         outcome = ""
     elif reflection.basis == Basis.NOTHING:
         outcome = _("This lesson has no visits to check that against yet.")
+    elif is_clip(reflection.span.end - reflection.span.start, beside=seconds_recorded(intention)):
+        outcome = _("This recording is too short to check that against. The next full lesson will.")
     elif intention.aim == Intention.Aim.STUDENTS:
         there = [each.status for each in students if each.status != Status.ABSENT]
         counts = {"visited": there.count(Status.VISITED), "all": len(there)}
         outcome = _("You were seen to stop near %(visited)d of the %(all)d who were there.") % counts
     else:
         outcome = _compared(intention, reflection)
-    listed = [(names[each.id], describe_visits(each, reflection.is_well_watched)) for each in students]
+    listed = [(names[each.id], describe_visits(each)) for each in students]
     return Report(intention, aim_of(intention, audience), outcome, listed)
 
 
 def _compared(intention: Intention, reflection: Reflection) -> str:
     before = Term(Lesson.objects.filter(pk=intention.lesson_id))
-    if not (reflection.is_comparable and before.is_comparable.any()):
+    was_clip = is_clip(seconds_recorded(intention), beside=reflection.span.end - reflection.span.start)
+    if was_clip or not (reflection.can_tell_spread and before.is_comparable.any()):
         return _("Too little of one of the two lessons was seen to compare them.")
     if intention.aim == Intention.Aim.MORE:
         there = len(reflection.students) - len(reflection.having(Status.ABSENT))
@@ -58,10 +62,8 @@ def _compared(intention: Intention, reflection: Reflection) -> str:
         return _(
             "You stopped near %(now)d of %(there)d students, and last time near %(then)d of %(were)d."
         ) % dict(zip(("now", "there", "then", "were"), counts, strict=True))
-    counted = [each for each in reflection.students if each.status in (Status.VISITED, Status.MISSED)]
-    now = evenness([each.seconds for each in counted], [len(each.visits) for each in counted])
     return _("Your visits were %(now)s even, and last time %(then)s. At 100%%, everyone has the same.") % {
-        "now": percent(now),
+        "now": percent(reflection.evenness),
         "then": percent(before.evenness[0]),
     }
 
@@ -72,13 +74,10 @@ def guess_compared(
     """Those guessed, and as many of those visited most, in the order of their names. Ties are all listed."""
     students = [each for each in reflection.students if each.id in guessed]
     visited = reflection.having(Status.VISITED)
-    if not (students and visited and reflection.is_well_watched):
+    if not (students and visited and reflection.coverage.is_well_watched):
         return None
     amounts = {each.id: (each.seconds, len(each.visits)) for each in visited}
     least = sorted(amounts.values(), reverse=True)[: len(students)][-1]
     most = [each for each in visited if amounts[each.id] >= least]
-    guess, seen = (
-        [(names[each.id], describe_visits(each, reflection.is_well_watched)) for each in group]
-        for group in (students, most)
-    )
+    guess, seen = ([(names[each.id], describe_visits(each)) for each in group] for group in (students, most))
     return {"guessed": guess, "most": seen, "right": sum(each.id in guessed for each in most)}

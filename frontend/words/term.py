@@ -24,11 +24,20 @@ def findings(term: Term) -> list[Finding]:
             count,
         )
     elif term.is_comparable[-LESSONS_RUNNING:].sum() == LESSONS_RUNNING:
-        runs = _("Nobody has gone without a visit for the last %(lessons)d lessons.")
+        numbers["count"] = int((term.statuses[:, -LESSONS_RUNNING:] == Status.MISSED).any(axis=1).sum())
+        runs = ngettext(
+            "%(count)d student had no visit in one or two of the last %(lessons)d lessons. Nobody was "
+            "missed %(lessons)d times running.",
+            "%(count)d students had no visit in one or two of the last %(lessons)d lessons. Nobody was "
+            "missed %(lessons)d times running.",
+            numbers["count"],
+        )
+        if not numbers["count"]:
+            runs = _("Nobody was missed in any of the last %(lessons)d lessons.")
     else:
         runs = _("It takes %(lessons)d lessons running, seen whole, to say whom you keep missing.")
     found = [Finding(runs % numbers, "grid")]
-    if halves := _halves(term.evenness):
+    if halves := _halves(term.evenness_trend):
         text = _("Your visits were %(early)s even in the earlier lessons, and %(late)s in the later ones.")
         found.append(Finding(text % {half: percent(value) for half, value in halves.items()}, "evenness"))
     if halves := _halves(term.mean_levels):
@@ -38,8 +47,8 @@ def findings(term: Term) -> list[Finding]:
         found.append(Finding(text % halves, "levels"))
     if count := len(term.lessons) - watched:
         text = ngettext(
-            "In %d lesson, too little was seen to say how visits were shared.",
-            "In %d lessons, too little was seen to say how visits were shared.",
+            "In %d lesson, too little was seen to compare it with the others.",
+            "In %d lessons, too little was seen to compare them with the others.",
             count,
         )
         found.append(Finding(text % count, "lessons"))

@@ -9,6 +9,7 @@ from analytics.detectors import Method
 from analytics.scoring import observed_spans
 from analytics.spans import total
 from classroom.lessons.models import Lesson
+from classroom.observing.uncounted import Uncounted
 from classroom.results.reflection import Basis, Reflection, Status
 from classroom.sources.models import FoundPerson
 from classroom.videos.models import Figure, Video
@@ -18,16 +19,16 @@ CLIP_SECONDS = 600
 
 
 def caveats(reflection: Reflection) -> list[str]:
-    lesson, notes = reflection.lesson, []
+    lesson, length, notes = reflection.lesson, reflection.coverage.length, []
     if reflection.basis == Basis.OBSERVATIONS:
         notes.append(_("There are no positions of a teacher, so visits come from the observer's log."))
     elif reflection.basis == Basis.POSITIONS:
         notes += [
-            _("%(name)s was tracked for %(share)d%% of the %(length)s recorded.")
+            _("%(name)s was tracked for %(share)d%% of the lesson's %(length)s.")
             % {
                 "name": teacher.name,
-                "share": round(100 * _share(reflection, teacher.seconds_seen)),
-                "length": duration(reflection.span.end - reflection.span.start),
+                "share": round(100 * teacher.seconds_seen / (length or 1)),
+                "length": duration(length),
             }
             for teacher in reflection.teachers
         ]
@@ -36,6 +37,12 @@ def caveats(reflection: Reflection) -> list[str]:
         notes.append(_("So short a recording leaves little time to reach everyone."))
     if spans := observed_spans(reflection.observations):
         notes.append(_("The observer watched for %s.") % duration(total(spans)))
+    elif reflection.basis == Basis.OBSERVATIONS:
+        notes.append(
+            _("A log that has no “observing” row covers only the time from its first row to its last.")
+        )
+    for sentences in Uncounted(lesson, reflection.clock).of_sources(lesson.sources.all()).values():
+        notes += sentences
     if score := reflection.agreement:
         notes.append(
             _(
@@ -68,11 +75,12 @@ def caveats(reflection: Reflection) -> list[str]:
             )
             % count
         )
-    if reflection.basis == Basis.POSITIONS and (count := len(reflection.having(Status.UNKNOWN))):
+    unseated = [each for each in reflection.having(Status.UNKNOWN) if not each.seat]
+    if reflection.basis == Basis.POSITIONS and (count := len(unseated)):
         notes.append(
             ngettext(
-                "%d student has no seat and was not seen, and is not counted.",
-                "%d students have no seat and were not seen, and are not counted.",
+                "%d student has no seat and was seen too little, and is not counted.",
+                "%d students have no seat and were seen too little, and are not counted.",
                 count,
             )
             % count
@@ -140,8 +148,3 @@ def _video_caveats(lesson: Lesson) -> list[str]:
     if FoundPerson.objects.named().filter(source__lesson=lesson, figure__basis=Figure.Basis.WALKER).exists():
         notes.append(_("Whoever was on their feet the most is taken for the teacher. Nobody confirmed that."))
     return notes
-
-
-def _share(reflection: Reflection, seconds: float) -> float:
-    length = reflection.span.end - reflection.span.start
-    return min(1.0, seconds / length) if length else 0.0

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analytics.measures.coverage import Coverage
 from analytics.measures.movement import movement
 from analytics.measures.nearness import Encounters, Gathering
-from analytics.measures.visits import Received, gini, moves, received, spread
+from analytics.measures.visits import Received, gini, moves, received, spread, within
+from analytics.spans import intersect, total
 from analytics.tracks import Track
 
 
@@ -34,7 +36,7 @@ def measured(track, stops=(), span=(0, math.inf), zones=None):
     ],
 )
 def test_visits_within_a_phase(visits, expected):
-    assert received(visits, 100, 200) == expected
+    assert received(within(visits, 100, 200), Coverage(100, 200, [(100, 200)])) == expected
 
 
 @given(st.lists(st.integers(0, 50), min_size=1).filter(any))
@@ -43,10 +45,30 @@ def test_gini_is_half_the_relative_mean_difference(values):
     assert gini(values) == pytest.approx(differences / (2 * len(values) * sum(values)))
 
 
+def test_nothing_is_zero_and_no_wait_is_known_where_too_little_was_watched():
+    third = Coverage.of(0, 300, [(-50, 100)])
+    assert (third.share_watched, third.gaps) == (0.333, [(100, 300)])
+    assert (received([], third), received([(5, 9)], third)) == (None, Received(1, 4, None, None))
+    assert received([], third.within(0, 100)) == Received(0, 0, None, 100)
+
+
+SPANS = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)).map(sorted).map(tuple), max_size=6)
+
+
+@given(SPANS, SPANS)
+def test_spans_intersect_as_their_seconds_do(ours, theirs):
+    def seconds(spans):
+        return {second for start, end in spans for second in range(start, end)}
+
+    assert seconds(intersect(ours, theirs)) == seconds(ours) & seconds(theirs)
+    coverage = Coverage.of(5, 25, ours)
+    assert coverage.seconds_watched + total(coverage.gaps) == 20
+
+
 def test_spread_and_moves():
-    students = [Received(visits, 0, 0, 0) for visits in (2, 2, 0, 0)]
-    assert astuple(spread(students)) == (0.5, None, 1, 0.5)
-    assert astuple(spread(students[2:])) == (None, None, None, None)
+    assert astuple(spread([0] * 4, [2, 2, 0, 0])) == (0.5, None, 1, 0.5, 0.5)
+    assert astuple(spread([10, 0], [1, 0])) == (0.5, 0.5, 0, 0, 0.5)
+    assert astuple(spread([0, 0], [0, 0])) == (None,) * 5
     assert moves(["A", "A", "", "B", "A", "B"]) == {("A", "B"): 2, ("B", "A"): 1}
 
 

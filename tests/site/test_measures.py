@@ -66,8 +66,8 @@ def test_co_teachers_each_have_their_own_and_a_shared_visit_is_timed_once(school
 def test_an_observers_moments_give_no_lengths(school, measures):
     school.add("observations", "time,students\n10,1\n50,2\n")
     assert cells(measures()["student_visits"], "visits", "seconds", "seconds_to_first") == [
-        (1, None, 10),
-        (1, None, 50),
+        (1, None, 0),
+        (1, None, 40),
         (0, None, None),
     ]
 

@@ -1,7 +1,9 @@
+import datetime
 import uuid
 
 import pytest
 
+from classroom.lessons.seating import set_seating
 from classroom.sources.models import Observation
 from classroom.sources.services import change_source
 from tests.site.filming import add_video
@@ -112,3 +114,51 @@ def test_a_wrong_clock_is_put_right_with_one_press(school, as_user):
     run_jobs()
     assert school.reflection().agreement.f1 == 1
     assert "Move its clock" not in user.get(f"/lessons/{school.lesson.pk}/").text
+
+
+def warnings(response):
+    return [each["warning"].partition(".")[0] for each in response.json() if each["warning"]]
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_trial_tap_before_the_lesson_pushes_no_real_one_out(school, send, tap, as_user, is_undone):
+    school.change_lesson(minutes=45)
+    trial, watch = tap(-3000, "Cleo"), tap(-3000, is_observing=True)
+    send(trial, watch)
+    if is_undone:
+        send(trial | {"revision": 2, "students": []})
+    real = [tap(0, "Ada"), tap(900, "Ben"), tap(2600, "Ada")]
+    for each in real:
+        answer = send(each, watch | {"revision": int(each["end"]), "end": each["end"]})
+    assert warnings(answer) == ["It is before the lesson began"] * (not is_undone)
+    assert school.visits() == {"Ada": [(0, 0), (2600, 2600)], "Ben": [(900, 900)]}
+    term = as_user(school.teacher).get(f"/classes/{school.school_class.pk}/term/").context["term"]
+    assert term.statuses.ravel().tolist() == ["visited", "visited", "missed"]
+
+
+def test_a_tap_that_will_not_count_says_so_and_counts_once_the_lesson_is_put_right(
+    school, send, tap, as_user
+):
+    school.change_lesson(start_time=datetime.time(10), minutes=45)
+    set_seating(school.lesson, seats={}, absent={school.student("Cleo").placements.get().pk: True})
+    assert warnings(
+        send(tap(-60, "Ada"), tap(5, "Cleo"), tap(9, "Ada"), tap(2800, "Ben"), tap(20, "Dana"))
+    ) == [
+        "It is before the lesson's start time",
+        "A student in it is marked absent",
+        "It is after the lesson's planned end",
+        "A student in it has not consented, or is not in this lesson",
+    ]
+    school.change_lesson(minutes=50)
+    assert (len(warnings(send())), school.visits()) == (2, {"Ada": [(9, 9)], "Ben": [(2800, 2800)]})
+
+
+@pytest.mark.privacy
+def test_the_observer_was_still_there_for_the_taps_that_a_withdrawal_erases(school, send, tap):
+    school.change_lesson(minutes=10)
+    send(tap(0, "Ben"), tap(300, "Ada"), tap(590, "Ben"))
+    before = school.reflection().coverage
+    school.withdraw(school.student("Ben"), "identification")
+    run_jobs()
+    send(tap(310, "Ada"))
+    assert (school.reflection().coverage, school.statuses()["Cleo"]) == (before, "missed")

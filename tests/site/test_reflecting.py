@@ -38,7 +38,10 @@ def test_a_wrong_visit_counts_nowhere_until_it_is_taken_back(school, client, url
         school.add("observations", "time,students\n30.125,1\n90,2\n150,1\n")
     before = school.visits()
     [visit] = re.findall(rf'value="({school.student("Ben").pk}@[\d.]+)"', client.get(url("reflection/")).text)
-    client.post(url("wrong-visit/"), {"visit": visit})
+    row = client.post(url("wrong-visit/"), {"visit": visit})["Location"].partition("#")[2]
+    [undo] = re.findall(
+        rf'(?s)id="{row}"(?:(?!</tr>).)*name="undo" value="(.*?)"', client.get(url("reflection/")).text
+    )
     assert (school.statuses()["Ben"], school.visits()) == ("missed", {"Ada": before["Ada"]})
     school.change_lesson()
     assert client.get(f"/classes/{school.school_class.pk}/term/").context["term"].visits.tolist() == [
@@ -48,7 +51,8 @@ def test_a_wrong_visit_counts_nowhere_until_it_is_taken_back(school, client, url
     ]
     for bad in (visit, "1@nan", "x"):
         assert "alert-danger" in client.post(url("wrong-visit/"), {"visit": bad}, follow=True).text
-    client.post(url("wrong-visit/"), {"undo": WrongVisit.objects.get().pk})
+    for _click in range(2):
+        assert client.post(url("wrong-visit/"), {"undo": undo}, follow=True).status_code == 200
     assert school.visits() == before
 
 
@@ -84,7 +88,28 @@ def test_the_next_lesson_with_data_reports_on_the_intention(school, client, url,
     walk(school, "Ada", "Ben")
     assert client.get(url("reflection/")).context["report"].outcome == outcome
     next_lesson(school)
-    assert client.get(url("reflection/")).context["report"] is None
+    is_still_open = client.get(url("reflection/")).context["report"] is not None
+    assert is_still_open == bool(minutes)
+
+
+@pytest.mark.parametrize("aim", ["more", "students"])
+def test_a_clip_leaves_the_intention_to_the_next_full_lesson(school, client, url, aim):
+    walk(school, "Ada", seconds=600)
+    client.post(url("intention/"), {"aim": aim, "students": ids(school, "Ben")})
+    outcomes = []
+    for seconds in (30, 300, 300):
+        next_lesson(school)
+        walk(school, "Ada", "Ben", seconds=seconds)
+        report = client.get(url("reflection/")).context["report"]
+        outcomes.append(report and report.outcome)
+    assert outcomes == [
+        "This recording is too short to check that against. The next full lesson will.",
+        {
+            "more": "You stopped near 2 of 3 students, and last time near 1 of 3.",
+            "students": "You were seen to stop near 1 of the 1 who were there.",
+        }[aim],
+        None,
+    ]
 
 
 def test_an_intention_in_the_teachers_own_words_is_theirs_to_answer(school, client, url):
@@ -92,11 +117,11 @@ def test_an_intention_in_the_teachers_own_words_is_theirs_to_answer(school, clie
     client.post(url("intention/"), {"aim": "own", "text": "Start at the <b>back</b>"})
     next_lesson(school)
     assert "Start at the &lt;b&gt;back" in client.get(url("reflection/")).text
-    answer = {"was_kept": "yes", "next": url("reflection/")}
-    assert (
-        "You said that you did"
-        in client.post(f"/intentions/{Intention.objects.get().pk}/answer/", answer, follow=True).text
-    )
+    for answer, said in (("yes", "You said that you did"), ("no", "You said: not this time")):
+        given = {"was_kept": answer, "next": url("reflection/")}
+        page = client.post(f"/intentions/{Intention.objects.get().pk}/answer/", given, follow=True).text
+        assert said in page
+        assert page.count('name="was_kept"') == 2
 
 
 def add_own_words(school, client, url):
@@ -171,9 +196,9 @@ def test_every_table_downloads_and_text_stays_text(school, client, url):
     }
     assert all({len(row) for row in tables[name]} == {len(columns)} for name, columns in COLUMNS.items())
     assert [row[:1] + row[4:] for row in tables["students"][1:3]] == [
-        ["'=1+1", "missed", "0", "0.0"],
-        ["Ada Okafor", "visited", "1", "59.0"],
+        ["'=1+1", "missed", "0", "0.0", "1.0"],
+        ["Ada Okafor", "visited", "1", "59.0", "1.0"],
     ]
-    assert tables["stops"][1] == ["Tess Smith", "0.0", "59.0", "2.5", "2.0", "Ada Okafor"]
+    assert tables["stops"][1] == ["Tess Smith", "0.0", "59.0", "2.5", "2.0", "Ada Okafor", "1.0"]
     assert len(tables["positions"]) == 61
     assert client.get(url("tables/users.csv")).status_code == 404

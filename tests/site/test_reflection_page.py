@@ -57,7 +57,7 @@ def test_missed_is_not_claimed_for_a_lesson_that_was_half_seen(school, page):
         "time was shared."
     ]
     assert context["missed"] == context["charts"]["seating"]["data"][1]["x"] == []
-    assert context["caveats"][0] == "Tess Smith was tracked for 33% of the 2 min recorded."
+    assert context["caveats"][0] == "Tess Smith was tracked for 33% of the lesson's 2 min."
     assert None in context["charts"]["plan"]["data"][0]["x"]
     assert context["charts"]["timeline"]["data"][0]["text"] == ["not seen"]
 
@@ -99,3 +99,17 @@ def test_the_number_of_queries_does_not_grow_with_the_class(school, page):
 
     page()  # Only the first view is written to the audit.
     assert queries(["1"]) == queries(add_seated(school, [(1 + index / 5, 6) for index in range(25)]))
+
+
+@pytest.mark.parametrize(("row", "where"), [(0, "front"), (1, "front"), (2, "back")])
+def test_front_and_back_are_halves_of_the_seating_and_not_of_the_room(school, page, row, where):
+    school.room.front = "top"
+    save_room(school.room)
+    set_seats(school.room, [])
+    places = [(x, 3.55 + 1.1 * turn) for turn in range(4) for x in (1, 2.5, 6)]
+    school.school_class.enrolments.students().delete()
+    add_seated(school, places)
+    visited = [place for at, place in enumerate(places) if at not in (3 * row, 3 * row + 1)]
+    stops = [(20 * turn, 20 * turn + 19, *place) for turn, place in enumerate(visited)]
+    school.add("positions", HEADER + stays(*stops))
+    assert page().context["findings"][1].text.startswith(f"They all sit at the {where} right")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -39,7 +41,7 @@ def test_a_run_of_missed_lessons_passes_over_absence_and_what_was_not_seen(schoo
     assert [each.text for each in context["findings"]] == [
         "1 student has had no visit for 3 or more lessons running.",
         "Your visits were 42% even in the earlier lessons, and 50% in the later ones.",
-        "In 1 lesson, too little was seen to say how visits were shared.",
+        "In 1 lesson, too little was seen to compare it with the others.",
     ]
 
     cleo = school.student("Cleo").pk
@@ -47,7 +49,7 @@ def test_a_run_of_missed_lessons_passes_over_absence_and_what_was_not_seen(schoo
     assert page["charts"]["visits"]["data"][0]["y"] == [0, None, None, 0, 0]
     assert page["findings"][0] == "You stopped near them in 0 of 3 lessons in which that could be told."
     rows = get(f"students.csv?student={cleo}&since=2026-03-17&until=2026-03-24").text.splitlines()[1:]
-    assert [row.split(",")[2:] for row in rows] == [
+    assert [row.split(",")[2:-1] for row in rows] == [
         ["Cleo Park", status, "", "", ""] for status in ("absent", "unknown")
     ]
     assert get("compare/").context["students"][1][2] == [("1 visit, 19 s", 0), ("no visit", 0)]
@@ -79,9 +81,20 @@ def test_a_clip_is_in_no_trend_and_no_run(school, get):
         walk(school, "Ada", seconds=seconds)
         next_lesson(school)
     term = get().context["term"]
-    assert (term.evenness, term.missed_running) == ([0.333, 0.333, None], {})
+    assert (term.evenness_trend, term.missed_running) == ([0.333, 0.333, None], {})
 
 
 def test_evenness_is_not_claimed_over_the_few_who_could_be_told(school, get):
     school.add("observations", "time,students\n10,1\n20,99\n")
     assert get().context["term"].evenness == [None]
+
+
+def test_lessons_that_each_miss_someone_else_do_not_read_as_missing_nobody(school, get):
+    for whom in (["Ada", "Ben"], ["Ben", "Cleo"], ["Cleo", "Ada"]):
+        walk(school, *whom, seconds=20)
+        next_lesson(school)
+    assert get().context["findings"][0].text == (
+        "3 students had no visit in one or two of the last 3 lessons. Nobody was missed 3 times running."
+    )
+    headings = re.search("<thead>.*</thead>", get("compare/").text)[0]
+    assert re.findall(r"\d+ Mar 2026", headings) == ["17 Mar 2026", "24 Mar 2026"]

@@ -27,16 +27,30 @@ function timeText(seconds) {
   return video ? clock(seconds) : new Date(seconds * 1000).toLocaleTimeString();
 }
 
+const remove = (entry) => log.put({ ...entry, students: [], is_observing: false });
+
+/** A tap that began the observing, and is the only one in it, takes the observing with it. */
+function forgetTrial(undone) {
+  const begun = log.entries.find((entry) => entry.is_observing && entry.start === undone.start);
+  if (!begun || log.entries.some(({ students, start }) => students.length && begun.start <= start && start <= begun.end)) return;
+  if (watch?.key === begun.key) watch = null;
+  remove(begun);
+}
+
 function line(entry) {
   const item = document.createElement("li");
-  const what = entry.is_observing ? form.dataset.watched : entry.students.map((id) => seats.get(id)?.dataset.name ?? "?").join(", ");
+  const what = entry.is_observing ? form.dataset.watched : entry.students.map((id) => seats.get(id)?.dataset.name ?? "?").join(", ") || "?";
   const when = timeText(entry.start) + (entry.end > entry.start ? `–${timeText(entry.end)}` : "");
-  item.append(Object.assign(document.createElement("div"), { textContent: `${when} · ${what}` }));
+  const text = Object.assign(document.createElement("div"), { textContent: `${when} · ${what}` });
+  const warning = entry.warning && `${form.dataset.uncounted} ${entry.warning}`;
+  if (warning) text.append(Object.assign(document.createElement("div"), { className: "small text-danger-emphasis", textContent: warning }));
+  item.append(text);
   const undo = Object.assign(document.createElement("button"), { type: "button", className: "btn btn-sm btn-quiet", textContent: form.dataset.undo });
   undo.addEventListener("click", () => {
     if (visit?.key === entry.key) visit = null;
     if (watch?.key === entry.key) watch = null;
-    log.put({ ...entry, students: [], is_observing: false });
+    remove(entry);
+    if (!video) forgetTrial(entry);
     draw();
   });
   item.append(undo);
@@ -45,15 +59,17 @@ function line(entry) {
 
 function draw() {
   const saving = document.getElementById("saving");
-  saving.textContent = log.waitingCount ? form.dataset.waiting.replace("{}", log.waitingCount) : form.dataset.saved;
-  saving.className = `tag text-truncate ${log.waitingCount ? "warn" : "good"}`;
+  const uncounted = log.entries.filter((entry) => entry.warning);
+  const saved = uncounted.length ? form.dataset.partly.replace("{}", uncounted.length) : form.dataset.saved;
+  saving.textContent = log.waitingCount ? form.dataset.waiting.replace("{}", log.waitingCount) : saved;
+  saving.className = `tag text-truncate ${log.waitingCount || uncounted.length ? "warn" : "good"}`;
   if (!list) return;
   for (const [id, seat] of seats) seat.setAttribute("aria-pressed", Boolean(visit?.students.includes(id)));
   left.disabled = !visit;
   if (begin) [begin.hidden, finish.hidden] = [Boolean(watch), !watch];
   const entries = log.entries.filter((entry) => !(video && entry.is_observing)).sort((a, b) => b.start - a.start);
   // Drawing the same list again could swallow a tap on one of its buttons.
-  const outline = JSON.stringify(entries.map(({ key, revision }) => [key, revision]));
+  const outline = JSON.stringify(entries.map(({ key, revision, warning }) => [key, revision, warning]));
   if (outline !== shown) list.replaceChildren(...entries.map(line));
   shown = outline;
 }
@@ -64,15 +80,15 @@ function keepWatching(time = now()) {
 }
 
 function tap(id) {
+  const time = now();
   const isSoon = performance.now() - lastTap < SAME_VISIT_MILLISECONDS;
-  if (visit && isSoon && (!video || Math.abs(now() - visit.start) < SAME_VISIT_VIDEO_SECONDS)) {
+  if (visit && isSoon && (!video || Math.abs(time - visit.start) < SAME_VISIT_VIDEO_SECONDS)) {
     visit = log.put({ ...visit, students: [...new Set([...visit.students, id])] });
   } else {
-    const time = now();
     visit = log.put({ start: time, end: time, students: [id] });
   }
   lastTap = performance.now();
-  keepWatching();
+  keepWatching(time);
 }
 
 function onPress(button, handle) {

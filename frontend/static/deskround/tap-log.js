@@ -29,12 +29,12 @@ export class TapLog {
 
   get entries() {
     const latest = new Map([...this.#confirmed.map((entry) => [entry.key, entry]), ...this.#waiting]);
-    return [...latest.values()].filter((entry) => entry.is_observing || entry.students.length);
+    return [...latest.values()].filter((entry) => entry.is_observing || entry.students.length || entry.warning);
   }
 
   /** An entry without a key is new. Gives the entry as it is stored. */
   put(change) {
-    const entry = { students: [], is_observing: false, ...change, key: change.key ?? newKey() };
+    const entry = { students: [], is_observing: false, ...change, warning: undefined, key: change.key ?? newKey() };
     const known = this.#waiting.get(entry.key) ?? this.#confirmed.find(({ key }) => key === entry.key);
     entry.revision = Math.max(change.revision ?? 0, known?.revision ?? 0) + 1;
     this.#waiting.set(entry.key, entry);

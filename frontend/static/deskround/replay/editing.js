@@ -16,6 +16,8 @@ export class Editor {
     Object.assign(this, { replay, note: byId("note"), phase: byId("phase"), outcome: byId("outcome").firstElementChild });
     this.addresses = { note: this.note.action, phase: this.phase.action, wrong: byId("outcome").dataset.wrongVisits };
     this.outcome.querySelector("[name=close]").onclick = () => (this.outcome.hidden = true);
+    // The warning's button would save the words as they were before this change.
+    for (const form of [this.note, this.phase]) form.addEventListener("input", () => this.outcome.querySelector("[name=as-typed]").hidden || (this.outcome.hidden = true));
     this.#takeNotes();
     this.#markPhases();
   }
@@ -25,9 +27,9 @@ export class Editor {
     const { kind, id, start, end } = event;
     const remove = (told, fields) => () => this.#send("DELETE", kind, id, null, say(told), () => this.#send("POST", kind, null, fields, say("undone")));
     if (kind === "note") {
-      return [[say("change"), () => this.#begin(event)], [say("delete"), remove("noteDeleted", { time: start, text: event.text })]];
+      return [[say("change"), () => this.#begin(event)], [say("delete"), remove("noteDeleted", { time: start, text: event.text, save_as_typed: true })]];
     }
-    if (kind === "phase") return [[say("remove"), remove("phaseRemoved", { start, end, kind: event.type, name: event.name })]];
+    if (kind === "phase") return [[say("remove"), remove("phaseRemoved", { start, end, kind: event.type, name: event.name, save_as_typed: true })]];
     if (kind === "wrong") return [[say("restore"), remove("wrongRemoved", { student: event.students[0], time: start })]];
     const students = event.isCounted ? this.replay.studentsOf(event) : [];
     return students.map((student) => [
@@ -44,10 +46,10 @@ export class Editor {
       if (!this.#draft?.id) this.#setDraft(text.value ? (this.#draft ?? { start: replay.time }) : null);
     };
     note.onreset = () => this.#setDraft(null);
-    note.onsubmit = async (event) => {
+    note.onsubmit = (event) => {
       event.preventDefault();
       const { id, start } = this.#draft ?? { start: replay.time };
-      if (await this.#send(id ? "PATCH" : "POST", "note", id, { time: start, text: text.value }, say("noteSaved"))) note.reset();
+      this.#send(id ? "PATCH" : "POST", "note", id, { time: start, text: text.value }, say("noteSaved"), null, () => note.reset());
     };
     replay.watch(["time"], () => this.#setDraft(this.#draft));
     // Words typed into a note that has since been deleted become a new note.
@@ -83,11 +85,11 @@ export class Editor {
 
   #markPhases() {
     const { phase, replay } = this;
-    phase.onsubmit = async (event) => {
+    phase.onsubmit = (event) => {
       event.preventDefault();
       const stretch = this.#stretchToMark;
       if (!stretch) return this.#tell(say("chooseForPhase"), "warning");
-      if (await this.#add("phase", { ...Object.fromEntries(new FormData(phase)), ...stretch }, say("phaseSaved"))) phase.reset();
+      this.#add("phase", { ...Object.fromEntries(new FormData(phase)), ...stretch }, say("phaseSaved"), () => phase.reset());
     };
     replay.watch(["stretch", "time", "events"], () => {
       const stretch = this.#stretchToMark;
@@ -95,13 +97,13 @@ export class Editor {
     });
   }
 
-  #add(kind, fields, told) {
-    return this.#send("POST", kind, null, fields, told, ({ id }) => this.#send("DELETE", kind, id, null, say("undone")));
+  #add(kind, fields, told, onSaved) {
+    return this.#send("POST", kind, null, fields, told, ({ id }) => this.#send("DELETE", kind, id, null, say("undone")), onSaved);
   }
 
-  /** Says whether it was saved. The events are then read again, since only the server knows what counts. */
-  async #send(method, kind, id, fields, told, undo) {
-    if (this.#isBusy) return false;
+  /** The events are then read again, since only the server knows what counts. */
+  async #send(method, kind, id, fields, told, undo, onSaved) {
+    if (this.#isBusy) return;
     this.#isBusy = true;
     const response = await fetch(this.addresses[kind] + (id ? `${id}/` : ""), {
       method,
@@ -109,21 +111,28 @@ export class Editor {
       body: fields && JSON.stringify({ lesson: this.replay.lesson, ...fields }),
     }).catch(() => null);
     const answer = await response?.text().catch(() => "");
-    if (response?.ok) {
+    // What another tab has deleted is as good as deleted here.
+    const isDone = response?.ok || (method === "DELETE" && response?.status === 404);
+    const warning = response?.status === 400 && answer.includes('"save_as_typed"');
+    if (isDone) {
       const fresh = await fetch("?only=events").then((again) => again.json()).catch(() => null);
       if (fresh) this.replay.set(fresh);
-      this.#tell(fresh ? told : say("stale"), "success", undo && (() => undo(answer && JSON.parse(answer))));
+      this.#tell(fresh ? told : say("stale"), "success", response.ok && undo && (() => undo(answer && JSON.parse(answer))));
+      onSaved?.();
+    } else if (warning) {
+      const again = () => this.#send(method, kind, id, { ...fields, save_as_typed: true }, told, undo, onSaved);
+      this.#tell(refusalText(answer), "warning", null, again);
     } else {
       this.#tell((response?.status === 400 && refusalText(answer)) || say("offline"), "danger");
     }
     this.#isBusy = false;
-    return Boolean(response?.ok);
   }
 
-  #tell(text, style, undo) {
+  #tell(text, style, undo, saveAsTyped) {
     Object.assign(this.outcome, { className: `alert alert-${style}`, hidden: false });
     this.outcome.querySelector("span").textContent = text;
-    Object.assign(this.outcome.querySelector("[name=undo]"), { hidden: !undo, onclick: undo ?? null });
+    Object.assign(this.outcome.querySelector("[name=undo]"), { hidden: !undo, onclick: undo || null });
+    Object.assign(this.outcome.querySelector("[name=as-typed]"), { hidden: !saveAsTyped, onclick: saveAsTyped ?? null });
     clearTimeout(this.#fading);
     if (style === "success" && !undo) this.#fading = setTimeout(() => (this.outcome.hidden = true), TOLD_MILLISECONDS);
   }

@@ -47,9 +47,17 @@ export function showTransport(replay, videos) {
   byId("play").onclick = playOrPause;
   scrub.oninput = () => replay.seek(scrub.valueAsNumber);
   byId("speed").onchange = ({ target }) => replay.set({ speed: Number(target.value) });
+  // A control keeps Space and the arrows only for someone who came to it by keyboard.
+  let wasClicked = false;
+  document.addEventListener("pointerdown", () => (wasClicked = true));
   document.addEventListener("keydown", (event) => {
-    const { key, target } = event;
-    if (event.altKey || event.ctrlKey || event.metaKey || target.matches("input:not(#scrub), select")) return;
+    if (event.key === "Tab") wasClicked = false;
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const isPlayerKey = [" ", "ArrowLeft", "ArrowRight"].includes(event.key);
+    const isControl = event.target.matches("#replay :is(button, select, [type=radio], [type=checkbox]), .events button");
+    if (isPlayerKey && wasClicked && isControl) event.target.blur();
+    const [key, target] = [event.key, document.activeElement];
+    if (target.matches("input:not(#scrub), select")) return;
     const direction = { ArrowLeft: -1, ArrowRight: 1 }[key];
     if (direction) replay.seek(replay.time + direction * (event.shiftKey ? LONG_STEP_SECONDS : STEP_SECONDS));
     else if (key === " " && !target.matches("button, summary")) playOrPause();
