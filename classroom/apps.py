@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
@@ -10,3 +12,4 @@ class ClassroomConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(stop_sampling_content, sender=self)
+        import_module("classroom.backups.deletions").watch_deletions()

@@ -4,6 +4,7 @@ import classroom.accounts.models
 import classroom.audit.models
 import classroom.consent.models
 import classroom.deletion
+import classroom.erasure.ledger
 import classroom.erasure.models
 import classroom.exports.models
 import classroom.jobs.models

@@ -11,6 +11,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from classroom.deletion import delete_doomed_files
+from classroom.erasure.ledger import write_notes
 from classroom.erasure.purging import retry_stopped_purges
 from classroom.erasure.retention import enforce_retention
 from classroom.erasure.services import finish_erasures
@@ -27,7 +28,7 @@ ROUND_SECONDS = 2
 TIDY_SECONDS = 600
 
 Chore = Callable[[], object]
-EVERY_ROUND: list[Chore] = [sweep, delete_doomed_files, finish_erasures]
+EVERY_ROUND: list[Chore] = [sweep, write_notes, delete_doomed_files, finish_erasures]
 NOW_AND_THEN: list[Chore] = [
     prune_broker,
     discard_abandoned,

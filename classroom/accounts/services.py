@@ -4,8 +4,11 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
+from classroom.erasure import ledger
 from classroom.school.models import Person
 from classroom.writes import save_row
+
+RIGHTS = ["is_active", "is_admin", "is_teacher", "is_researcher"]
 
 
 @transaction.atomic
@@ -17,7 +20,10 @@ def save_user(user: User) -> User:
     was_admin = User.objects.filter(pk=user.pk, is_admin=True, is_active=True).exists()
     if User.objects.filter(pk=user.pk).exclude(email__iexact=user.email).exists():
         user.oidc_subject = ""
+    before = User.objects.filter(pk=user.pk).values(*RIGHTS).first()
     save_row(user)
+    if before and before != (rights := {name: getattr(user, name) for name in RIGHTS}):
+        ledger.record(ledger.Account(user.pk, rights))
     if not user.is_active:
         user.tokens.all().delete()
     if was_admin and not User.objects.filter(is_admin=True, is_active=True).exists():

@@ -1,17 +1,26 @@
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import serializers
 
 from classroom.api.base import RowSerializer, RowViewSet
 from classroom.audit.models import AuditEntry
+from classroom.audit.students import about
 
 
 class AuditEntrySerializer(RowSerializer):
     class Meta:
         model = AuditEntry
-        fields = ["id", "at", "user", "action", "subject", "row", "part"]
+        fields = ["id", "at", "user", "action", "subject", "row", "part", "person"]
 
 
-@extend_schema_view(list=extend_schema(parameters=[OpenApiParameter("subject"), OpenApiParameter("action")]))
+FILTERS = [
+    OpenApiParameter("subject"),
+    OpenApiParameter("action"),
+    OpenApiParameter("person", int, description="Whatever was about this student alone."),
+]
+
+
+@extend_schema_view(list=extend_schema(parameters=FILTERS))
 class AuditViewSet(RowViewSet):
     """Who viewed, changed or exported what, the latest first. For admins."""
 
@@ -20,8 +29,8 @@ class AuditViewSet(RowViewSet):
 
     def get_queryset(self) -> QuerySet[AuditEntry]:
         asked = self.request.query_params
-        return (
-            super()
-            .get_queryset()
-            .filter(**{name: asked[name] for name in ("subject", "action") if name in asked})
-        )
+        entries = super().get_queryset()
+        if "person" in asked:
+            number = serializers.IntegerField(min_value=0, max_value=10**18)
+            entries = entries.filter(about(number.run_validation(asked["person"])))
+        return entries.filter(**{name: asked[name] for name in ("subject", "action") if name in asked})

@@ -20,6 +20,7 @@ class AuditEntry(models.Model):
     action = models.CharField(max_length=10, choices=Action)
     subject = models.CharField(max_length=30, help_text="The kind of row, as in the API's paths.")
     row = models.BigIntegerField(null=True, help_text="Its id. Empty for a list.")
+    person = models.BigIntegerField(null=True, help_text="The id of a student whom it was about alone.")
     part = models.CharField(max_length=50, blank=True, help_text="Such as a lesson's reflection.")
 
     class Meta:

@@ -52,9 +52,20 @@ def _record(request: Any, response: HttpResponse, was_signed_in: bool) -> None:
     if action is None or subject in UNRECORDED:
         return
     entry = {"user": request.user, "action": action, "subject": subject, "row": row, "part": " ".join(parts)}
+    entry["person"] = _student_asked_for(request)
     recent = AuditEntry.objects.filter(at__gte=timezone.now() - REPEAT, **entry)
     if action != Action.VIEWED or not recent.exists():
         AuditEntry.objects.create(**entry)
+
+
+def _student_asked_for(request: Any) -> int | None:
+    """On a page of a class or a lesson, or a list, that is narrowed to one of them."""
+    asked = (
+        request.resolver_match.kwargs.get("student")
+        or request.GET.get("student")
+        or request.GET.get("person")
+    )
+    return int(asked) if re.fullmatch("[0-9]{1,18}", str(asked)) else None
 
 
 def _action(request: HttpRequest, response: HttpResponse, is_api: bool, parts: list[str]) -> str | None:

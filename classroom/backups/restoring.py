@@ -1,4 +1,4 @@
-"""Loads a backup, brings it up to this version, and erases again whoever has withdrawn since."""
+"""Loads a backup, brings it up to this version, and repeats what the ledger has noted since."""
 
 import datetime
 from collections.abc import Iterable
@@ -7,29 +7,27 @@ from pathlib import Path
 
 from django.core.files import File
 from django.core.management import call_command
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from analytics.errors import InputError
 from classroom.accounts.models import User
 from classroom.backups import markers, rows
 from classroom.backups.manifest import NEWER, Manifest, is_intact
+from classroom.backups.repeating import Repeated, repeat
 from classroom.erasure import ledger
-from classroom.erasure.models import Erasure
-from classroom.erasure.services import withdraw
 from classroom.erasure.wiping import wipe_free_space
 from classroom.faults import is_outage
 from classroom.jobs.models import ACTIVE, Job, Worker
 from classroom.jobs.queue import requeue
 from classroom.jobs.sweeper import dead_on_this_host
-from classroom.school.models import Person
 from classroom.storage import AREA_FOLDERS, FolderStorage, SiteStorage, area
 
 
 @dataclass(frozen=True)
 class Restored:
     made_at: datetime.datetime
-    erasures: int
+    repeated: Repeated
     ledgers: list[str]
 
 
@@ -52,23 +50,25 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
             raise InputError(
                 f"The backup is damaged: {name} is missing or has changed. Nothing was restored."
             )
-    entries = _entries([FolderStorage(folder / "erasures"), *later.values()])
+    notes = _notes([FolderStorage(folder / "erasures"), *later.values()])
 
     try:
         markers.mark(markers.RESTORING)
         if replace:
             markers.mark(markers.REPLACING)
         # Before the backup's marker is here, which a second try would take to vouch for them.
-        for entry in entries:
-            entry.write()
+        for name, content in notes.items():
+            ledger.write(name, content)
         call_command("flush", interactive=False, inhibit_post_migrate=True, verbosity=0)
         call_command("migrate", rows.APP, manifest.migration, verbosity=0)
-        rows.load(apps, folder / manifest.rows)
+        last_ids = rows.load(apps, folder / manifest.rows)
+        ledger.write(*ledger.Restore(manifest.made_at, last_ids).as_file())
         _copy_files(folder, manifest, replace)
         call_command("migrate", verbosity=0)
         Job.objects.exclude(parent=None).delete()
         requeue(Job.objects.filter(state__in=ACTIVE))
-        applied = sum(map(_erase_again, entries))
+        made_at = datetime.datetime.fromisoformat(manifest.made_at)
+        repeated = repeat(map(ledger.parse, notes.values()), made_at)
     except OSError as error:
         if is_outage(error):
             raise
@@ -77,7 +77,7 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
         wipe_free_space(timezone.now())
     area("erasures").delete(markers.REPLACING)
     area("erasures").delete(markers.RESTORING)
-    return Restored(timezone.localtime(datetime.datetime.fromisoformat(manifest.made_at)), applied, [*later])
+    return Restored(timezone.localtime(made_at), repeated, [*later])
 
 
 def _check_target(may_replace: bool) -> None:
@@ -105,20 +105,22 @@ def _later_ledgers(manifest: Manifest, given: Iterable[Path]) -> dict[str, SiteS
     return {place: erasures for place, erasures in found.items() if is_later(erasures)}
 
 
-def _entries(ledgers: list[SiteStorage]) -> list[ledger.Entry]:
-    entries, damaged = {}, set()
+def _notes(ledgers: list[SiteStorage]) -> dict[str, str]:
+    """The content of each, by its file's name."""
+    notes, damaged = {}, set()
     for each in ledgers:
         for name in (name for name in each.names() if name.endswith(".json")):
             try:
-                entries[name] = ledger.read(each, name)
-            except (ValueError, TypeError):
+                ledger.parse(content := ledger.read(each, name))
+                notes[name] = content
+            except ValueError:
                 damaged.add(name)
-    if name := min(damaged - entries.keys(), default=""):
+    if name := min(damaged - notes.keys(), default=""):
         raise InputError(
-            f"The note of a withdrawal, {name}, is damaged. Move it away, restore, and record the "
-            "withdrawal of that day again by hand."
+            f"The note {name} among the erasures is damaged. Move it away, restore, and repeat by hand what "
+            "was withdrawn, closed or deleted on the day in its name."
         )
-    return sorted(entries.values(), key=lambda entry: entry.moment)
+    return notes
 
 
 def _copy_files(folder: Path, manifest: Manifest, replace: bool) -> None:
@@ -131,15 +133,3 @@ def _copy_files(folder: Path, manifest: Manifest, replace: bool) -> None:
             area(alias).delete(name)
             with (folder / prefix / name).open("rb") as content:
                 area(alias).save(name, File(content))
-
-
-@transaction.atomic
-def _erase_again(entry: ledger.Entry) -> bool:
-    person = Person.objects.filter(key=entry.person).first()
-    if person is None or person.erasures.filter(requested_at=entry.moment).exists():
-        return False
-    by = User.objects.filter(username=entry.requested_by).first()
-    erasure = withdraw(person, entry.scopes, by=by, removes_person=entry.removes_person)
-    erasure.requested_at = entry.moment
-    Erasure.objects.filter(pk=erasure.pk).update(requested_at=entry.moment)
-    return True

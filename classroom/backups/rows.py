@@ -60,8 +60,9 @@ def dump(apps: Apps, path: Path) -> int:
 
 
 @transaction.atomic
-def load(apps: Apps, path: Path) -> None:
-    """Into empty tables."""
+def load(apps: Apps, path: Path) -> dict[str, int]:
+    """Into empty tables. It returns the last id that each model had given out."""
+    last_ids = {}
     with zipfile.ZipFile(path) as archive:
         for model in _tables(apps):
             with archive.open(f"{model._meta.db_table}.jsonl") as lines:
@@ -82,6 +83,8 @@ def load(apps: Apps, path: Path) -> None:
                     model._base_manager.bulk_create(batch)
             if head["last_id"]:
                 _count_on_from(model, head["last_id"])
+                last_ids[model.__name__] = head["last_id"]
+    return last_ids
 
 
 def _tables(apps: Apps) -> list[type[models.Model]]:

@@ -145,8 +145,8 @@ def _has_grown(stored: Stored, copy: Path) -> bool:
 def _is_whole_note(name: str) -> bool:
     """The site writes a half-written one again, for the next backup."""
     try:
-        return not name.endswith(".json") or bool(ledger.read(area("erasures"), name))
-    except (ValueError, TypeError, FileNotFoundError):
+        return not name.endswith(".json") or bool(ledger.parse(ledger.read(area("erasures"), name)))
+    except (ValueError, FileNotFoundError):
         return False
 
 

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.http import Http404, HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -7,8 +8,9 @@ from rest_framework.decorators import action
 
 from classroom.access import To, get_allowed
 from classroom.api.base import AllowedField, RowSerializer, RowViewSet
-from classroom.consent.models import Consent, SignedForm
+from classroom.consent.models import Consent, Refusal, SignedForm
 from classroom.consent.services import give_consent
+from classroom.erasure.services import No, refuse
 from classroom.school.models import Person
 
 
@@ -21,7 +23,7 @@ class ConsentSerializer(RowSerializer):
         model = Consent
         fields = [
             *["id", "person", "scope", "given_by", "given_on", "valid_until", "signed_form", "has_form"],
-            *["recorded_by", "recorded_at", "withdrawn_at"],
+            *["recorded_by", "recorded_at", "withdrawn_at", "is_waiting"],
         ]
 
     def get_has_form(self, consent: Consent) -> bool:
@@ -29,7 +31,7 @@ class ConsentSerializer(RowSerializer):
 
 
 class ConsentViewSet(RowViewSet, mixins.CreateModelMixin):
-    """Admins record anyone's consent, and a teacher their own. An erasure withdraws it."""
+    """Admins record anyone's consent, and a teacher their own. A refusal or an erasure withdraws it."""
 
     serializer_class = ConsentSerializer
     filters = ["person"]
@@ -48,3 +50,34 @@ class ConsentViewSet(RowViewSet, mixins.CreateModelMixin):
         headers = {"Content-Disposition": f'attachment; filename="consent-{pk}.{form.extension}"'}
         with form.file.open("rb") as stored:
             return HttpResponse(stored.read(), content_type="application/octet-stream", headers=headers)
+
+
+class RefusalSerializer(RowSerializer):
+    person = AllowedField(Person, To.RECORD_CONSENT)
+
+    class Meta:
+        model = Refusal
+        fields = [
+            "id",
+            "person",
+            "scope",
+            "given_by",
+            "given_on",
+            "is_withdrawal",
+            "recorded_by",
+            "recorded_at",
+        ]
+
+
+class RefusalViewSet(RowViewSet, mixins.CreateModelMixin):
+    """Each no, withdrawals included. A new one starts an erasure if anything stored falls under it."""
+
+    serializer_class = RefusalSerializer
+    filters = ["person"]
+
+    @transaction.atomic
+    def perform_create(self, serializer: Any) -> None:
+        details = dict(serializer.validated_data)
+        person, scope = details.pop("person"), details.pop("scope")
+        refuse(No(person, [scope], self.user, **details))
+        serializer.instance = person.refusals.last()

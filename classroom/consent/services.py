@@ -1,3 +1,4 @@
+import datetime
 import uuid
 from collections.abc import Collection, Iterable
 
@@ -7,10 +8,13 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
-from classroom.consent.models import Consent, Scope, SignedForm, consenting
+from classroom.consent.history import standings
+from classroom.consent.models import Consent, Scope, SignedForm, consenting, scope_names
+from classroom.erasure import ledger
 from classroom.erasure.models import Erasure
 from classroom.jobs.cause import for_consent_of
 from classroom.jobs.queue import reread_logs
@@ -25,32 +29,83 @@ FORM_SIGNATURES = {b"%PDF-": "pdf", b"\x89PNG": "png", b"\xff\xd8\xff": "jpg"}
 @transaction.atomic
 def give_consent(consents: Collection[Consent], *, form: File | None = None) -> None:
     """Record these, then redo those people's lessons. A signed form is for one person."""
-    people = {consent.person_id for consent in consents}
-    erasing = Erasure.objects.running().filter(person__in=people).values_list("person", "scopes")
-    being_erased = {(person, scope) for person, scopes in erasing for scope in scopes}
+    people, today = {consent.person_id for consent in consents}, timezone.localdate()
+    answers = standings(people)
+    leaving = Erasure.objects.running().filter(removes_person=True, person__in=people).first()
+    if leaving and leaving.person:
+        raise ValidationError(_("%s is being taken off the school's roll.") % leaving.person.name)
     for consent in consents:
         check_row(consent, exclude=["person", "recorded_by"])
-        if consent.given_on > timezone.localdate():
+        if consent.given_on > today:
             raise ValidationError(_("Consent cannot be given on a day that is still to come."))
         if consent.valid_until and consent.valid_until < consent.given_on:
             raise ValidationError(_("The consent ends before it was given."))
-        if (consent.person_id, consent.scope) in being_erased:
+        if (no := answers[consent.person_id, consent.scope].no) and consent.given_on < min(
+            no.given_on, today
+        ):
             raise ValidationError(
-                _("The data of %s is still being erased. Record this once that has ended.")
-                % consent.person.name
+                _("%(name)s said no to %(scope)s on %(day)s. A yes from before that day does not count.")
+                % {
+                    "name": consent.person.name,
+                    "scope": scope_names([no.scope]),
+                    "day": date_format(no.given_on),
+                }
             )
-        if consent.valid_until:
-            # The latest word counts, also when it is for a shorter time.
-            earlier = Consent.objects.in_force().filter(
-                person=consent.person_id, scope=consent.scope, given_on__lte=consent.given_on
-            )
-            earlier.exclude(valid_until__lte=consent.valid_until).update(valid_until=consent.valid_until)
     if form:
         [person] = people
         signed = _store_form(person, form)
         for consent in consents:
             consent.form = signed
+    store_consents(consents, timezone.now())
+
+
+def store_consents(consents: Collection[Consent], moment: datetime.datetime) -> None:
+    """Without checks, for a restore too."""
+    if not consents:
+        return
+    people = {consent.person_id for consent in consents}
+    being_erased = _being_erased(people)
+    for consent in consents:
+        # In force at once, it would make the erasure spare what is to go.
+        consent.is_waiting = (consent.person_id, consent.scope) in being_erased
+        consent.recorded_at = moment
+        if consent.valid_until:
+            # The latest word counts, also when it is for a shorter time.
+            earlier = Consent.objects.filter(
+                person=consent.person_id,
+                scope=consent.scope,
+                given_on__lte=consent.given_on,
+                withdrawn_at=None,
+            )
+            earlier.exclude(valid_until__lte=consent.valid_until).update(valid_until=consent.valid_until)
     Consent.objects.bulk_create(consents)
+    keys = dict(Person.objects.filter(pk__in=people).values_list("pk", "key"))
+    rows = [
+        [
+            *(str(keys[each.person_id]), each.scope, str(each.given_on)),
+            *(each.valid_until and str(each.valid_until), each.recorded_by and each.recorded_by.username),
+        ]
+        for each in consents
+    ]
+    ledger.record(ledger.Yes(rows, at=ledger.stamp(moment)))
+    _redo_lessons(people)
+
+
+@transaction.atomic
+def release_waiting_consents() -> None:
+    waiting = list(Consent.objects.filter(is_waiting=True))
+    being_erased = _being_erased({each.person_id for each in waiting})
+    ready = [each for each in waiting if (each.person_id, each.scope) not in being_erased]
+    Consent.objects.filter(pk__in=[each.pk for each in ready]).update(is_waiting=False)
+    _redo_lessons({each.person_id for each in ready})
+
+
+def _being_erased(people: set[int]) -> set[tuple[int, str]]:
+    erasing = Erasure.objects.running().filter(person__in=people).values_list("person", "scopes")
+    return {(person, scope) for person, scopes in erasing for scope in scopes}
+
+
+def _redo_lessons(people: set[int]) -> None:
     with for_consent_of(people):
         reread_logs(
             Lesson.objects.filter(Q(placements__student__in=people) | Q(teachers__in=people)).distinct()

@@ -12,6 +12,7 @@ from classroom.audit.recording import note
 from classroom.consent.models import Scope
 from classroom.erasure.models import EarlierExport, Erasure
 from classroom.erasure.reach import Reach
+from classroom.erasure.removed import readmit
 from classroom.erasure.services import withdraw
 from classroom.school.models import Person
 
@@ -35,7 +36,7 @@ class ErasureSerializer(RowSerializer):
     class Meta:
         model = Erasure
         fields = [
-            *["id", "person", "scopes", "removes_person"],
+            *["id", "person", "scopes", "removes_person", "reference"],
             *["requested_by", "requested_at", "finished_at", "counts", "earlier_exports"],
         ]
         read_only_fields = ["requested_by", "finished_at", "counts"]
@@ -64,3 +65,10 @@ class ErasureViewSet(RowViewSet, mixins.CreateModelMixin):
         asked.is_valid(raise_exception=True)
         note(request, None)
         return Response({"counts": Reach(**asked.validated_data).counts()})
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], needs=To.VIEW)
+    def readmit(self, request: Any, pk: str) -> Response:
+        """Let rosters and logs name the child whom this erasure took off the roll."""
+        readmit(self.get_object().reference)
+        return self.retrieve(request)

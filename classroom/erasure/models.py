@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from classroom.accounts.models import User
 from classroom.exports.models import Export
@@ -18,11 +19,20 @@ class Erasure(models.Model):
     scopes = models.JSONField()
     removes_person = models.BooleanField(default=False)
     requested_by = models.ForeignKey(
-        User, null=True, on_delete=models.PROTECT, related_name="+", help_text="Empty where consent ran out."
+        User,
+        null=True,
+        on_delete=models.PROTECT,
+        related_name="+",
+        help_text="Empty where consent ran out, or a restore has lost that account.",
     )
-    requested_at = models.DateTimeField(auto_now_add=True)
+    has_run_out = models.BooleanField(default=False, editable=False)
+    reference = models.CharField(
+        max_length=14, blank=True, editable=False, help_text="The person's, as in the family's export."
+    )
+    requested_at = models.DateTimeField(default=timezone.now, editable=False)
     finished_at = models.DateTimeField(null=True)
     counts = models.JSONField(help_text="What it reached, by kind.")
+    files = models.JSONField(default=dict, help_text="By each source's id, the kind that it is counted as.")
     lessons = models.ManyToManyField(Lesson, related_name="erasures")
     exports = models.ManyToManyField(Export, through="EarlierExport", related_name="+")
 
@@ -40,13 +50,51 @@ class EarlierExport(models.Model):
 
     erasure = models.ForeignKey(Erasure, on_delete=models.CASCADE, related_name="earlier_exports")
     export = models.ForeignKey(Export, on_delete=models.CASCADE, related_name="+")
-    pseudonym = models.CharField(max_length=20, blank=True)
+    pseudonym = models.TextField(blank=True)
 
     class Meta:
         ordering = ["export"]
 
     def __str__(self) -> str:
         return f"earlier export {self.pk}"
+
+
+class RemovedStudent(models.Model):
+    """Keyed hashes of a name, ids and codes. They can confirm a guess, and cannot be read back."""
+
+    reference = models.CharField(max_length=14, unique=True)
+    removed_on = models.DateField()
+    key = models.CharField(max_length=64)
+    digests = models.JSONField()
+    systems = models.JSONField(help_text="The kinds of id that they had.")
+    is_readmitted = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class SiteClock(models.Model):
+    """The one row about when the site was last known to run."""
+
+    seen_at = models.DateTimeField()
+    doubted_seconds = models.FloatField(default=0, help_text="Jumps that no admin has vouched for.")
+
+    def __str__(self) -> str:
+        return "site clock"
+
+
+def reference_of(person: Person) -> str:
+    """By this a family knows a receipt as theirs, once it holds no name."""
+    digits = str(person.key).replace("-", "").upper()
+    return f"{digits[:4]}-{digits[4:8]}-{digits[8:12]}"
+
+
+def note_on_receipts(source_id: int, outcome: str) -> None:
+    """For a file that does not end as its erasures foresaw. The outcome is one of the kinds in `counts`."""
+    for erasure in Erasure.objects.running():
+        if str(source_id) in erasure.files:
+            erasure.files[str(source_id)] = outcome
+            erasure.save(update_fields=["files"])
 
 
 def lessons_being_erased() -> models.QuerySet[Lesson]:

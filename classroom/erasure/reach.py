@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from analytics.names import folded
 from analytics.readers import label_key
 from classroom.consent.models import Scope
 from classroom.consent.scrubbing import Scrubber
@@ -20,10 +21,14 @@ LABELS = {
     "photos": _("Photos, with their embeddings"),
     "paths": _("Paths"),
     "logs": _("Stored logs, which are rewritten without them"),
-    "unreadable": _("Stored files that cannot be read, and are deleted whole"),
+    "locked": _("Files that cannot be read yet, and are locked away while their owner is asked"),
+    "unreadable": _("Files that were deleted whole, since they could not be read"),
+    "emptied": _("Logs that were deleted, since nothing else in them could be kept"),
+    "deleted": _("Files that their owner deleted meanwhile"),
     "uploads": _("Unfinished uploads that are dropped"),
     "videos": _("Videos, which lose their crops and embeddings and are masked anew"),
-    "reviews": _("Open name reviews that close with the names they have now"),
+    "reviews": _("Open name reviews that close, after a wait for the teacher if names are missing"),
+    "names_lost": _("Videos in which people who had no name yet were erased too"),
     "originals": _("Original videos that a masked copy replaces"),
     "lessons": _("Lessons whose results are made again without them"),
     "postures": _("Videos in which their posture was read"),
@@ -105,6 +110,7 @@ class Reach:
         labels = [
             *self.found.exclude(source__kind=Kind.VIDEO).values_list("label", flat=True),
             *self.person.enrolments.values_list("code", flat=True),
+            *self.person.placements.values_list("code", flat=True),
             *self.person.identifiers.values_list("value", flat=True),
         ]
         keys, name = set(map(label_key, labels)), Scrubber.hiding([self.person])
@@ -129,7 +135,10 @@ class Reach:
     @property
     def namesakes(self) -> QuerySet[Person]:
         """Lists without student numbers can put one child on the roll twice."""
-        return Person.objects.filter(name__iexact=self.person.name).exclude(pk=self.person.pk)
+        others, name = Person.objects.exclude(pk=self.person.pk), folded(self.person.name)
+        return others.filter(
+            pk__in=[pk for pk, each in others.values_list("pk", "name") if folded(each) == name]
+        )
 
     def counts(self) -> dict[str, int]:
         reached: dict[str, QuerySet[Any]] = self._in_files() if self.covers_names_in_video else {}
@@ -143,6 +152,14 @@ class Reach:
             reached["embedders"] = self.person.embedders.filter(retired_at=None)
         return {kind: count for kind, rows in reached.items() if (count := rows.count())}
 
+    def files(self) -> dict[str, str]:
+        """By each source's id, what it counts as if its purge goes as foreseen."""
+        return {
+            str(pk): kind
+            for kind, sources in (("logs", self.logs), ("videos", self.videos))
+            for pk in sources.values_list("pk", flat=True)
+        }
+
     def _in_files(self) -> dict[str, QuerySet[Any]]:
         files = self.logs | self.videos
         unreadable = files.filter(jobs__work="read", jobs__state="failed")
@@ -150,7 +167,7 @@ class Reach:
             "photos": self.person.photos.all(),
             "paths": Positions.objects.filter(found_person__in=self.found.filter(source__in=files)),
             "logs": self.logs.exclude(pk__in=unreadable),
-            "unreadable": unreadable,
+            "locked": unreadable,
             "uploads": self.uploads,
             "videos": self.videos,
             "reviews": self.videos.filter(video__is_closed=False),

@@ -10,8 +10,11 @@ from django.utils import timezone
 
 from classroom.consent.models import Consent
 from classroom.deletion import delete_doomed_files
-from classroom.erasure.purging import purge
+from classroom.erasure.clock import doubted_time, trusted_now, watch_clock
+from classroom.erasure.locking import end_of_wait, locked_files
+from classroom.erasure.purging import out_of_time, purge, purge_regardless
 from classroom.erasure.services import withdraw
+from classroom.jobs.cause import for_consent_of
 from classroom.jobs.models import Work
 from classroom.photos.models import Photo
 from classroom.photos.services import delete_photos
@@ -55,11 +58,15 @@ class Overdue:
     pose_crops: QuerySet[PoseCrop]
     pose_features: QuerySet[PoseBatch]
     unnamed_tracks: QuerySet[LabelTrack]
+    locked: QuerySet[Source]
+    consents: QuerySet[Consent]
 
     @classmethod
-    def under(cls, school: School) -> "Overdue":
-        embeddings, uploads = (_ago(days) for days in (school.embedding_days, school.video_days))
-        waiting = Source.objects.filter(is_purge_due=False)
+    def under(cls, school: School, now: datetime.datetime) -> "Overdue":
+        embeddings, uploads = (
+            now - datetime.timedelta(days) for days in (school.embedding_days, school.video_days)
+        )
+        waiting = Source.objects.filter(is_purge_due=False, locked_until=None)
         has_pictures = ~Q(source__file="") | Q(masked_copies__isnull=False)
         return cls(
             reviews=waiting.filter(kind=Kind.VIDEO, uploaded_at__lte=embeddings, purged_at=None),
@@ -74,13 +81,32 @@ class Overdue:
             pose_features=PoseBatch.objects.filter(
                 video__source__uploaded_at__lte=embeddings, features__gt=""
             ),
+            locked=out_of_time(now),
+            consents=_not_renewed(timezone.localdate(now)),
         )
+
+    def counts(self) -> dict[str, int]:
+        counts = {name: rows.count() for name, rows in vars(self).items()}
+        return counts | {"consents": self.consents.order_by().values("person").distinct().count()}
+
+
+def held_back_by_clock() -> dict[str, int]:
+    """What is erased once an admin vouches for the clock. Empty where nothing waits for that."""
+    if not doubted_time():
+        return {}
+    school = School.current()
+    due, anyway = (Overdue.under(school, now).counts() for now in (timezone.now(), trusted_now()))
+    return due if due != anyway else {}
 
 
 def enforce_retention() -> None:
-    with transaction.atomic():
-        overdue = Overdue.under(School.current())
+    watch_clock()
+    with transaction.atomic(), for_consent_of([]):
+        # A clock that was ahead must not lengthen a wait.
+        locked_files().filter(locked_until__gt=end_of_wait()).update(locked_until=end_of_wait())
+        overdue = Overdue.under(School.current(), trusted_now())
         purge([*overdue.reviews, *overdue.logs])
+        purge_regardless(overdue.locked)
         overdue.looks.update(look=b"")
         delete_photos(overdue.photos)
         overdue.pose_crops.delete()
@@ -89,7 +115,9 @@ def enforce_retention() -> None:
         # An open review is closed first, since the names that it has make the results.
         for video in overdue.videos.filter(is_closed=True):
             _delete_pictures(video)
-        _erase_where_consent_ran_out()
+        ended = overdue.consents.select_related("person").order_by("person_id")
+        for person, consents in groupby(ended, key=lambda consent: consent.person):
+            withdraw(person, {consent.scope for consent in consents}, by=None)
     delete_doomed_files()
     discard_unused_folders()
 
@@ -104,16 +132,10 @@ def _delete_pictures(video: Video) -> None:
         video.source.jobs.filter(work=Work.MASK).delete()
 
 
-def _erase_where_consent_ran_out() -> None:
-    last_day = timezone.localdate() - datetime.timedelta(RENEWAL_DAYS)
+def _not_renewed(today: datetime.date) -> QuerySet[Consent]:
+    last_day = today - datetime.timedelta(RENEWAL_DAYS)
     standing = Consent.objects.filter(withdrawn_at=None)
     renewed = standing.filter(person=OuterRef("person"), scope=OuterRef("scope")).exclude(
         valid_until__lt=last_day
     )
-    ended = standing.filter(~Exists(renewed), valid_until__lt=last_day).select_related("person")
-    for person, consents in groupby(ended.order_by("person_id"), key=lambda consent: consent.person):
-        withdraw(person, {consent.scope for consent in consents}, by=None)
-
-
-def _ago(days: int) -> datetime.datetime:
-    return timezone.now() - datetime.timedelta(days)
+    return standing.filter(~Exists(renewed), valid_until__lt=last_day)

@@ -1,22 +1,29 @@
 """A withdrawal hides at once, erases through jobs, and ends in a receipt."""
 
+import datetime
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
-from classroom.consent.models import Scope
+from classroom.consent.models import Refusal, Scope
+from classroom.consent.services import release_waiting_consents
 from classroom.deletion import delete_doomed_files
 from classroom.erasure import ledger
-from classroom.erasure.models import EarlierExport, Erasure
+from classroom.erasure.locking import locked_files
+from classroom.erasure.models import EarlierExport, Erasure, reference_of
 from classroom.erasure.purging import purge, purge_stranded_videos
 from classroom.erasure.reach import Reach
+from classroom.erasure.removed import remember_removed
 from classroom.erasure.wiping import wipe_free_space
 from classroom.hosts import tidy_this_host
+from classroom.jobs.cause import for_consent_of
 from classroom.jobs.models import NO_PART_OF_ERASURE, Job, State, Work
 from classroom.jobs.queue import update_results
 from classroom.lessons.models import Lesson
@@ -29,31 +36,124 @@ from classroom.research.experiments import erase_from_research
 from classroom.research.folders import discard_unused_folders
 from classroom.school.models import Person
 from classroom.school.services import delete_student
-from classroom.sources.models import Source
+from classroom.sources.models import FoundPerson, Source
 from classroom.sources.uploads import discard
 
 
-@transaction.atomic
+@dataclass(frozen=True)
+class No:
+    """A no to these scopes, or their running out."""
+
+    person: Person
+    scopes: Collection[str]
+    by: User | None
+    removes_person: bool = False
+    has_run_out: bool = False
+    given_by: str = ""
+    given_on: datetime.date | None = None
+    at: datetime.datetime = field(default_factory=lambda: timezone.now())
+
+    @property
+    def day(self) -> datetime.date:
+        return self.given_on or timezone.localdate(self.at)
+
+    @property
+    def reach(self) -> Reach:
+        scopes = [scope for scope in Scope.values if self.removes_person or scope in self.scopes]
+        return Reach(self.person, scopes, self.removes_person)
+
+    @property
+    def erases(self) -> bool:
+        """A first refusal need not, if nothing is stored that it covers."""
+        reach = self.reach
+        standing = self.person.consents.filter(scope__in=reach.scopes, withdrawn_at=None)
+        return self.removes_person or standing.exists() or bool(reach.counts())
+
+
 def withdraw(
     person: Person, scopes: Collection[str], *, by: User | None, removes_person: bool = False
 ) -> Erasure:
-    """It also serves for a refusal: there need be no consent to withdraw."""
-    if removes_person and person.user_id:
+    """There need be no consent to withdraw. With nobody in `by`, it has run out."""
+    return withdraw_as(No(person, scopes, by, removes_person, has_run_out=by is None))
+
+
+@transaction.atomic
+def refuse(answer: No) -> Erasure | None:
+    """Record a no, with an erasure only where there is something to withdraw or erase."""
+    if answer.erases:
+        return withdraw_as(answer)
+    _record(answer, has_receipt=False)
+    return None
+
+
+@transaction.atomic
+def withdraw_as(answer: No) -> Erasure:
+    person, reach = answer.person, answer.reach
+    if answer.removes_person and person.user_id:
         raise ValidationError(
             _("A teacher stays on the roll with their account. Withdraw their consent instead.")
         )
-    scopes = [scope for scope in Scope.values if removes_person or scope in scopes]
-    if not scopes:
-        raise ValidationError(_("Choose what to withdraw."))
-    reach = Reach(person, scopes, removes_person)
     erasure = Erasure.objects.create(
-        person=person, scopes=scopes, removes_person=removes_person, requested_by=by, counts=reach.counts()
+        person=person,
+        reference=reference_of(person),
+        scopes=reach.scopes,
+        removes_person=answer.removes_person,
+        has_run_out=answer.has_run_out,
+        requested_by=answer.by,
+        requested_at=answer.at,
+        counts=reach.counts(),
+        files=reach.files(),
     )
     EarlierExport.objects.bulk_create(
         EarlierExport(erasure=erasure, export=export, pseudonym=export.people[str(person.pk)])
         for export in reach.exports
     )
-    person.consents.filter(scope__in=scopes, withdrawn_at=None).update(withdrawn_at=timezone.now())
+    _record(answer, has_receipt=True)
+    if answer.removes_person:
+        remember_removed(person, timezone.localdate(answer.at))
+    with for_consent_of([person.pk]):
+        _erase(reach, erasure)
+    return erasure
+
+
+def _record(answer: No, *, has_receipt: bool) -> None:
+    person, scopes = answer.person, list(answer.reach.scopes)
+    if not scopes:
+        raise ValidationError(_("Choose what to withdraw."))
+    if answer.given_on and answer.given_on > timezone.localdate(answer.at):
+        raise ValidationError(_("An answer cannot be given on a day that is still to come."))
+    standing = person.consents.filter(scope__in=scopes, withdrawn_at=None)
+    if not answer.has_run_out:
+        agreed = set(standing.values_list("scope", flat=True))
+        Refusal.objects.bulk_create(
+            Refusal(
+                person=person,
+                scope=scope,
+                is_withdrawal=scope in agreed,
+                given_by=answer.given_by,
+                given_on=answer.day,
+                recorded_by=answer.by,
+                recorded_at=answer.at,
+            )
+            for scope in scopes
+        )
+    standing.update(withdrawn_at=answer.at, is_waiting=False)
+    ledger.record(
+        ledger.No(
+            str(person.key),
+            scopes,
+            by=answer.by.username if answer.by else None,
+            given_on=str(answer.day),
+            removes_person=answer.removes_person,
+            has_run_out=answer.has_run_out,
+            has_receipt=has_receipt,
+            at=ledger.stamp(answer.at),
+        )
+    )
+
+
+def _erase(reach: Reach, erasure: Erasure) -> None:
+    person = reach.person
     if reach.covers_names_in_video:
         delete_photos(person.photos.all())
     if reach.covers_posture:
@@ -71,34 +171,35 @@ def withdraw(
         discard(upload)
     # A later change to the roster must not make their labels somebody else's.
     reach.found.filter(source__in=reach.logs).update(is_set_by_user=True)
+    if reach.covers_logs:
+        # A tag that was last theirs may still have been.
+        doubted = FoundPerson.objects.filter(last_wearer=person)
+        doubted.unnamed().update(person=person, is_set_by_user=True)
+        doubted.update(last_wearer=None)
     purge(reach.logs)
     purge(reach.videos, originals_must_go=reach.covers_picture)
     lessons = Lesson.objects.filter(Q(pk__in=reach.lessons) | Q(pk__in=reach.logs.values("lesson")))
     erasure.lessons.set(lessons)
     for lesson in lessons:
         update_results(lesson)
-    transaction.on_commit(lambda: ledger.record(erasure), robust=True)
-    return erasure
+
+
+def files_left(erasure: Erasure) -> QuerySet[Source]:
+    return Source.objects.filter(Q(is_purge_due=True) | ~Q(locked_until=None), pk__in=list(erasure.files))
 
 
 def jobs_left(erasure: Erasure) -> list[Job]:
-    needed = Q(source__is_purge_due=True) & ~Q(work__in=NO_PART_OF_ERASURE) | Q(work=Work.FIND_VISITS)
+    working = files_left(erasure).exclude(pk__in=locked_files())
+    needed = Q(source__in=working) & ~Q(work__in=NO_PART_OF_ERASURE) | Q(work=Work.FIND_VISITS)
     return list(Job.objects.filter(needed, lesson__in=erasure.lessons.all()).exclude(state=State.DONE))
 
 
 def finish_erasures() -> None:
     purge_stranded_videos()
-    ready = [
-        erasure
-        for erasure in Erasure.objects.running()
-        if not (
-            Source.objects.filter(lesson__erasures=erasure, is_purge_due=True).exists() or jobs_left(erasure)
-        )
-    ]
+    ready = [each for each in Erasure.objects.running() if not (files_left(each).exists() or jobs_left(each))]
     if not ready:
         return
-    for erasure in ready:
-        ledger.record(erasure)
+    ledger.write_notes()
     for erasure in ready:
         if erasure.removes_person and (person := Person.objects.filter(erasures=erasure).first()):
             delete_student(person)
@@ -106,4 +207,22 @@ def finish_erasures() -> None:
     discard_unused_folders()
     tidy_this_host()
     if wipe_free_space(tuple((erasure.pk, erasure.requested_at) for erasure in ready)):
-        Erasure.objects.filter(pk__in=[erasure.pk for erasure in ready]).update(finished_at=timezone.now())
+        with transaction.atomic():
+            for erasure in Erasure.objects.filter(pk__in=[each.pk for each in ready]):
+                erasure.counts, erasure.finished_at = counts_so_far(erasure), timezone.now()
+                erasure.save(update_fields=["counts", "finished_at"])
+            release_waiting_consents()
+
+
+def counts_so_far(erasure: Erasure) -> dict[str, int]:
+    """What was foreseen, corrected by what has become of each file."""
+    if erasure.finished_at:
+        return erasure.counts
+    outcomes = Counter(erasure.files.values())
+    videos = outcomes["videos"] + outcomes["names_lost"]
+    counts = {**erasure.counts, "locked": 0, "logs": 0, **outcomes, "videos": videos}
+    for kind in ("reviews", "originals"):
+        counts[kind] = min(counts.get(kind, 0), videos)
+    logs = [pk for pk, outcome in erasure.files.items() if outcome == "logs"]
+    counts["unnamed"] = FoundPerson.objects.unnamed().filter(source__in=logs).count()
+    return {kind: count for kind, count in counts.items() if count}

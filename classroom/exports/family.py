@@ -1,5 +1,6 @@
 """Everything that is kept under one student's name, and nothing of a classmate's."""
 
+import datetime
 from collections.abc import Sequence
 
 from django.http import StreamingHttpResponse
@@ -7,12 +8,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from classroom.accounts.models import User
+from classroom.consent.history import history_of
+from classroom.consent.models import Consent, Refusal
+from classroom.erasure.models import reference_of
 from classroom.exports.archive import Archive, Table
 from classroom.exports.family_tables import participation_of, research_of
 from classroom.exports.models import Export
 from classroom.exports.research import LESSON, PLACE, SPAN
 from classroom.lessons.clock import lesson_clock
-from classroom.lessons.models import Placement
+from classroom.lessons.models import Lesson, Placement, PlacementFacts
 from classroom.results.evidence import tracks_of
 from classroom.results.models import Visit
 from classroom.school.models import Person
@@ -32,14 +36,21 @@ CLASSES = Table(
 )
 CONSENT = Table(
     "consent",
-    "Each consent that was recorded",
+    "Each yes, refusal and withdrawal, the earliest first",
     {
-        "scope": "What it allows",
+        "scope": "What it is about",
         "given_by": "Who gave it",
         "given_on": "A date",
         "valid_until": DAY,
-        "withdrawn_on": "A date, if so",
+        "withdrawn_on": "The day on which a yes was ended, if so",
+        "answer": "yes, refused or withdrawn",
+        "recorded_on": "A date",
     },
+)
+ERASURES = Table(
+    "erasures",
+    "When their data was erased",
+    {"scopes": "What it covered", "asked_on": "A date", "finished_on": "A date, once it has ended"},
 )
 LESSONS = Table(
     "lessons",
@@ -50,6 +61,8 @@ LESSONS = Table(
         "class": "Its name",
         "seat": "The seat's label",
         "absent": "True if marked absent",
+        "code": "What that lesson's logs call them",
+        "replaced": "True for a row that the teacher has since replaced, and that is kept for an undo",
     },
 )
 VISITS = Table(
@@ -120,9 +133,10 @@ def _tables(student: Person, placements: list[Placement]) -> list[tuple[Table, S
     identifiers = [(each.get_system_display(), each.value) for each in student.identifiers.all()]
     enrolments = student.enrolments.select_related("school_class")
     figures = Figure.objects.filter(found_person__person=student).select_related("found_person__source")
+    earlier = student.earlier_placements.select_related("redo__lesson__school_class").order_by("pk")
     exports = Export.objects.filter(people__has_key=str(student.pk))
     return [
-        (STUDENT, [("Name", student.name), *identifiers]),
+        (STUDENT, [("Name", student.name), *identifiers, ("Reference on receipts", reference_of(student))]),
         (
             CLASSES,
             [
@@ -130,30 +144,19 @@ def _tables(student: Person, placements: list[Placement]) -> list[tuple[Table, S
                 for each in enrolments
             ],
         ),
+        (CONSENT, [_answer(each) for each in history_of(student)]),
         (
-            CONSENT,
+            ERASURES,
             [
-                (
-                    each.scope,
-                    each.given_by,
-                    _day(each.given_on),
-                    _day(each.valid_until),
-                    _day(each.withdrawn_at and timezone.localdate(each.withdrawn_at)),
-                )
-                for each in student.consents.all()
+                (", ".join(each.scopes), _day_of(each.requested_at), _day_of(each.finished_at))
+                for each in student.erasures.order_by("pk")
             ],
         ),
         (
             LESSONS,
             [
-                (
-                    each.lesson_id,
-                    _day(each.lesson.date),
-                    each.lesson.school_class.name,
-                    each.seat_label,
-                    each.is_absent,
-                )
-                for each in placements
+                *(_placed(each, each.lesson, is_earlier=False) for each in placements),
+                *(_placed(each, each.redo.lesson, is_earlier=True) for each in earlier),
             ],
         ),
         (VISITS, _visits(student, placements)),
@@ -171,8 +174,28 @@ def _tables(student: Person, placements: list[Placement]) -> list[tuple[Table, S
         ),
         *participation_of(student, placements),
         *research_of(student),
-        (EXPORTS, [(_day(timezone.localdate(each.made_at)), each.kind, each.study_name) for each in exports]),
+        (EXPORTS, [(_day_of(each.made_at), each.kind, each.study_name) for each in exports]),
     ]
+
+
+def _answer(answer: Consent | Refusal) -> tuple[str, ...]:
+    if isinstance(answer, Consent):
+        details = _day(answer.valid_until), _day_of(answer.withdrawn_at), "yes"
+    else:
+        details = "", "", "withdrawn" if answer.is_withdrawal else "refused"
+    return answer.scope, answer.given_by, _day(answer.given_on), *details, _day_of(answer.recorded_at)
+
+
+def _placed(place: PlacementFacts, lesson: Lesson, *, is_earlier: bool) -> tuple[object, ...]:
+    return (
+        lesson.pk,
+        _day(lesson.date),
+        lesson.school_class.name,
+        place.seat_label,
+        place.is_absent,
+        place.code,
+        is_earlier,
+    )
 
 
 def _visits(student: Person, placements: list[Placement]) -> list[tuple[int, float, float, str]]:
@@ -186,6 +209,10 @@ def _visits(student: Person, placements: list[Placement]) -> list[tuple[int, flo
             for each in observed
         ]
     return sorted(visits)
+
+
+def _day_of(moment: datetime.datetime | None) -> str:
+    return _day(moment and timezone.localdate(moment))
 
 
 def _day(day: object) -> str:

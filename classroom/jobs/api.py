@@ -31,9 +31,7 @@ class JobSerializer(RowSerializer):
 
     def get_error(self, job: Job) -> str:
         """It may quote a file."""
-        return (
-            Audience.of(self.context["user"], job.lesson).text(job.error) if job.error and job.lesson else ""
-        )
+        return Audience.of(self.context["user"], job.lesson).error(job) if job.error and job.lesson else ""
 
 
 class JobViewSet(RowViewSet):

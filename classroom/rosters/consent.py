@@ -2,6 +2,7 @@
 
 import datetime
 from collections import defaultdict
+from dataclasses import replace
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -10,14 +11,18 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from analytics.names import folded
 from analytics.readers import ReadOptions, label_key
 from analytics.readers.consents import ConsentRow, read_consents
 from analytics.readers.pupils import Pupil, name_key
 from classroom.accounts.models import User
+from classroom.consent.history import standings
 from classroom.consent.models import Consent, scope_names
 from classroom.consent.services import give_consent
-from classroom.erasure.reach import Reach, described
-from classroom.erasure.services import withdraw
+from classroom.erasure.models import Erasure, RemovedStudent
+from classroom.erasure.reach import described
+from classroom.erasure.removed import RemovedStudents, left_out_note
+from classroom.erasure.services import No, refuse
 from classroom.rosters.directory import Directory, could_be_either, distinct
 from classroom.rosters.plans import Line, Plan, reading
 from classroom.school.models import Enrolment, Person, SchoolClass
@@ -36,20 +41,35 @@ class ConsentPlan(Plan):
         super().__init__()
         self._by, self._today, self._directory = by, timezone.localdate(), Directory()
         self._given: list[Consent] = []
-        self._withdrawn: list[Reach] = []
+        self._refused: list[No] = []
         self._has_one_class = bool(school_class)
         self._enrolled: dict[tuple[str, str], list[Enrolment]] = defaultdict(list)
         enrolments = school_class.enrolments if school_class else Enrolment.objects
         for each in enrolments.select_related("school_class"):
             each.person = self._directory.people[each.person_id]
             self._enrolled["name", name_key(each.person.name)].append(each)
+            self._enrolled["folded", folded(each.person.name)].append(each)
             self._enrolled["code", label_key(each.code)].append(each)
-        self._records: dict[tuple[int, str], list[Consent]] = defaultdict(list)
-        for record in Consent.objects.all():
-            self._records[record.person_id, record.scope].append(record)
+        self._standings, self._removed = standings(), RemovedStudents(with_readmitted=True)
+        self._leaving = set(
+            Erasure.objects.running().filter(removes_person=True).values_list("person", flat=True)
+        )
         seen: dict[Person, ConsentRow] = {}
         for row in rows:
-            if (person := self._find(row.pupil)) is None:
+            person = self._find(row.pupil)
+            if removed := self._removed_since(row, person):
+                heading = _(
+                    "Left out: a yes that may be for a child who was taken off the roll, with no later date. "
+                    "If it is for another child, record it on their page."
+                )
+                self.notes.append(Line(heading, left_out_note(removed, row.pupil)[1]))
+                if (
+                    person
+                    and person.pk not in self._leaving
+                    and not self._removed.meant_by(row.pupil, fits_someone=True)
+                ):
+                    self._plan_row(person, _without_yes(row))
+            elif person is None or person.pk in self._leaving:
                 self.notes.append(
                     Line(_("Left out: no such student is enrolled"), f"{row.pupil.place}: {row.pupil.name}")
                 )
@@ -63,14 +83,16 @@ class ConsentPlan(Plan):
 
     @transaction.atomic
     def apply(self) -> None:
-        for reach in self._withdrawn:
-            withdraw(reach.person, reach.scopes, by=self._by)
+        for no in self._refused:
+            refuse(no)
         give_consent(self._given)
 
     def _find(self, pupil: Pupil) -> Person | None:
         if person := self._directory.by_identifier(pupil):
             return person
         key = ("name", name_key(pupil.name)) if pupil.name else ("code", label_key(pupil.code))
+        if pupil.name and not self._enrolled[key]:
+            key = ("folded", folded(key[1]))
         same = [
             each
             for each in (self._enrolled[key] if key[1] else [])
@@ -84,19 +106,25 @@ class ConsentPlan(Plan):
             raise could_be_either(pupil)
         return people[0] if people else None
 
+    def _removed_since(self, row: ConsentRow, person: Person | None) -> RemovedStudent | None:
+        """The child whose yes this may be, though it now fits a namesake or the next to have their code."""
+        pupil = row.pupil
+        if not any(row.answers.values()):
+            return None
+        fits = [self._removed.meant_by(pupil, fits_someone=bool(self._directory.by_identifier(pupil)))]
+        if person and not pupil.name and not pupil.identifiers:
+            classes = [each.school_class_id for each in self._enrolled["code", label_key(pupil.code)]]
+            fits += self._removed.with_code(pupil.code, classes)
+        day = row.given_on or datetime.date.min
+        return next((each for each in fits if each and day <= each.removed_on), None)
+
     def _plan_row(self, person: Person, row: ConsentRow) -> None:
         given_on = row.given_on or self._today
         if given_on > self._today:
             raise ValidationError(_("%s: that day is still to come.") % row.pupil.place)
         if row.valid_until and row.valid_until < self._today and any(row.answers.values()):
             self.notes.append(Line(_("Left out: this consent has already ended"), person.name))
-            row = ConsentRow(
-                row.pupil,
-                {scope: False for scope, is_yes in row.answers.items() if not is_yes},
-                "",
-                row.given_on,
-                None,
-            )
+            row = _without_yes(row)
         yes = [
             scope for scope, is_yes in row.answers.items() if is_yes and self._is_new_yes(person, scope, row)
         ]
@@ -113,36 +141,44 @@ class ConsentPlan(Plan):
             until = _(", until %s") % date_format(row.valid_until) if row.valid_until else ""
             self.changes.append(Line(_("Consent given"), f"{person.name}: {scope_names(yes)}{until}"))
         if no:
-            self._withdrawn.append(reach := Reach(person, no))
-            erased = "".join(f" {label}: {count}." for label, count in described(reach.counts()))
-            self.changes.append(
-                Line(
-                    _("Consent withdrawn, and data erased for good"),
-                    f"{person.name}: {scope_names(no)}.{erased}",
-                )
+            self._refused.append(
+                answer := No(person, no, self._by, given_by=row.given_by[:200], given_on=given_on)
             )
+            erased = "".join(f" {label}: {count}." for label, count in described(answer.reach.counts()))
+            heading = (
+                _("Consent withdrawn or refused, and data erased for good") if answer.erases else _("Refused")
+            )
+            self.changes.append(Line(heading, f"{person.name}: {scope_names(no)}.{erased}"))
 
     def _is_new_yes(self, person: Person, scope: str, row: ConsentRow) -> bool:
-        records = self._records[person.pk, scope]
-        if standing := [each for each in records if not each.withdrawn_at]:
-            latest = standing[-1]
-            if row.given_on and row.given_on < latest.given_on:
-                return False
-            if row.valid_until:
-                return row.valid_until != latest.valid_until
-            # Without a date, it may be the very form that has run out.
-            return bool(latest.valid_until and row.given_on and row.given_on > latest.given_on)
-        withdrawals = [timezone.localdate(each.withdrawn_at) for each in records]
-        if withdrawals and (row.given_on or datetime.date.min) <= max(withdrawals):
-            heading = _("Left out: withdrawn, and the row has no later date")
-            self.notes.append(Line(heading, f"{person.name}: {scope_names([scope])}"))
+        standing = self._standings[person.pk, scope]
+        if (no := standing.no) and (row.given_on or datetime.date.min) <= no.given_on:
+            if not standing.has_yes:
+                heading = _("Left out: they have said no, and the row has no later date")
+                self.notes.append(Line(heading, f"{person.name}: {scope_names([scope])}"))
             return False
-        return True
+        if not standing.consents:
+            return True
+        latest = max(standing.consents, key=lambda each: each.given_on)
+        if row.given_on and row.given_on != latest.given_on:
+            return row.given_on > latest.given_on
+        # Without a later date, it may be a form that was recorded before.
+        return bool(row.valid_until) and row.valid_until not in {
+            each.valid_until for each in standing.consents
+        }
 
     def _is_new_no(self, person: Person, scope: str, row: ConsentRow) -> bool:
-        given = [each.given_on for each in self._records[person.pk, scope] if not each.withdrawn_at]
+        standing = self._standings[person.pk, scope]
+        if standing.is_no and standing.no:
+            return bool(row.given_on and row.given_on > standing.no.given_on)
+        given = [each.given_on for each in standing.consents if not each.withdrawn_at]
         if given and row.given_on and row.given_on < max(given):
             heading = _("Left out: consent was given after the row's date")
             self.notes.append(Line(heading, f"{person.name}: {scope_names([scope])}"))
             return False
-        return bool(given)
+        return True
+
+
+def _without_yes(row: ConsentRow) -> ConsentRow:
+    answers = {scope: False for scope, is_yes in row.answers.items() if not is_yes}
+    return replace(row, answers=answers, valid_until=None)

@@ -1,12 +1,14 @@
 """Keeps a log's labels tied to people, and says of which nothing may be stored."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
-from classroom.consent.models import consenting
-from classroom.consent.scrubbing import scrubber_for
+from classroom.consent.models import consenting, spared_by_purges
+from classroom.consent.scrubbing import Scrubber, people_of_class
+from classroom.erasure.removed import RemovedStudents
 from classroom.sources.matching import Matcher
 from classroom.sources.models import FoundPerson, Source
 from classroom.sources.remembering import recall_people
@@ -15,8 +17,17 @@ MOST_LABELS = 500
 LONGEST_LABEL = 255
 
 
-def keepable_labels(source: Source, labels: Collection[str], matcher: Matcher) -> dict[str, FoundPerson]:
-    """The row for each label that is neither left out nor someone without consent."""
+@dataclass
+class SortedLabels:
+    stored: dict[str, FoundPerson] = field(default_factory=dict)  # neither left out nor without consent
+    in_file: set[str] = field(default_factory=set)  # what a purge leaves: also those who can still renew
+    has_removed: bool = False  # one is of a child who was taken off the roll
+    must_wait: bool = False  # a purge would take one that could as well be a classmate's
+
+
+def sort_labels(
+    source: Source, labels: Collection[str], matcher: Matcher, removed: RemovedStudents
+) -> SortedLabels:
     if len(labels) > MOST_LABELS or any(len(label) > LONGEST_LABEL for label in labels):
         raise InputError(
             _(
@@ -32,21 +43,27 @@ def keepable_labels(source: Source, labels: Collection[str], matcher: Matcher) -
     named = {each.person_id for each in found.values() if each.person_id}
     people = named.union(*map(matcher.candidates, labels))
     nameable = set(consenting().filter(pk__in=people).values_list("pk", flat=True))
-    scrubber = scrubber_for(source.lesson)
-    kept = {}
+    spared = set(spared_by_purges().filter(pk__in=people).values_list("pk", flat=True))
+    classmates = people_of_class(source.lesson)
+    staying = classmates.filter(pk__among=spared_by_purges())
+    stays, goes = Scrubber.hiding(staying), Scrubber.hiding(classmates.exclude(pk__among=spared_by_purges()))
+    names, result = [each.name for each in staying], SortedLabels()
     for label in labels:
-        each = found.setdefault(label, FoundPerson(source=source, label=label))
-        if each.pk is None:
-            each.person_id = matcher.match(label)
-            each.save()
-        if each.person_id:
-            is_kept = each.person_id in nameable
-        else:
-            # An erasure cannot wait for a user to say which of two people a label means.
-            may_be_erased = bool(matcher.candidates(label) - nameable) or scrubber.finds(label)
-            is_kept = not (each.is_left_out or (source.is_purge_due and may_be_erased))
-        if is_kept:
-            kept[label] = each
-    if source.is_purge_due:
-        source.found_people.exclude(label__in=list(kept)).delete()
-    return kept
+        candidates = matcher.candidates(label)
+        if (each := found.get(label)) is None:
+            if not candidates and removed.is_label_of_one(label, source.lesson, names):
+                result.has_removed = True
+                continue
+            each = FoundPerson.objects.create(source=source, label=label, person_id=matcher.match(label))
+        if each.is_left_out:
+            continue
+        if each.person_id is None and source.is_purge_due and (candidates - spared or goes.finds(label)):
+            result.must_wait |= not source.has_waited and bool(candidates & spared or stays.finds(label))
+            continue
+        if each.person_id is None or each.person_id in nameable:
+            result.stored[label] = each
+        if each.person_id is None or each.person_id in spared:
+            result.in_file.add(label)
+    if source.is_purge_due and not result.must_wait:
+        source.found_people.exclude(label__in=result.in_file).delete()
+    return result

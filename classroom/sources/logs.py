@@ -1,18 +1,10 @@
-"""The job that reads a position or observation log into a lesson.
+"""The job that reads a position or observation log into a lesson, and cuts it down if that is due."""
 
-When a purge is due, what was kept of the log also replaces the stored file. Cutting rows out of the
-upload instead would leave a name in a column, a title or a sheet that nobody reads.
-"""
-
-import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path, PurePath
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from analytics import scoring
@@ -30,17 +22,17 @@ from analytics.readers.tables import Dropped, outline_table
 from analytics.writers import observations_csv, positions_csv
 from classroom.consent.models import consenting
 from classroom.consent.scrubbing import scrubber_for
-from classroom.deletion import delete_files_on_commit
+from classroom.erasure.locking import lock_away
+from classroom.erasure.removed import RemovedStudents
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.queue import update_results
 from classroom.rooms.services import metres_per_unit
-from classroom.sources import fit
-from classroom.sources.labels import keepable_labels
+from classroom.sources import cutting, fit
+from classroom.sources.labels import sort_labels
 from classroom.sources.matching import TEACHER, Matcher
 from classroom.sources.models import FoundPerson, Kind, Observation, Positions, Source
 from classroom.sources.parts import Part, observation_parts, position_parts, settle_parts
 from classroom.sources.remembering import recall_answers
-from classroom.sources.services import delete_source, stored_name
 from classroom.storage import local_path
 
 # Seconds. Rows this near a lesson are of the same class, coming in or leaving.
@@ -49,6 +41,11 @@ MOST_EVENTS = 100
 
 
 def read_log(attempt: Attempt, source: Source) -> None:
+    if not source.file:
+        with attempt.finish():
+            if source.is_purge_due:
+                cutting.keep_only_what_was_read(source)
+        return
     try:
         with local_path(source.file, attempt.scratch) as path:
             if not (source.findings or source.purged_at):
@@ -57,19 +54,30 @@ def read_log(attempt: Attempt, source: Source) -> None:
             (_read_positions if source.kind == Kind.POSITIONS else _read_observations)(attempt, source, path)
     except InputError as error:
         with attempt.checkpoint():
-            if source.is_purge_due:
-                delete_source(source)
-            else:
-                if isinstance(error, MissingAnswer):
-                    source.findings["question"] = error.question
-                    if error.choices:
-                        _note_events(
-                            source, {event: event in (source.visit_events or ()) for event in error.choices}
-                        )
-                # What an earlier reading stored no longer holds.
-                _clear(source)
-                _record_reading(source, times=[], is_absolute=False, dropped={})
+            _record_failure(attempt, source, error)
         raise
+
+
+def _record_failure(attempt: Attempt, source: Source, error: InputError) -> None:
+    if isinstance(error, MissingAnswer):
+        source.findings["question"] = error.question
+        if error.choices:
+            _note_events(source, {event: event in (source.visit_events or ()) for event in error.choices})
+    if source.is_purge_due:
+        source.findings.pop("first_rows", None)
+    if _is_only_for_consent(attempt, source):
+        source.save(update_fields=["findings"])
+    else:
+        # What an earlier reading stored no longer holds.
+        _clear(source)
+        _record_reading(attempt, source, times=[], is_absolute=False, dropped={})
+    if source.is_purge_due:
+        cutting.cannot_be_read(source)
+
+
+def _is_only_for_consent(attempt: Attempt, source: Source) -> bool:
+    """Then the log was read before, and what classmates have from it must stay as it is."""
+    return attempt.job.for_consent_of is not None and source.first_time is not None
 
 
 def _look_at_header(attempt: Attempt, source: Source, path: Path) -> None:
@@ -96,22 +104,28 @@ def _read_positions(attempt: Attempt, source: Source, path: Path) -> None:
         if lesson != key or _is_elsewhere(track.times[0], track.times[-1], start, end)
     )
     with attempt.finish():
-        matcher = Matcher(source.lesson, by_seat=False)
+        matcher, removed = Matcher(source.lesson, by_seat=False), RemovedStudents()
         if "" in tracks:
-            tracks[_label_of_only_person(source, matcher)] = tracks.pop("")
+            tracks[_label_of_only_person(source, matcher, removed)] = tracks.pop("")
         _clear(source)
-        found = keepable_labels(source, tracks, matcher)
+        labels = sort_labels(source, tracks, matcher, removed)
         Positions.objects.bulk_create(
-            Positions(found_person=each, packed=tracks[label].to_bytes()) for label, each in found.items()
+            Positions(found_person=each, packed=tracks[label].to_bytes())
+            for label, each in labels.stored.items()
         )
         times = [time for track in tracks.values() for time in (track.times[0], track.times[-1])]
         stages = (log.tracks.values(), whole.values(), tracks.values())
         dropped = log.dropped | _narrowed(
             [sum(int(track.readings.sum()) for track in each) for each in stages]
         )
-        _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=dropped)
-        if source.is_purge_due:
-            _replace_file(source, positions_csv({label: tracks[label] for label in found}) if found else b"")
+        _record_reading(attempt, source, times=times, is_absolute=log.is_absolute, dropped=dropped)
+        if labels.must_wait:
+            lock_away(source)
+        elif source.is_purge_due:
+            kept = {label: track for label, track in tracks.items() if label in labels.in_file}
+            cutting.replace_file(source, positions_csv(kept) if kept else b"")
+        elif labels.has_removed or cutting.mentions(removed, source):
+            cutting.cut_down_soon(source)
 
 
 def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
@@ -142,15 +156,21 @@ def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
     )
     with attempt.finish():
         _clear(source)
-        labels = dict.fromkeys(label for row in rows for label in row.students)
-        found = keepable_labels(source, labels, Matcher(source.lesson, by_seat=True))
-        kept = _keepable_observations(source, rows, found)
-        _store_observations(source, kept, found)
+        named, removed = dict.fromkeys(label for row in rows for label in row.students), RemovedStudents()
+        labels = sort_labels(source, named, Matcher(source.lesson, by_seat=True), removed)
+        # Every row says what the teacher did, so it takes a teacher's consent as well.
+        if source.lesson.has_teacher_among(consenting()):
+            _store_observations(source, _only_about(labels.stored, source, rows, removed), labels.stored)
         times = [time for row in rows for time in (max(row.start, start), min(row.end, end))]
         dropped = log.dropped | _narrowed([sum(map(len, log.observations.values())), len(whole), len(rows)])
-        _record_reading(source, times=times, is_absolute=log.is_absolute, dropped=dropped)
-        if source.is_purge_due:
-            _replace_file(source, observations_csv(kept) if kept else b"")
+        _record_reading(attempt, source, times=times, is_absolute=log.is_absolute, dropped=dropped)
+        if labels.must_wait:
+            lock_away(source)
+        elif source.is_purge_due:
+            kept = _only_about(labels.in_file, source, rows, removed)
+            cutting.replace_file(source, observations_csv(kept) if kept else b"")
+        elif labels.has_removed or cutting.mentions(removed, source, {row.event for row in whole}):
+            cutting.cut_down_soon(source)
 
 
 def _options(source: Source) -> ReadOptions:
@@ -197,23 +217,22 @@ def _keys(labels: Iterable[str]) -> list[str]:
     return sorted({label_key(label) for label in set(labels) if label})
 
 
-def _label_of_only_person(source: Source, matcher: Matcher) -> str:
+def _label_of_only_person(source: Source, matcher: Matcher, removed: RemovedStudents) -> str:
     stem = PurePath(source.name).stem
     was_matched = source.found_people.filter(label=stem, is_set_by_user=False).exclude(person=None).exists()
-    return TEACHER if source.is_teachers and not (was_matched or matcher.candidates(stem)) else stem
+    is_students = was_matched or matcher.candidates(stem) or removed.scrub(stem) != stem
+    return TEACHER if source.is_teachers and not is_students else stem
 
 
-def _keepable_observations(
-    source: Source, rows: Sequence[scoring.Observation], found: dict[str, FoundPerson]
+def _only_about(
+    labels: Container[str], source: Source, rows: Sequence[scoring.Observation], removed: RemovedStudents
 ) -> list[scoring.Observation]:
-    """Every row says what the teacher did, so it takes a teacher's consent as well."""
-    if not source.lesson.has_teacher_among(consenting()):
-        return []
     scrub = scrubber_for(source.lesson)
+    events = {event: scrub(removed.scrub(event)) for event in {row.event for row in rows}}
     return [
-        replace(row, students=students, event=scrub(row.event))
+        replace(row, students=students, event=events[row.event])
         for row in rows
-        if (students := tuple(label for label in row.students if label in found)) or not row.students
+        if (students := tuple(label for label in row.students if label in labels)) or not row.students
     ]
 
 
@@ -237,9 +256,17 @@ def _clear(source: Source) -> None:
 
 
 def _record_reading(
-    source: Source, *, times: Sequence[float], is_absolute: bool, dropped: Mapping[str, Dropped]
+    attempt: Attempt,
+    source: Source,
+    *,
+    times: Sequence[float],
+    is_absolute: bool,
+    dropped: Mapping[str, Dropped],
 ) -> None:
-    source.first_time, source.last_time = min(times, default=None), max(times, default=None)
+    if source.purged_at and times and source.first_time is not None and source.last_time is not None:
+        times = [*times, source.first_time, source.last_time]  # The rows that were cut out covered that, too.
+    if not _is_only_for_consent(attempt, source):
+        source.first_time, source.last_time = min(times, default=None), max(times, default=None)
     source.is_absolute, source.dropped = is_absolute, {reason: each.rows for reason, each in dropped.items()}
     source.findings["dropped_rows"] = {reason: each.first_numbers for reason, each in dropped.items()}
     if times:
@@ -248,25 +275,3 @@ def _record_reading(
         update_fields=["first_time", "last_time", "is_absolute", "dropped", "labels_elsewhere", "findings"]
     )
     update_results(source.lesson)
-
-
-def _replace_file(source: Source, content: bytes) -> None:
-    if not content:
-        delete_source(source)
-        return
-    delete_files_on_commit([source.file.name])
-    # It follows from the old name, so that a second attempt replaces what a killed one left.
-    name = stored_name(uuid.uuid5(uuid.NAMESPACE_URL, str(source.file.name)))
-    default_storage.delete(name)
-    Source.objects.filter(pk=source.pk).update(
-        file=default_storage.save(name, ContentFile(content)),
-        name=scrubber_for(source.lesson)(source.name),
-        labels_elsewhere=[],
-        findings={},
-        columns={},
-        visit_events=None,
-        parts_to_send={},
-        lesson_key=scrubber_for(source.lesson)(source.lesson_key),
-        is_purge_due=False,
-        purged_at=timezone.now(),
-    )

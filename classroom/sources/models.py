@@ -93,6 +93,12 @@ class Source(models.Model):
         default=False, editable=False, help_text="What it holds of people without consent is being erased."
     )
     purged_at = models.DateTimeField(null=True, editable=False)
+    locked_until = models.DateTimeField(
+        null=True, editable=False, help_text="Until then, its purge waits for an answer from its owner."
+    )
+    has_waited = models.BooleanField(
+        default=False, editable=False, help_text="Its purge goes ahead, whatever is lost by that."
+    )
     original_must_go = models.BooleanField(
         default=False, editable=False, help_text="The video shows someone without consent to recording."
     )

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from classroom.consent.services import check_teachers_consent
 from classroom.deletion import delete_files_on_commit
+from classroom.erasure.models import note_on_receipts
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue, update_results
 from classroom.lessons.models import Lesson
@@ -85,8 +86,11 @@ def change_source(source: Source) -> Source:
 
 
 @transaction.atomic
-def delete_source(source: Source) -> None:
+def delete_source(source: Source, *, outcome: str = "deleted") -> None:
+    """`outcome` is what an erasure that is under way counts it as."""
     pk = source.pk
+    if Source.objects.filter(pk=pk).exclude(is_purge_due=False, locked_until=None).exists():
+        note_on_receipts(pk, outcome)
     delete_files_on_commit(Source.objects.filter(pk=pk).values_list("file", flat=True))
     source.delete()
     delete_unused(pk)

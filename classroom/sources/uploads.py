@@ -10,12 +10,12 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from filelock import FileLock
 
 from classroom.consent.services import check_teachers_consent
 from classroom.deletion import delete_files_on_commit
+from classroom.erasure.clock import trusted_now
 from classroom.sources.models import Source, Upload
 from classroom.sources.services import check_new_source, start_reading, stored_name
 from classroom.storage import MovableFile
@@ -74,7 +74,7 @@ def discard_strays() -> None:
 
 
 def discard_abandoned() -> None:
-    for upload in Upload.objects.filter(source=None, created_at__lt=timezone.now() - KEEP_UNFINISHED):
+    for upload in Upload.objects.filter(source=None, created_at__lt=trusted_now() - KEEP_UNFINISHED):
         discard(upload)
 
 

@@ -5,9 +5,11 @@ from dataclasses import astuple
 from django.db.models import QuerySet
 
 from analytics.tracks import Track
-from classroom.consent.models import Scope, consenting, holding
+from classroom.consent.models import Scope, consenting, holding, spared_by_purges
+from classroom.erasure.locking import lock_away
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import ACTIVE, Work
+from classroom.jobs.queue import enqueue
 from classroom.lessons.models import Placement
 from classroom.postures.upkeep import update_postures
 from classroom.sources.models import Positions, Source
@@ -23,15 +25,26 @@ def shows_someone_without_consent(video: Video) -> bool:
     """A visitor has no record of consent, and no record means no."""
     refusing = video.source.lesson.people_present().exclude(pk__among=holding(Scope.RECORDING))
     strangers = Figure.objects.filter(found_person__source=video.pk, basis=Figure.Basis.UNKNOWN)
-    return refusing.exists() or strangers.exists()
+    return video.source.original_must_go or refusing.exists() or strangers.exists()
+
+
+def wait_for_names(video: Video) -> None:
+    """Instead of closing. It cannot be played, and its review stays open to whoever may name people."""
+    lock_away(video.source)
+    Source.objects.filter(pk=video.pk).update(is_purge_due=False)
+    video.source.jobs.filter(work=Work.MAKE_PLAYBACK).delete()
+    Video.objects.filter(pk=video.pk).update(playback="")
+    files.delete_unused(video.pk)
 
 
 def close(video: Video) -> None:
     """Call it inside a checkpoint, once the figures hold what a masked copy may show of them."""
     source = video.source
-    if source.original_must_go or shows_someone_without_consent(video):
+    if shows_someone_without_consent(video):
         Source.objects.filter(pk=video.pk).update(original_must_go=True)
         source.jobs.filter(work=Work.MAKE_PLAYBACK, state__in=ACTIVE).delete()
+    elif source.locked_until and video.trails and not video.playback:
+        enqueue(Work.MAKE_PLAYBACK, lesson=source.lesson, source=source)
     _hand_on_the_nameless(video)
     _keep_only_the_consenting(video)
     _figures(video).update(pictures=[], doubts=[], suggested=None, hint="")
@@ -81,7 +94,7 @@ def _present(video: Video) -> QuerySet[Placement]:
 
 
 def _keep_only_the_consenting(video: Video) -> None:
-    video.source.found_people.exclude(person__among=consenting(on_video=True)).delete()
+    video.source.found_people.exclude(person__among=spared_by_purges(on_video=True)).delete()
 
 
 def _placed_with(video: Video) -> list[object]:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from django.utils import timezone
-
 from classroom.consent.models import Scope, consenting, holding
 from classroom.consent.scrubbing import scrubber_for
 from classroom.deletion import delete_files_on_commit
+from classroom.erasure.locking import purged
+from classroom.erasure.models import note_on_receipts
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.models import ACTIVE, Step, Work
 from classroom.jobs.queue import enqueue
@@ -27,7 +27,7 @@ def update_masked_copies(video: Video) -> None:
 
 def make_masked_copies(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.MASKING, 0)
-    source, casts = video.source, _casts(video)
+    source, casts, is_damaged = video.source, _casts(video), False
     drafts = [attempt.scratch / f"masked-{number}.mp4" for number in range(len(casts))]
     try:
         for number, (cast, draft) in enumerate(zip(casts, drafts, strict=True)):
@@ -36,7 +36,7 @@ def make_masked_copies(attempt: Attempt, video: Video) -> None:
         if not source.is_purge_due:
             raise
         # Damage must not keep someone's picture here.
-        casts, drafts = [], []
+        casts, drafts, is_damaged = [], [], source.original_must_go
     names = [files.store_draft(video, "masked.mp4", draft, tag=attempt.tag) for draft in drafts]
     with attempt.finish():
         video.masked_copies.all().delete()
@@ -46,8 +46,10 @@ def make_masked_copies(attempt: Attempt, video: Video) -> None:
             delete_original(video)
         if source.is_purge_due:
             Source.objects.filter(pk=video.pk).update(
-                is_purge_due=False, purged_at=timezone.now(), name=scrubber_for(source.lesson)(source.name)
+                **purged(), name=scrubber_for(source.lesson)(source.name)
             )
+            if is_damaged:
+                note_on_receipts(video.pk, "unreadable")
         files.delete_unused(video.pk)
 
 

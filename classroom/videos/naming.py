@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.utils import timezone
 from scipy.optimize import linear_sum_assignment
 
 from analytics.tracks import Track
-from classroom.consent.models import consenting
+from classroom.consent.models import consenting, spared_by_purges
+from classroom.erasure.clock import trusted_now
+from classroom.erasure.models import note_on_receipts
 from classroom.erasure.retention import deadlines
 from classroom.jobs.attempt import Attempt
 from classroom.postures.upkeep import update_postures
 from classroom.sources.models import FoundPerson, Positions
 from classroom.sources.naming import nameable_people
 from classroom.videos import camera
-from classroom.videos.closing import close
+from classroom.videos.closing import close, wait_for_names
 from classroom.videos.corrections import marks_of
 from classroom.videos.keys import Key, person_of
 from classroom.videos.models import THINGS, Figure, Video
@@ -57,27 +58,43 @@ def name_figures(attempt: Attempt, video: Video) -> None:
         seats=scene.seats,
         nameless_keys={mark.key for mark in marks if Key.NAMELESS.matches(mark.key)},
     )
-    results = _results(video, people, {mark.key for mark in own_marks if not mark.is_denial})
+    confirmed, is_due = {mark.key for mark in own_marks if not mark.is_denial}, video.source.is_purge_due
+    results = _results(video, people, confirmed, is_closing=is_due)
+    lacks_names = is_due and _lacks_names(video, results)
+    if must_wait := lacks_names and not video.source.has_waited:
+        results = _results(video, people, confirmed, is_closing=False)
     earlier = _earlier_cards(video, people)
     with attempt.checkpoint():
         _store(video, results, earlier)
         video.seconds_placed = camera.seconds_placed(video)
         video.save(update_fields=["seconds_placed"])
         update_postures(video)
-        if video.source.is_purge_due:
+        if must_wait:
+            wait_for_names(video)
+        elif is_due:
+            if lacks_names:
+                note_on_receipts(video.pk, "names_lost")
             close(video)
 
 
-def _results(video: Video, people: People, confirmed_keys: set[str]) -> list[_Result]:
+def _lacks_names(video: Video, results: list[_Result]) -> bool:
+    """Whether closing would erase a card that could be someone who consents."""
+    named = [result.person_id for result in results if result.person_id]
+    has_nameless = any(result.figure.basis == Basis.NOTHING for result in results)
+    return has_nameless and nameable_people(video.source).exclude(pk__in=named).exists()
+
+
+def _results(video: Video, people: People, confirmed_keys: set[str], *, is_closing: bool) -> list[_Result]:
     trails, lesson, seen = people.trails, video.source.lesson, review.Review(people)
     nameable = set(nameable_people(video.source).values_list("pk", flat=True))
     in_lesson = {
         *lesson.placements.values_list("student", flat=True),
         *lesson.teachers.values_list("pk", flat=True),
     }
-    agreed = set(consenting(on_video=True).filter(pk__in=in_lesson).values_list("pk", flat=True))
+    keepable = spared_by_purges if is_closing else consenting
+    agreed = set(keepable(on_video=True).filter(pk__in=in_lesson).values_list("pk", flat=True))
     suggestions, doubts = suggest(video, people, nameable), seen.doubts()[:MOST_DOUBTS]
-    is_closing, cells = video.source.is_purge_due, None
+    cells = None
     if is_closing:
         is_confirmed = [
             each.basis == found_people.Basis.MARKS
@@ -86,7 +103,7 @@ def _results(video: Video, people: People, confirmed_keys: set[str]) -> list[_Re
             for each in people.figures
         ]
         cells = clear_cells(people, np.flatnonzero(is_confirmed))
-    keeps_looks = timezone.now() < deadlines(video.source).embeddings
+    keeps_looks = trusted_now() < deadlines(video.source).embeddings
 
     def picture(row: int) -> dict[str, float]:
         return {"time": float(trails.times[row]), "crop": int(trails.feature_rows[row])}

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from classroom.access import To, may
 from classroom.accounts.models import User
-from classroom.erasure.purging import purge
+from classroom.erasure.purging import purge, purge_regardless
 from classroom.erasure.retention import deadlines
 from classroom.jobs.models import Work
 from classroom.jobs.queue import enqueue
@@ -25,7 +25,7 @@ def close_review(video: Video) -> None:
     video.check_review_is_open()
     if not video.trails:
         raise ValidationError(_("The video is still being looked through."))
-    purge([video.source], originals_must_go=shows_someone_without_consent(video))
+    purge_regardless([video.source], originals_must_go=shows_someone_without_consent(video))
 
 
 def can_reopen(video: Video, user: User) -> bool:

@@ -40,7 +40,7 @@ def backup(folder: Path, data: Path) -> None:
 def restore(
     folder: Path, data: Path, replace: bool, erasures: tuple[Path, ...], no_later_erasures: bool
 ) -> None:
-    """Fill the site from the backup in FOLDER, and erase again whoever has withdrawn since."""
+    """Fill the site from the backup in FOLDER, and repeat later withdrawals, consent and deletions."""
     from deskround.opening import sole_use, use_folder
 
     use_folder(data)
@@ -52,7 +52,14 @@ def restore(
         done = restore_site(folder, replace=replace, ledgers=erasures, needs_ledger=not no_later_erasures)
     click.echo(f"Restored the site as it was at {done.made_at:%Y-%m-%d %H:%M %Z}.")
     looked_in = ", ".join(done.ledgers) or "the backup alone"
-    click.echo(f"Later withdrawals applied again: {done.erasures}, from {looked_in}.")
+    counts = done.repeated.counts
+    click.echo(f"Later withdrawals and refusals applied again: {counts['no']}, from {looked_in}.")
+    click.echo(
+        f"Also repeated: consents {counts['yes']}, changes to accounts {counts['account']}, "
+        f"deletions and revoked tokens {counts['deletion']}, merges {counts['merge']}."
+    )
+    for text in done.repeated.left_to_do:
+        click.echo(f"To do by hand: {text}")
     click.echo("Start the site, which finishes any erasure, and then run `deskround doctor`.")
 
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from classroom.access import To, allowed
 from classroom.audit.models import AuditEntry
+from classroom.erasure.locking import locked_files
 from classroom.jobs.models import ACTIVE, BESIDE_RESULTS, STOPPED, Job
 from classroom.lessons.models import Lesson
 from classroom.results.models import Analysis
@@ -26,6 +27,8 @@ def lessons_with_state(user: Any) -> QuerySet[Any]:
     # Only what this user can mend is put to them.
     own_files = allowed(user, Source, To.CHANGE)
     untied = Video.objects.filter(source__in=own_files, seconds_placed=0, is_closed=False)
+    asking = Source.objects.filter(findings__has_key="question").exclude(findings__question="")
+    locked = locked_files().filter(pk__among=own_files).order_by("locked_until")
     views = AuditEntry.objects.filter(user=user, subject="lessons", part="reflection")
     return allowed(user, Lesson).annotate(
         has_files=Exists(Source.objects.filter(lesson=lesson))
@@ -33,7 +36,11 @@ def lessons_with_state(user: Any) -> QuerySet[Any]:
         is_working=Exists(
             Job.objects.filter(lesson=lesson, state__in=ACTIVE).exclude(work__in=BESIDE_RESULTS)
         ),
-        has_stopped=Exists(Job.objects.filter(lesson=lesson, state__in=STOPPED)),
+        has_stopped=Exists(
+            Job.objects.filter(lesson=lesson, state__in=STOPPED).exclude(source__among=asking)
+        ),
+        needs_answer=Exists(asking.filter(lesson=lesson)),
+        locked_until=Subquery(locked.filter(lesson=lesson).values("locked_until")[:1]),
         needs_camera=Exists(untied.filter(source__lesson=lesson)),
         needs_names=Exists(FoundPerson.objects.unnamed().filter(source__lesson=lesson, source__in=own_files)),
         may_reflect=Exists(allowed(user, Lesson, To.REFLECT).filter(pk=lesson)),
@@ -45,7 +52,9 @@ def lessons_with_state(user: Any) -> QuerySet[Any]:
 def listed_lessons(user: Any) -> Listed:
     """The latest few of each state and of each class. States are costly, so they are asked for once."""
     lessons, flags = lessons_with_state(user), {}
-    by_state: dict[str, list[int]] = {"running": [], "waiting": [], "ready": [], "settled": []}
+    by_state: dict[str, list[int]] = {
+        state: [] for state in ("locked", "running", "waiting", "ready", "settled")
+    }
     by_class: dict[int, list[int]] = defaultdict(list)
     for row in lessons.values("pk", "school_class", *lessons.query.annotations).iterator():
         pk, school_class = row.pop("pk"), row.pop("school_class")
@@ -64,8 +73,10 @@ def listed_lessons(user: Any) -> Listed:
 
 
 def _state(row: dict[str, Any]) -> str:
+    if row["locked_until"]:
+        return "locked"
     if row["is_working"]:
         return "running"
-    if row["has_stopped"] or row["needs_camera"] or row["needs_names"]:
+    if row["has_stopped"] or row["needs_answer"] or row["needs_camera"] or row["needs_names"]:
         return "waiting"
     return "ready" if row["has_files"] and row["teaches"] and not row["is_read"] else "settled"

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from classroom.accounts.models import User
 from classroom.consent.models import Consent, consenting
 from classroom.erasure.models import Erasure
-from classroom.erasure.retention import RENEWAL_DAYS
+from classroom.erasure.retention import RENEWAL_DAYS, held_back_by_clock
 from classroom.jobs.models import ACTIVE, Job, State
 from classroom.school.models import Enrolment, SchoolClass
 
@@ -27,10 +27,12 @@ def office() -> dict[str, Any]:
     lasting = standing.filter(Q(valid_until=None) | Q(valid_until__gt=soon))
     renewed = lasting.filter(person=OuterRef("person"), scope=OuterRef("scope"))
     ending = standing.filter(~Exists(renewed), valid_until__range=(lately, soon)).values("person")
-    unasked = students.filter(person__consents=None, person__erasures=None)
-    in_use = SchoolClass.objects.filter(
-        Q(pk__in=students.values("school_class")) | Q(enrolments=None)
-    ).distinct()
+    unasked = students.filter(person__consents=None, person__refusals=None)
+    in_use = (
+        SchoolClass.objects.running()
+        .filter(Q(pk__in=students.values("school_class")) | Q(enrolments=None))
+        .distinct()
+    )
 
     tasks = [
         *(
@@ -39,18 +41,23 @@ def office() -> dict[str, Any]:
         ),
         *(
             (_("%s has no teacher.") % each, reverse("class", args=[each.pk]))
-            for each in in_use.exclude(pk__in=enrolled.teachers().values("school_class"))[:MOST_CLASSES]
+            for each in in_use.exclude(pk__in=enrolled.able_to_teach().values("school_class"))[:MOST_CLASSES]
         ),
         *_by_class(
             enrolled.filter(person__in=ending),
             _("%(name)s: consent is running out for %(count)d of the class."),
-            "consent",
+            "renew-consent",
         ),
         *_by_class(
             unasked, _("%(name)s: no answer on consent is recorded for %(count)d of the class."), "consent"
         ),
         *_by_class(students.filter(seat=None), _("%(name)s: %(count)d without a usual seat."), "class"),
     ]
+    if held_back_by_clock():
+        tasks.insert(
+            0,
+            (_("The date has jumped. What is due to be erased waits until you check it."), reverse("clock")),
+        )
     if count := User.objects.filter(is_active=True, last_login=None).count():
         tasks.append((_("Accounts that have never signed in: %d.") % count, reverse("accounts")))
     if count := Job.objects.filter(state=State.FAILED, is_server_fault=True).count():
@@ -66,7 +73,7 @@ def office() -> dict[str, Any]:
 
 
 def _by_class(enrolments: QuerySet[Enrolment], text: str, page: str) -> list[tuple[str, str]]:
-    counts = enrolments.order_by("school_class__name").values_list("school_class", "school_class__name")
+    counts = enrolments.order_by("school_class").values_list("school_class", "school_class__name")
     return [
         (text % {"name": name, "count": count}, reverse(page, args=[pk]))
         for pk, name, count in counts.annotate(count=Count("person", distinct=True))[:MOST_CLASSES]

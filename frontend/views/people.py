@@ -1,5 +1,7 @@
 """An admin's page for one person: their classes, their consent and their data."""
 
+from typing import Any, cast
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -11,10 +13,11 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from classroom.access import To, allowed, get_allowed
+from classroom.consent.history import history_of
 from classroom.consent.models import Consent, Scope
 from classroom.consent.services import give_consent
-from classroom.erasure.models import Erasure
-from classroom.erasure.reach import Reach
+from classroom.erasure.models import Erasure, reference_of
+from classroom.erasure.services import No
 from classroom.exports.family import export_student
 from classroom.school.models import Enrolment, Person, SchoolClass
 from classroom.school.services import move_student
@@ -45,6 +48,9 @@ class WithdrawalForm(forms.Form):
         required=False,
         help_text=gettext_lazy("Their name, ids, classes, seats and record of consent go too."),
     )
+    given_on = forms.DateField(
+        label=gettext_lazy("Said on"), required=False, initial=timezone.localdate, widget=DateInput
+    )
 
     def clean(self) -> None:
         if self.cleaned_data.get("removes_person"):
@@ -57,6 +63,10 @@ class MoveForm(forms.Form):
     to = forms.ModelChoiceField(SchoolClass.objects.all(), label=gettext_lazy("New class"))
     on = forms.DateField(label=gettext_lazy("First day there"), initial=timezone.localdate, widget=DateInput)
     stays = forms.BooleanField(label=gettext_lazy("They stay in this class as well"), required=False)
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        cast(forms.ModelChoiceField, self.fields["to"]).queryset = SchoolClass.objects.running()
 
 
 def person_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -75,14 +85,16 @@ def person_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("person", pk)
 
     def withdraw() -> HttpResponse:
-        reaches = [Reach(person, **withdrawing.cleaned_data)]
-        return erasures.preview(request, reaches, back=request.path) or erasures.carry_out(request, reaches)
+        no, back = [No(person, by=signed_in(request), **withdrawing.cleaned_data)], request.path
+        if not no[0].erases:
+            messages.success(request, _("The refusal is saved. Nothing was stored that it covers."))
+        return erasures.preview(request, no, back=back) or erasures.carry_out(request, no, back=back)
 
-    consents = allowed(request.user, Consent).filter(person=person)
     context = {
         "person": person,
         "enrolments": person.enrolments.select_related("school_class"),
-        "consents": consents.select_related("recorded_by").order_by("-pk"),
+        "reference": reference_of(person),
+        "history": history_of(person)[::-1],
         "in_force": set(Consent.objects.in_force().filter(person=person)),
         "erasures": allowed(request.user, Erasure).filter(person=person),
         "giving": giving,

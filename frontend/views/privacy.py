@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,8 +16,10 @@ from django.utils.translation import gettext_lazy
 from classroom.access import allowed
 from classroom.accounts.models import User
 from classroom.audit.models import AuditEntry
+from classroom.audit.students import about
+from classroom.erasure.clock import doubted_time, trusted_now, vouch_for_clock
 from classroom.erasure.models import Erasure
-from classroom.erasure.retention import Overdue
+from classroom.erasure.retention import Overdue, held_back_by_clock
 from classroom.lessons.models import Lesson
 from classroom.postures.erasing import save_school
 from classroom.postures.models import Postures
@@ -63,6 +66,12 @@ class RetentionForm(forms.ModelForm):
         fields = [*RETENTION_TIMES, "reads_posture"]
 
 
+class StudentField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        classes = ", ".join(dict.fromkeys(each.school_class.name for each in obj.enrolments.all()))
+        return f"{obj.name} ({classes})" if classes else obj.name
+
+
 class AuditFilter(forms.Form):
     user = forms.ModelChoiceField(
         User.objects.all(), label=gettext_lazy("Who"), required=False, empty_label=gettext_lazy("Anyone")
@@ -80,7 +89,13 @@ class AuditFilter(forms.Form):
         ],
         required=False,
     )
-    row = forms.IntegerField(label=gettext_lazy("Number"), required=False, min_value=0, max_value=10**18)
+    person = StudentField(
+        Person.objects.filter(user=None).prefetch_related("enrolments__school_class"),
+        label=gettext_lazy("Student"),
+        required=False,
+        empty_label=gettext_lazy("Anyone"),
+    )
+    with_lessons = forms.BooleanField(label=gettext_lazy("Their lessons and classes too"), required=False)
 
 
 def retention(request: HttpRequest) -> HttpResponse:
@@ -88,8 +103,7 @@ def retention(request: HttpRequest) -> HttpResponse:
     form = bind(request, RetentionForm, instance=School.current())
 
     def write() -> HttpResponse:
-        overdue = Overdue.under(form.instance)
-        counts = {name: rows.count() for name, rows in vars(overdue).items()}
+        counts = Overdue.under(form.instance, trusted_now()).counts()
         counts["postures"] = 0 if form.instance.reads_posture else Postures.objects.count()
         if any(counts.values()) and (page := ask_first(request, "privacy/shorter.html", **counts)):
             return page
@@ -100,29 +114,44 @@ def retention(request: HttpRequest) -> HttpResponse:
     return form_page(request, form, write, "privacy/retention.html")
 
 
+def clock(request: HttpRequest) -> HttpResponse:
+    require_admin(request)
+
+    def write() -> HttpResponse:
+        vouch_for_clock()
+        return redirect("home")
+
+    context = {**held_back_by_clock(), "days": doubted_time().days, "now": timezone.now()}
+    return form_page(request, bind(request, forms.Form), write, "privacy/clock.html", **context)
+
+
 def audit(request: HttpRequest) -> HttpResponse:
     require_admin(request)
     form, entries = AuditFilter(request.GET, label_suffix=""), allowed(request.user, AuditEntry)
     asked = (
         {name: value for name, value in form.cleaned_data.items() if value} if form.is_valid() else {"pk": 0}
     )
+    with_lessons = bool(asked.pop("with_lessons", False))
+    if person := asked.pop("person", None):
+        entries = entries.filter(about(person.pk, with_lessons=with_lessons))
     page = page_of(request, entries.filter(**asked).select_related("user"))
     return render(
         request, "privacy/audit.html", {"form": form, "page": page, "entries": _described(list(page))}
     )
 
 
-def _described(entries: Sequence[AuditEntry]) -> list[tuple[AuditEntry, str, str]]:
+def _described(entries: Sequence[AuditEntry]) -> list[tuple[AuditEntry, str, str, Person | None]]:
     """Each with the kind of its subject and, while that exists, what it is called now."""
     rows: dict[str, dict[Any, Model]] = {
         subject: queryset.in_bulk([entry.row for entry in entries if entry.subject == subject and entry.row])
         for subject, (_label, queryset, _name) in SUBJECTS.items()
     }
+    students = Person.objects.in_bulk([entry.person for entry in entries if entry.person])
     described = []
     for entry in entries:
         kind, name = entry.subject.replace("-", " ").capitalize(), ""
         if entry.row and entry.subject in SUBJECTS:
             kind, _queryset, name_of = SUBJECTS[entry.subject]
             name = name_of(row) if (row := rows[entry.subject].get(entry.row)) else _("since deleted")
-        described.append((entry, kind, name))
+        described.append((entry, kind, name, students.get(entry.person or 0)))
     return described

@@ -1,5 +1,4 @@
 import datetime
-import html.parser
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -20,20 +19,6 @@ def stored_about(person):
         Observation.objects.filter(students__person=person).count(),
         Visit.objects.filter(student=person).count(),
     )
-
-
-def posted_by(page):
-    """What a browser would post from this page's inputs, left as they are."""
-    fields = {}
-
-    class Inputs(html.parser.HTMLParser):
-        def handle_starttag(self, tag, attributes):
-            given = dict(attributes)
-            if tag == "input" and (given["type"] != "checkbox" or "checked" in given):
-                fields[given["name"]] = given.get("value", "on" if "checked" in given else "")
-
-    Inputs().feed(page.text)
-    return fields
 
 
 def test_results_follow_consent_given_and_withdrawn_and_classmates_stay_right(school):
@@ -67,18 +52,6 @@ def test_nobody_can_be_named_as_a_student_without_consent(school):
     source = school.add("positions", HEADER + stays(*ROUND, person="tag"))
     with pytest.raises(ValidationError, match="has consented"):
         name_labels(source, {source.found_people.get(): (school.student("Dana"), False)})
-
-
-def test_an_old_consent_page_cannot_undo_a_withdrawal(school, as_user):
-    client, url = as_user(school.admin), f"/classes/{school.school_class.pk}/consent/"
-    ada, ben, dana = (school.student(name) for name in ("Ada", "Ben", "Dana"))
-    old_page = posted_by(client.get(url))
-    school.withdraw(ada, "identification")
-    del old_page[f"identification-{ben.pk}"]
-    preview = client.post(url, {**old_page, f"identification-{dana.pk}": "on"}, follow=True)
-    assert dana not in consenting()
-    client.post(url, posted_by(preview))
-    assert set(consenting().filter(user=None)) == {school.student("Cleo"), dana}
 
 
 def test_a_teacher_consents_in_one_step_and_to_research_only_in_another(school, as_user):

@@ -12,9 +12,10 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classroom.consent.models import Consent, Scope
+from classroom.consent.models import Consent, Scope, consenting
 from classroom.consent.scrubbing import Scrubber
 from classroom.consent.services import give_consent
+from classroom.erasure.locking import LOCKED_DAYS
 from classroom.erasure.models import Erasure
 from classroom.erasure.purging import retry_stopped_purges
 from classroom.erasure.services import finish_erasures
@@ -29,6 +30,7 @@ from classroom.sources.logs import read_log
 from classroom.sources.models import Positions, Source, Upload
 from classroom.sources.uploads import append, begin
 from classroom.videos.models import Stretch
+from tests.site.days import Days
 from tests.site.filming import empty_room
 from tests.site.school import DATE, HEADER, ROUND, run_jobs, stays
 from tests.site.storage import every_byte, settle
@@ -47,7 +49,7 @@ def results(school):
     return school.visits(), paths, [(each.start, each.students) for each in reflection.observations]
 
 
-def test_the_marker_goes_from_rows_columns_titles_notes_file_names_and_photos(school):
+def test_the_marker_goes_from_rows_columns_titles_notes_file_names_and_photos(school, monkeypatch):
     ben, ada = school.student("Ben"), school.student("Ada")
     rows = stays(*NEAR_BEN) + stays((0, 60, 2.1 / 3 * 3, 2), person="1") + BEN
     school.add("positions", f"About Ben {MARKER}\n{HEADER}{rows}")
@@ -72,11 +74,13 @@ def test_the_marker_goes_from_rows_columns_titles_notes_file_names_and_photos(sc
     erasure = school.withdraw(ben, removes_person=True)
     assert "Ben" not in school.statuses()
     settle()
+    Days(monkeypatch).go_by(LOCKED_DAYS)
 
     erasure.refresh_from_db()
     assert (bool(erasure.finished_at), erasure.person) == (True, None)
     assert erasure.counts == {
-        **{"photos": 1, "paths": 2, "logs": 3, "unreadable": 1, "uploads": 1, "lessons": 1, "forms": 1}
+        **{"photos": 1, "paths": 2, "logs": 2, "emptied": 1, "unreadable": 1},
+        **{"uploads": 1, "lessons": 1, "forms": 1},
     }
     stored = every_byte()
     assert packed not in stored
@@ -197,7 +201,7 @@ def test_a_withdrawal_before_the_review_keeps_the_teacher_as_an_unconfirmed_name
 
 
 @pytest.mark.parametrize("state", ["unreadable", "scan cancelled", "damaged later"])
-def test_a_video_that_is_stuck_cannot_hold_up_an_erasure(school, state):
+def test_a_video_that_is_stuck_holds_up_an_erasure_only_for_the_stated_time(school, state, monkeypatch):
     content = MARKER.encode() if state == "unreadable" else empty_room() + b"\0\0\0\x13free" + MARKER.encode()
     source = school.add("video", content, run=False)
     run_jobs(work=Work.READ)
@@ -208,6 +212,8 @@ def test_a_video_that_is_stuck_cannot_hold_up_an_erasure(school, state):
             file.write(MARKER.encode())
     school.withdraw(school.student("Ben"), "recording")
     settle()
+    assert Source.objects.get().locked_until
+    Days(monkeypatch).go_by(LOCKED_DAYS)
     assert Erasure.objects.get().finished_at
     assert MARKER.encode() not in every_byte()
 
@@ -217,8 +223,8 @@ def test_an_erasure_cannot_be_cancelled_or_overtaken_and_outlasts_a_full_disk(sc
     school.withdraw(ben, "identification")
     with pytest.raises(ValidationError, match="cannot be cancelled"):
         queue.cancel(job)
-    with pytest.raises(ValidationError, match="still being erased"):
-        school.consent(ben)
+    school.consent(ben)
+    assert ben not in consenting()
 
     def fill_disk(*arguments):
         raise OSError(28, "No space")
@@ -230,6 +236,7 @@ def test_an_erasure_cannot_be_cancelled_or_overtaken_and_outlasts_a_full_disk(sc
     retry_stopped_purges()
     settle()
     assert not Erasure.objects.running().exists()
+    assert ben in consenting()
     assert MARKER.encode() not in every_byte()
 
 

@@ -1,0 +1,198 @@
+"""Repeats on a restored database what the ledger has noted. What it already holds is passed over."""
+
+import datetime
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Model
+
+from classroom.accounts.models import User
+from classroom.accounts.services import RIGHTS, save_user
+from classroom.backups.deletions import WATCHED
+from classroom.consent.models import Consent
+from classroom.consent.services import store_consents
+from classroom.erasure import ledger
+from classroom.erasure.models import RemovedStudent
+from classroom.erasure.removed import readmit
+from classroom.erasure.services import No, refuse, withdraw_as
+from classroom.lessons.services import delete_lesson
+from classroom.photos.models import Photo
+from classroom.photos.services import delete_photos
+from classroom.research.experiments import delete_experiment
+from classroom.rooms.services import delete_room
+from classroom.school.models import Enrolment, Person
+from classroom.school.services import delete_class, delete_enrolment
+from classroom.sources.services import delete_source
+
+
+@dataclass
+class Repeated:
+    counts: Counter[str] = field(default_factory=Counter)  # by kind of note
+    left_to_do: list[str] = field(default_factory=list)
+
+
+def repeat(notes: Iterable[ledger.Note], backup_made_at: datetime.datetime) -> Repeated:
+    return _Repeater(sorted(notes, key=lambda note: note.moment), backup_made_at).run()
+
+
+class _Repeater:
+    def __init__(self, notes: list[ledger.Note], backup_made_at: datetime.datetime) -> None:
+        self._notes, self._made_at, self._done = notes, backup_made_at, Repeated()
+        self._restores = [note for note in notes if isinstance(note, ledger.Restore)]
+        self._users = {user.username: user for user in User.objects.all()}
+        self._merged_into: dict[str, list[str]] = defaultdict(list)
+        self._rights: dict[User, dict[str, bool]] = {}
+
+    def run(self) -> Repeated:
+        for note in self._notes:
+            kind = type(note).__name__.lower()
+            try:
+                with transaction.atomic():
+                    self._done.counts[kind] += self._repeat(note)
+            except ValidationError as error:
+                what = (
+                    f"{note.model} {note.row}" if isinstance(note, ledger.Deletion) else "a student's entry"
+                )
+                self._done.left_to_do.append(
+                    f"the {kind} of {what} on {note.moment:%Y-%m-%d}. {' '.join(error.messages)}"
+                )
+        # Admins are made before others are unmade, so that the site is never without one.
+        for user, rights in sorted(self._rights.items(), key=lambda pair: not _can_manage(pair[1])):
+            self._set_rights(user, rights)
+        return self._done
+
+    def _repeat(self, note: ledger.Note) -> int:
+        match note:
+            case ledger.Yes():
+                return self._give(note)
+            case ledger.No():
+                keys = [note.person, *self._merged_into[note.person]]
+                return sum(self._refuse(note, person) for person in Person.objects.filter(key__in=keys))
+            case ledger.Removal():
+                RemovedStudent.objects.get_or_create(reference=note.fields["reference"], defaults=note.fields)
+            case ledger.Readmission():
+                readmit(note.reference)
+            case ledger.Merge():
+                return self._merge(note)
+            case ledger.Deletion() if row := self._row(WATCHED[note.model], note.row, note.moment):
+                _DELETE.get(note.model, Model.delete)(row)
+                return int(not WATCHED[note.model]._base_manager.filter(pk=note.row).exists())
+            case ledger.Account() if user := self._row(User, note.row, note.moment):
+                self._rights[user] = note.rights
+        return 0
+
+    def _give(self, note: ledger.Yes) -> int:
+        people = Person.objects.filter(key__in={row[0] for row in note.consents})
+        # Whoever has an answer from that moment on had this one, too, when the backup was made.
+        people = people.exclude(consents__recorded_at__gte=note.moment)
+        by_key = {str(each.key): each for each in people.exclude(refusals__recorded_at__gt=note.moment)}
+        consents = [
+            Consent(
+                person=by_key[key],
+                scope=scope,
+                given_on=_day(given_on),
+                valid_until=_day(valid_until),
+                recorded_by=self._users.get(by),
+            )
+            for key, scope, given_on, valid_until, by in note.consents
+            if key in by_key
+        ]
+        store_consents(consents, note.moment)
+        return len(consents)
+
+    def _refuse(self, note: ledger.No, person: Person) -> bool:
+        at, by = note.moment, self._users.get(note.by or "")
+        if (
+            person.erasures.filter(requested_at=at).exists()
+            or person.refusals.filter(recorded_at=at).exists()
+        ):
+            return False
+        no = No(
+            person,
+            note.scopes,
+            by,
+            note.removes_person,
+            note.has_run_out,
+            given_on=_day(note.given_on),
+            at=at,
+        )
+        (withdraw_as if note.has_receipt else refuse)(no)
+        return True
+
+    def _merge(self, note: ledger.Merge) -> bool:
+        # Should the merge fail, a later no must still reach both entries.
+        self._merged_into[note.kept] += [note.dropped, *self._merged_into[note.dropped]]
+        kept, dropped = (Person.objects.filter(key=key).first() for key in (note.kept, note.dropped))
+        if dropped and not kept:
+            Person.objects.filter(pk=dropped.pk).update(key=note.kept)
+        return False
+
+    def _set_rights(self, user: User, rights: dict[str, bool]) -> None:
+        if all(getattr(user, name) == rights[name] for name in RIGHTS):
+            return
+        vars(user).update(rights)
+        try:
+            save_user(user)
+            self._done.counts["account"] += 1
+        except ValidationError:
+            user.refresh_from_db()
+            user.set_unusable_password()
+            user.oidc_subject = ""
+            user.save()
+            user.tokens.all().delete()
+            self._done.left_to_do.append(
+                f"{user.username} has since stopped being an admin, but the backup has no other. Their "
+                f"password no longer works. Run `deskround reset-link {user.username}`, and make a new admin."
+            )
+
+    def _row(self, model: type[Model], pk: int, at: datetime.datetime) -> Any:
+        """The row that had this id at that moment, if the backup holds it."""
+        name = model.__name__
+        is_same = self._made_after(name, pk, at) is self._made_after(name, pk, self._made_at)
+        return model._base_manager.filter(pk=pk).first() if is_same else None
+
+    def _made_after(self, model: str, pk: int, at: datetime.datetime) -> ledger.Restore | None:
+        """The earlier restore after which that row was made. Rows made after two of them can share an id."""
+        for restore in reversed(self._restores):
+            if restore.moment <= at:
+                if pk > restore.last_ids.get(model, 0):
+                    return restore
+                at = datetime.datetime.fromisoformat(restore.back_to)
+        return None
+
+
+def _delete_enrolment(enrolment: Enrolment) -> None:
+    """A student's last one would take them along, though they may have joined another class since."""
+    if enrolment.person.user_id or enrolment.person.enrolments.count() > 1:
+        delete_enrolment(enrolment)
+
+
+def _delete_student(student: Person) -> None:
+    """One who is being taken off the roll goes when that erasure ends."""
+    if not student.erasures.filter(removes_person=True).exists():
+        for enrolment in student.enrolments.all():
+            delete_enrolment(enrolment)
+
+
+_DELETE: dict[str, Callable[[Any], object]] = {
+    "Lesson": delete_lesson,
+    "Source": delete_source,
+    "Photo": lambda photo: delete_photos(Photo.objects.filter(pk=photo.pk)),
+    "Experiment": delete_experiment,
+    "Enrolment": _delete_enrolment,
+    "Person": _delete_student,
+    "SchoolClass": delete_class,
+    "Room": delete_room,
+}
+
+
+def _can_manage(rights: dict[str, bool]) -> bool:
+    return rights["is_active"] and rights["is_admin"]
+
+
+def _day(text: str | None) -> Any:
+    return text and datetime.date.fromisoformat(text)
