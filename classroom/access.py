@@ -16,6 +16,7 @@ from classroom.accounts.models import ApiToken, User
 from classroom.audit.models import AuditEntry
 from classroom.consent.models import (
     Consent,
+    Refusal,
     Scope,
     SignedForm,
     consenting,
@@ -239,6 +240,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             User: _admin,
             ApiToken: lambda user: Q(user=user),
             Consent: _about_own_consent,
+            Refusal: _about_own_consent,
             Share: _in_taught_lesson,
             WrongVisit: lambda user: _in_taught_lesson(user) & Q(student__among=consenting()),
             PlatformRecord: _sees_platform_record,

@@ -3,7 +3,7 @@ from rest_framework.routers import DefaultRouter
 
 from classroom.accounts.api import TokenViewSet, UserViewSet
 from classroom.audit.api import AuditViewSet
-from classroom.consent.api import ConsentViewSet
+from classroom.consent.api import ConsentViewSet, RefusalViewSet
 from classroom.erasure.api import ErasureViewSet
 from classroom.jobs.api import JobViewSet
 from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet, ShareViewSet
@@ -34,6 +34,7 @@ router.register("classes", ClassViewSet, "class")
 router.register("people", PersonViewSet, "person")
 router.register("enrolments", EnrolmentViewSet, "enrolment")
 router.register("consents", ConsentViewSet, "consent")
+router.register("refusals", RefusalViewSet, "refusal")
 router.register("erasures", ErasureViewSet, "erasure")
 router.register("imports", ImportViewSet, "import")
 router.register("audit", AuditViewSet, "audit")

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from analytics.observers import start_of_sitting
 from analytics.scoring import OBSERVING
 from classroom.accounts.models import User
-from classroom.consent.models import consenting
+from classroom.consent.models import consenting, spared_by_purges
 from classroom.consent.services import check_teachers_consent
+from classroom.erasure.locking import purged
 from classroom.jobs.queue import update_results
 from classroom.lessons.clock import lesson_clock
 from classroom.lessons.models import LONGEST_LESSON_SECONDS, Lesson
@@ -96,12 +96,12 @@ def record(lesson: Lesson, entries: Sequence[Entry], *, by: User, video: Source 
 
 
 def purge_taps(log: Source) -> None:
-    if not log.lesson.has_teacher_among(consenting()):
-        delete_source(log)
+    if not log.lesson.has_teacher_among(spared_by_purges()):
+        delete_source(log, outcome="emptied")
         return
-    log.found_people.exclude(person__among=consenting()).delete()
+    log.found_people.exclude(person__among=spared_by_purges()).delete()
     log.observations.filter(students=None, event="").delete()
-    Source.objects.filter(pk=log.pk).update(is_purge_due=False, purged_at=timezone.now())
+    Source.objects.filter(pk=log.pk).update(**purged())
     log.found_people.filter(observations=None).delete()
 
 

@@ -24,7 +24,7 @@ MOST_VIDEOS = 200
 
 def videos_of(study: Study) -> QuerySet[Source]:
     """Those whose pictures an experiment may read."""
-    kept = Source.objects.filter(video__isnull=False, is_purge_due=False).exclude(file="")
+    kept = Source.objects.filter(video__isnull=False, is_purge_due=False, locked_until=None).exclude(file="")
     return kept.filter(lesson__in=lessons_for(study))
 
 

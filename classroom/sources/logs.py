@@ -129,7 +129,9 @@ def _read_positions(attempt: Attempt, source: Source, path: Path) -> None:
 
 
 def _read_observations(attempt: Attempt, source: Source, path: Path) -> None:
-    log = read_observations(path, _options(source), name=source.name)
+    known = Matcher(source.lesson, by_seat=True)
+    options = replace(_options(source), is_student=lambda label: bool(known.candidates(label)))
+    log = read_observations(path, options, name=source.name)
     source.findings["has_dates"] = log.clock.kind == "date"
     source.labels_elsewhere = _keys(
         label for rows in log.observations.values() for row in rows for label in row.students

@@ -64,7 +64,7 @@ def make_class(admin, students):
     pages.check(admin)
     for scope in ("Recording", "Identification", "Posture"):
         press(admin, f"Tick all for {scope}")
-    admin.get_by_label(f"Identification: {NAMES[-1]}").uncheck()
+    admin.get_by_label(f"Identification: {NAMES[-1]}").select_option("No")
     press(admin, "Save consent")
     follow(admin, "Studies")
     follow(admin, "New study")

@@ -117,6 +117,7 @@ def _bodies(ids):
         ),
         "POST enrolments": {"school_class": ids["class"], "person": ids["newcomer"], "seat": None},
         "POST enrolments/move": {"to": ids["other class"], "on": "2026-04-01"},
+        "POST refusals": {**of_ada, "scope": "posture"},
         "POST erasures": {**of_ada, "scopes": ["posture"]},
         "POST erasures/preview": {**of_ada, "scopes": ["posture"]},
         "POST experiments": (

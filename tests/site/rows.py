@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from classroom.accounts.tokens import create_token
 from classroom.audit.models import AuditEntry
-from classroom.consent.models import Consent, SignedForm
+from classroom.consent.models import Consent, Refusal, SignedForm
 from classroom.erasure.models import Erasure
 from classroom.jobs.models import Job
 from classroom.lessons.models import Phase, Share
@@ -59,6 +59,7 @@ def add_rows(school):
         "enrolment": ada.enrolments.get(),
         "person": ada,
         "consent": ada.consents.first(),
+        "refusal": Refusal.objects.create(person=school.student("Dana"), scope="research"),
         "lesson": school.lesson,
         "placement": ada.placements.get(),
         "phase": Phase.objects.create(lesson=school.lesson, kind="other", start=0, end=9),

@@ -181,7 +181,7 @@ def test_the_withdrawals_of_an_earlier_release_become_its_refusals(school):
     ada, ben = school.student("Ada"), school.student("Ben")
     school.withdraw(ada, "recording", "research")
     Erasure.objects.filter(pk=school.withdraw(ben, "recording").pk).update(requested_by=None)
-    MigrationExecutor(connection).migrate([("classroom", "0009_wordings")])
+    MigrationExecutor(connection).migrate([("classroom", "0010_missed_only_if_watched")])
     call_command("migrate", verbosity=0)
     states = [state(ada, "recording"), state(ada, "research"), state(ben, "recording")]
     assert states == ["withdrawn", "refused", "ran_out"]

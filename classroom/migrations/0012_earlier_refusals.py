@@ -31,5 +31,5 @@ def read_erasures(apps: Any, _schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("classroom", "0010_consent_history")]
+    dependencies = [("classroom", "0011_consent_history")]
     operations = [migrations.RunPython(read_erasures, migrations.RunPython.noop)]
