@@ -9,7 +9,7 @@ import numpy as np
 
 from analytics.errors import MissingAnswer
 from analytics.readers import labels
-from analytics.readers.rows import LeftOut, Rows, Sheet
+from analytics.readers.rows import LeftOut, Rows, Sheet, spelt
 from analytics.readers.tables import Table
 from analytics.tracks import Floats
 
@@ -26,11 +26,16 @@ def export(sheet: Sheet, name: str) -> Sheet | None:
     Older exports join their sets of modifiers with bars. Each set gets a column, as in newer ones.
     """
     for top, header in sheet.top():
-        at = {cell.strip().casefold(): column for column, cell in enumerate(header)}
-        own = {"event": "behavior", "students": "subject", "time": "start (s)", "end": "stop (s)"}
+        at = {spelt(cell): column for column, cell in enumerate(header)}
+        own = {
+            "event": "behavior",
+            "students": "subject",
+            "time": "start (s)",
+            "end": "stop (s)" * ("stop (s)" in at),
+        }
         status = next((heading for heading in ("behavior type", "status") if heading in at), "")
         if "start (s)" not in at and status:
-            own |= {"time": "time", "end": ""}
+            own["time"] = "time"
         if all(heading in at for heading in own.values() if heading):
             rows = partial(_with_modifier_sets, sheet, name, top, header, at.get("modifiers"))
             return replace(sheet, rows=rows, columns={**own, "status": status})

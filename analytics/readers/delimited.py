@@ -57,8 +57,10 @@ def _swallows(lines: list[str], cells: int, width: int, delimiter: str) -> bool:
     """Whether what CSV takes for one row of `cells` has joined what the table's `width` says are apart."""
     if len(lines) == 1:
         return delimiter == "\t" and cells < width == lines[0].count("\t") + 1
+    if delimiter == "\t":  # no note holds many tabs, so half a row's worth is enough
+        return sum(2 * line.count("\t") >= cells or 0 < line.count("\t") == width - 1 for line in lines) > 1
     # In a note, a comma has a space after it.
-    counts = [line.count(delimiter) - (delimiter != "\t") * line.count(f"{delimiter} ") for line in lines]
+    counts = [line.count(delimiter) - line.count(f"{delimiter} ") for line in lines]
     return sum(count > 0 and (count + 1 >= cells or count + 1 == width) for count in counts) > 1
 
 

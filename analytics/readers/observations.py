@@ -109,7 +109,7 @@ def read_observations(path: FilePath, options: ReadOptions, *, name: str | None 
 def _read_lessons(table: Table, joined_by: str) -> tuple[Codes, list[str]]:
     """Several observations or files in one export are lessons. A lone one's name need not be a lesson's."""
     codes, names = read_labels(table, joined_by)
-    if len(names) == 1 or "lesson" in table:
+    if sum(map(bool, names)) < 2 or "lesson" in table:
         return read_lessons(table)
     stems = [
         re.sub(r"\.(eaf|opf|csv)$", "", PureWindowsPath(name).name, flags=re.IGNORECASE) for name in names

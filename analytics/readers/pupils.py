@@ -40,7 +40,17 @@ _ANOTHERS_NAME = re.compile(
 )
 NAME_HEADINGS = (*_ANY_NAME, *_FIRST, *_LAST)
 IDENTIFIER_HEADINGS = {
-    "number": ("studentnumber", "sisuserid", "idnumber", "identifier", "studentid", "pupilid", "upn"),
+    "number": (
+        "studentnumber",
+        "sisuserid",
+        "idnumber",
+        "identifier",
+        "studentid",
+        "pupilid",
+        "upn",
+        "studentno",
+        "admissionnumber",
+    ),
     "email": ("email", "emailaddress", "studentemail"),
     "oneroster": ("sourcedid",),
     "id": ("id",),

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cache
 
 from analytics.errors import InputError
 from analytics.readers.options import ReadOptions
@@ -82,13 +83,15 @@ def read_roster(
             f"{table.name} does not say who is a student. Upload the whole OneRoster export, as a zip."
         )
     pupils, names = read_pupils(table), set(cells(table, "class"))
-    classes = {each: _sections(each, names) if is_from_canvas(table) else [each] for each in names | {""}}
-    roster = [
-        (replace(pupil, class_name=class_name), membership)
-        for pupil, membership in zip(pupils, read_memberships(table, options), strict=True)
-        if pupil
-        for class_name in classes.get(pupil.class_name, [pupil.class_name])
-    ]
+    split = cache(
+        lambda text: _sections(text, names) if is_from_canvas(table) else re.split(" *; *", text.strip(";"))
+    )
+    roster = []
+    for pupil, membership in zip(pupils, read_memberships(table, options), strict=True):
+        if pupil:
+            if len(classes := split(pupil.class_name)) > 1 and not pupil.identifiers:
+                raise InputError(f"{pupil.place}: a student in several classes needs a student number.")
+            roster += [(replace(pupil, class_name=each), membership) for each in classes]
     return accounted(table, pupils, checked(roster))
 
 

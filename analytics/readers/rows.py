@@ -1,6 +1,7 @@
 """A file as rows of text, which is what every format is turned into, and the rows that are left out."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,7 +17,7 @@ Rows = Iterator[tuple[int, list[str]]]  # each with its number, as the user's ow
 _Item = TypeVar("_Item")
 
 _ELAPSED = re.compile(r"(?:(\d+):(\d\d):)?(\d+)(?:[.,](\d+)|:(\d{3}))?")
-_TOTALS = {"total", "totals", "grand total", "sum"}
+_TOTALS = {"total", "totals", "grand total"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ class Sheet:
                 yield held
             held = number, row
         if held:
-            is_totals = next(filter(str.strip, held[1])).strip(" :").casefold() in _TOTALS
+            first, *others = (cell.strip(" :").casefold() for cell in held[1] if cell.strip())
+            # Sum is a surname too.
+            is_totals = first in _TOTALS or (first == "sum" and not any(map(str.isalpha, "".join(others))))
             yield (held[0], LeftOut(["totals"])) if is_totals else held
 
 
@@ -78,6 +81,10 @@ class Accounted(list[_Item]):
     def __init__(self, items: Iterable[_Item], dropped: dict[str, Dropped]) -> None:
         super().__init__(items)
         self.dropped = dropped
+
+
+def spelt(heading: str) -> str:
+    return unicodedata.normalize("NFKC", heading).strip().casefold()
 
 
 def beside(own: list[str], header: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from analytics.errors import InputError, MissingAnswer
 from analytics.readers import sheets
-from analytics.readers.rows import ROWS_SHOWN, Dropped, LeftOut, Rows, Sheet, elapsed_seconds, left_out
+from analytics.readers.rows import ROWS_SHOWN, Dropped, LeftOut, Rows, Sheet, elapsed_seconds, left_out, spelt
 
 FilePath = str | PathLike[str]
 Conversion = Callable[[Sheet, str], Sheet | None]
@@ -24,7 +24,7 @@ CELL_BREAK = "\0"
 _BLOCK_ROWS = 250  # small enough that the garbage collector seldom runs
 _BYTES_IN_MEMORY = 4_000_000
 _BARE_UNITS = (
-    "mm|cm|m|ft|px|s|secs?|seconds|[mnuμ]s|[mnu]sec|(?:milli|micro|nano)(?:seconds|s)|mins?|minutes|utc"
+    "mm|cm|m|ft|px|s|secs?|seconds|[mnuμ]s|[mnu]sec|(?:milli|micro|nano)(?:seconds|s)|mins?|minutes|hours|utc"
 )
 _UNIT = re.compile(rf"(.+?)\s*(?:[(\[]\s*(?:in\s+)?(.*?)\s*[)\]]|[\s_/](?:in[\s_])?({_BARE_UNITS}))")
 _CAMEL_UNIT = re.compile(r"(?<=[a-z])(?=(?:M[sS]|N[sS]|Us|Millis|Micros|Nanos|Sec|UTC|Utc)[a-z]*$)")
@@ -189,12 +189,12 @@ def read_table(
         )
     given = {**header.sheet.columns, **columns}
     for role, at in header.roles.items():
-        same = _spelt if role in given else _key
+        same = spelt if role in given else _key
         if list(map(same, header.cells)).count(same(header.cells[at])) > 1:
             raise header.named_twice(at, name)
     found = {at: Column(header.cells[at].strip()) for at in header.roles.values()}
     for role, heading in columns.items():
-        if heading and _spelt(heading) != _spelt(found[header.roles[role]].heading):
+        if heading and spelt(heading) != spelt(found[header.roles[role]].heading):
             found[header.roles[role]].heading = heading
     others = [cell.strip() for at, cell in enumerate(header.cells) if _key(cell) and at not in found]
     table = Table(name, {role: found[at] for role, at in header.roles.items()}, others, header.sheet)
@@ -204,7 +204,7 @@ def read_table(
 
 def split_heading(heading: str) -> tuple[str, str]:
     """("chosenx", "mm") for "Chosen_X (mm)"."""
-    text = _spelt(_CAMEL_UNIT.sub(" ", heading.strip()[:100]))
+    text = spelt(_CAMEL_UNIT.sub(" ", heading.strip()[:100]))
     match = _UNIT.fullmatch(text)
     name, unit = (match[1], match[2] or match[3] or "") if match else (text, "")
     return re.sub(r"[\W_]", "", name), unit
@@ -212,10 +212,6 @@ def split_heading(heading: str) -> tuple[str, str]:
 
 def _key(heading: str) -> str:
     return split_heading(heading)[0]
-
-
-def _spelt(heading: str) -> str:
-    return heading.strip().casefold()
 
 
 def shortened(text: str) -> str:
@@ -280,16 +276,16 @@ def _headers(candidates: list[Sheet], layout: Layout, columns: Mapping[str, str]
 def _as_header(
     sheet: Sheet, number: int, cells: list[str], layout: Layout, columns: Mapping[str, str]
 ) -> Header:
-    spelt = list(map(_spelt, cells))
+    written = list(map(spelt, cells))
     given = {
-        role: _spelt(heading)
+        role: spelt(heading)
         for role, heading in {**sheet.columns, **columns}.items()
         if role in layout.headings
     }
     roles = {}
     for role, heading in given.items():
         without_unit = heading.rpartition("(")[0].strip()
-        if found := [spelt.index(each) for each in (heading, without_unit) if each and each in spelt]:
+        if found := [written.index(each) for each in (heading, without_unit) if each and each in written]:
             roles[role] = found[0]
     keys = ["" if at in roles.values() else _key(cell) for at, cell in enumerate(cells)]
     for role, headings in layout.headings.items():

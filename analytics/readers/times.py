@@ -108,12 +108,18 @@ def check_unit(table: Table, times: Floats, series: Codes, *, longest_step: floa
     """Asks about bare numbers that lie too far apart to be seconds, as milliseconds do."""
     if _seconds_per(table, "time"):
         return
-    rows = max(rows_by_code(series), key=len)
-    steps = np.diff(np.unique(times[rows][~np.isnan(times[rows])]))
-    step = float(np.median(steps)) if len(steps) else 0.0
-    is_longer_than_a_lesson = step * len(steps) > 4 * HOUR
-    if (step >= longest_step and len(steps) >= 10) or (step >= longest_step / 10 and is_longer_than_a_lesson):
-        raise _which_unit(table, f"read as seconds, its rows are {step:,.0f} s apart")
+    own = times[max(rows_by_code(series), key=len)]
+    moments = np.unique(own[~np.isnan(own)])
+    if len(moments) < 2:
+        return
+    step = float(np.median(np.diff(moments)))
+    # Unix timestamps may well run for days.
+    length = step * (len(moments) - 1) if moments[0] < _UNIX_FROM else 0
+    if (step >= longest_step and len(moments) > 10) or length > (
+        4 * HOUR if step >= longest_step / 10 else DAY
+    ):
+        hours = (moments[-1] - moments[0]) / HOUR
+        raise _which_unit(table, f"read as seconds, its rows are {step:,.0f} s apart for {hours:,.1f} hours")
 
 
 def _seconds_per(table: Table, role: str) -> float | None:

@@ -43,6 +43,13 @@ def test_both_halves_of_a_name_are_found(roster, text):
     assert roster(text)[0][0].name == "Kit Moss"
 
 
+def test_a_last_row_is_a_pupil_called_sum_and_may_be_in_two_classes(roster):
+    rows = roster("Surname,Name,id,class\nMoss,Kit,1,8A\nSum,Wai,2,8A; Choir")
+    assert [(each.name, each.class_name) for each, _ in rows[1:]] == [("Wai Sum", "8A"), ("Wai Sum", "Choir")]
+    with pytest.raises(InputError, match="several classes needs a student number"):
+        roster("name,class\nKit,8A; Choir")
+
+
 def test_half_a_name_is_not_taken_for_all_of_it(roster):
     with pytest.raises(InputError, match=r"no first name column.*Calling name"):
         roster("Calling name,Surname\nKit,Moss")

@@ -64,6 +64,11 @@ def test_sound_csv_is_read_as_it_was_written(delimiter, rows):
     assert split(text.getvalue(), delimiter) == rows
 
 
+def test_rows_that_lack_their_last_tabs_are_not_joined():
+    rows = [list("abcdef"), ["1", "", "", '"5'], ["2", "", "", '5"', "e", "f"]]
+    assert split("\n".join(map("\t".join, rows)), "\t") == rows
+
+
 @pytest.mark.parametrize("note", ['"read "one", "two" aloud"', '"the dog, then'])
 def test_a_comma_in_a_badly_quoted_note_is_text(write, note):
     export = f"v.onset,v.offset,v.note,v.student\n1000,2000,{note},Ina\n3000,4000,,Jo\n"
@@ -155,6 +160,11 @@ def test_numbers_too_far_apart_for_seconds_are_asked_about(write, times, unit):
     assert len(read_positions(path, ReadOptions(1, columns={"time": f"time ({unit})"})).tracks["", ""]) == 30
 
 
+def test_a_day_of_sparse_unix_timestamps_is_not_asked_about(write):
+    rows = standing(HERE, range(1_700_000_000, 1_700_030_000, 10))
+    assert len(read_positions(write(log_of(rows)), METRES).tracks["", ""]) == 3000
+
+
 def test_an_observers_milliseconds_are_asked_about_and_hold_for_the_end(write):
     path = write("start,end,students\n5000,9000,1\n65000,70000,2")
     with pytest.raises(MissingAnswer, match="what unit of time"):
@@ -222,7 +232,7 @@ def test_the_origin_is_a_lost_reading_unless_they_walk_there(write, places, fail
         ("Begin Time - msec,End Time - msec,v,Lesson\n1000,2000,Ina,wed\n1000,2000,Ina,thu", {}),
         ("v\t\t1.0\t2.0\tIna\twed.eaf\t/a/wed.eaf\nv\t\t1.0\t2.0\tIna\tthu.eaf\t/a/thu.eaf", {}),
         (
-            "Lesson,Students,Start,Subject,Behavior,Start (s),Stop (s)\nwed,24,x,Ina,v,1,2\nthu,24,x,Ina,v,1,2",
+            "Lesson,Students,Start,Subject,Behavior,Start (s),Stop (s)\nwed,9,x,Ina,v,1,2\nthu,9,x,Ina,v,1,2",
             {},
         ),
     ],
