@@ -9,10 +9,8 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from analytics.measures.coverage import Coverage
 from classroom.consent.models import scope_names
-from classroom.lessons.clock import lesson_clock
-from classroom.observing.uncounted import Uncounted
+from classroom.observing.uncounted import uncounted_in
 from classroom.results.reflection import Status, Student
-from classroom.sources.models import Source
 from classroom.words.reading import Reader, Worded
 
 register = template.Library()
@@ -89,12 +87,6 @@ def watched(coverage: Coverage) -> str:
     }
 
 
-@register.filter
-def uncounted(source: Source) -> list[str]:
-    clock = lesson_clock(source.lesson, source.lesson.sources.all())
-    return Uncounted(source.lesson, clock).of_sources([source])[source.pk]
-
-
 def describe_visits(student: Student) -> str:
     return describe_result(student.status, len(student.visits), student.seconds)
 
@@ -120,3 +112,4 @@ def outside(pictures: list[dict[str, float]], spell: dict[str, float]) -> dict[s
 
 
 register.filter(scope_names)
+register.filter("uncounted", uncounted_in)

@@ -18,6 +18,8 @@ from classroom.lessons.services import save_lesson, teachers_of
 from classroom.school.models import Person, SchoolClass
 from classroom.sources import naming
 from classroom.sources.models import FoundPerson, Kind, Source
+from classroom.words.reading import Reader
+from classroom.words.writing import keep_author
 from frontend.filters import duration
 from frontend.forms import DAY_ORDER
 from frontend.names import nameable_names
@@ -86,7 +88,8 @@ class AnswersForm(forms.ModelForm):
             self.fields["visit_events"] = forms.TypedMultipleChoiceField(
                 label=_("Which events are visits to the students they name?"),
                 choices=[
-                    (at, audience.text(event) or _("(no event)")) for at, event in enumerate(self.events)
+                    (at, audience.quote(event, log, otherwise=f"#{at + 1}") or _("(no event)"))
+                    for at, event in enumerate(self.events)
                 ],
                 coerce=int,
                 initial=[at for at, event in enumerate(self.events) if findings["events"][event]],
@@ -94,11 +97,14 @@ class AnswersForm(forms.ModelForm):
                 widget=forms.CheckboxSelectMultiple,
             )
         for role, label in ROLES[log.kind].items() if self.headings else ():
-            found = findings["found"].get(role)
+            found = audience.quote(findings["found"].get(role) or "", log, otherwise="…")
             choices = [
-                ("", _("By its name: %s") % audience.text(found) if found else _("By its name: none found")),
+                ("", _("By its name: %s") % found if found else _("By its name: none found")),
                 (NO_COLUMN, _("None")),
-                *((str(at), audience.text(heading)) for at, heading in enumerate(self.headings)),
+                *(
+                    (str(at), audience.quote(heading, log, otherwise=f"#{at + 1}"))
+                    for at, heading in enumerate(self.headings)
+                ),
             ]
             given, time_unit = self._given(role)
             initial = str(self.headings.index(given)) if given in self.headings else NO_COLUMN * (given == "")
@@ -146,7 +152,9 @@ class AnswersForm(forms.ModelForm):
 
 
 class NamingForm(forms.Form):
-    def __init__(self, *, source: Source, found_people: list[FoundPerson], **kwargs: Any) -> None:
+    def __init__(
+        self, *, source: Source, found_people: list[FoundPerson], audience: Audience, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.found_people = found_people
         self.people = {str(person.pk): person for person in naming.nameable_people(source)}
@@ -155,7 +163,7 @@ class NamingForm(forms.Form):
         doubt = _("Last time %s wore it, but this path does not fit their place. Who wore it?")
         for found in found_people:
             self.fields[str(found.pk)] = forms.ChoiceField(
-                label=found.label,
+                label=audience.label(found.label, source, otherwise=f"#{found.pk}"),
                 choices=choices,
                 required=False,
                 initial=_answer(found),
@@ -178,7 +186,7 @@ class NamingForm(forms.Form):
 class PartsForm(forms.Form):
     def __init__(self, *, source: Source, audience: Audience, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.log, self.user, own = source, audience.user, source.lesson
+        self.log, self.user, own, reader = source, audience.user, source.lesson, Reader(audience.user)
         self.parts = source.findings.get("parts", [])[:MOST_LESSONS_OFFERED]
         others = allowed(self.user, Lesson, To.CHANGE).filter(room=own.room_id).exclude(pk=own.pk)
         self.lessons = {
@@ -191,12 +199,12 @@ class PartsForm(forms.Form):
             (str(own.pk), _("This lesson")),
             *((key, _("A new lesson of %s") % each.name) for key, each in self.classes.items()),
             *(
-                (key, f"{each.title} · {each.school_class.name} · {date_format(each.date)}")
+                (key, f"{reader.words(each)} · {each.school_class.name} · {date_format(each.date)}")
                 for key, each in self.lessons.items()
             ),
         ]
         keyed = Source.objects.filter(lesson__in=self.lessons.values()).exclude(lesson_key="")
-        by_key = {label_key(each.title): key for key, each in self.lessons.items()}
+        by_key = {label_key(reader.words(each)): key for key, each in self.lessons.items()}
         by_key |= {label_key(key): str(lesson) for key, lesson in keyed.values_list("lesson_key", "lesson")}
         sent = source.findings.get("sent", {})
         for at, part in enumerate(self.parts):
@@ -206,7 +214,7 @@ class PartsForm(forms.Form):
             suggested = "" if part["key"] in sent else by_key.get(label_key(part["key"]), "")
             is_own = source.lesson_key and label_key(part["key"]) == label_key(source.lesson_key)
             self.fields[f"part-{at}"] = forms.ChoiceField(
-                label=audience.text(part["key"]) or _("The whole file"),
+                label=audience.label(part["key"], source, otherwise=f"#{at + 1}") or _("The whole file"),
                 help_text=f"{when} · {_('already copied')}" if part["key"] in sent else when,
                 choices=choices,
                 required=False,
@@ -229,10 +237,11 @@ class PartsForm(forms.Form):
     def _new_lesson(self, school_class: SchoolClass, part: dict[str, Any]) -> Lesson:
         own, teachers = self.log.lesson, teachers_of(school_class)
         date = own.local_time(part["first"]).date() if part["is_absolute"] else own.date
-        lesson = Lesson(school_class=school_class, title=part["key"][:200] or own.title, date=date)
-        return save_lesson(
-            lesson, teachers=teachers.filter(pk__in=own.teachers.all()) or teachers, by=self.user
-        )
+        lesson = Lesson(school_class=school_class, title=part["key"][:200] or date_format(date), date=date)
+        save_lesson(lesson, teachers=teachers.filter(pk__in=own.teachers.all()) or teachers, by=self.user)
+        if self.log.uploaded_by_id == self.user.pk:
+            keep_author(lesson, by=self.user)
+        return lesson
 
 
 @cache

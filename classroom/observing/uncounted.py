@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from classroom.consent.models import consenting
-from classroom.lessons.clock import LessonClock
+from classroom.lessons.clock import LessonClock, lesson_clock
 from classroom.lessons.models import Lesson
 from classroom.sources.models import Kind, Observation, Source
 
@@ -15,11 +16,18 @@ from classroom.sources.models import Kind, Observation, Source
 OVERRUN_SECONDS = 60
 
 
+def uncounted_in(source: Source) -> list[str]:
+    clock = lesson_clock(source.lesson, source.lesson.sources.all())
+    return Uncounted(source.lesson, clock).of_sources([source])[source.pk]
+
+
 class Uncounted:
     def __init__(self, lesson: Lesson, clock: LessonClock) -> None:
         self.lesson, self.clock = lesson, clock
-        present = lesson.placements.filter(is_absent=False)
-        self._present = set(present.values_list("student", flat=True))
+
+    @cached_property
+    def _present(self) -> set[int]:
+        return set(self.lesson.placements.filter(is_absent=False).values_list("student", flat=True))
 
     def why(self, log: int, start: float, end: float, students: Iterable[int]) -> str:
         """Empty for a visit that counts. The times are on the log's own clock."""

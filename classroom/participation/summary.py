@@ -165,7 +165,7 @@ class Participation:
 
     def records(self, student: StudentParticipation) -> list[Record]:
         return [
-            replace(each, item=self.audience.text(each.item)) for each in self.evidence.records[student.row]
+            replace(each, item=self.audience.quote(each.item)) for each in self.evidence.records[student.row]
         ]
 
     @cached_property

@@ -85,7 +85,7 @@ class ImportRecordsView(APIView):
             "changes": by_heading(plan.changes),
             "notes": by_heading(plan.notes),
             "left_out": plan.left_out,
-            "warnings": [wording.needs_time(lesson) for lesson in plan.untimed],
+            "warnings": [wording.needs_time(lesson, plan.timetable) for lesson in plan.untimed],
             "questions": [vars(each) | {"choices": dict(each.choices)} for each in plan.questions],
             "digest": plan.digest,
             "is_applied": is_applied,

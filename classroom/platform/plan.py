@@ -36,14 +36,14 @@ class RecordsPlan(Plan):
         self.left_out: Counter[str] = Counter({str(reason): count for reason, count in file.skipped.items()})
         self.untimed: dict[Lesson, None] = {}
         self._contradicting: dict[Place, list[int]] = {}
-        self._roll, self._timetable = Roll(user, school_class, file.platform), Timetable(user, school_class)
+        self._roll, self.timetable = Roll(user, school_class, file.platform), Timetable(user, school_class)
         accounts, interview = file.accounts, Interview(answers)
         self._scrubber = _scrubber(school_class, accounts)
         self._item = cache(self._scrubbed)
         self._people = People(accounts, self._roll, interview)
-        self._occasions = place_occasions(file.entries, self._timetable, interview, self._item)
+        self._occasions = place_occasions(file.entries, self.timetable, interview, self._item)
         self.questions = interview.questions
-        placements = Placement.objects.filter(lesson__in=self._timetable.own, student__in=self._roll.offered)
+        placements = Placement.objects.filter(lesson__in=self.timetable.own, student__in=self._roll.offered)
         self._is_absent = {
             row[:2]: row[2] for row in placements.values_list("lesson", "student", "is_absent")
         }
@@ -51,7 +51,7 @@ class RecordsPlan(Plan):
         said = self._said()
         self._changes = Changes(self._stored().filter(lesson__in={place.lesson for place in said}), said)
         self._changes.mark_silences(self._in_log())
-        self.changes = wording.changes(self._changes, self._timetable.own, len(self._people.to_remember))
+        self.changes = wording.changes(self._changes, self.timetable, len(self._people.to_remember))
         self.notes = wording.notes(self.left_out, list(self._contradicting.values()), file.is_partial)
 
     @property
@@ -70,10 +70,10 @@ class RecordsPlan(Plan):
             if student:
                 PlatformAccount.objects.create(platform=platform, identifier=handle, student_id=student)
         for lesson in self._changes.write(platform, self._user):
-            update_results(self._timetable.own[lesson])
+            update_results(self.timetable.own[lesson])
 
     def _stored(self) -> QuerySet[PlatformRecord]:
-        return PlatformRecord.objects.filter(lesson__in=self._timetable.own, student__in=self._roll.offered)
+        return PlatformRecord.objects.filter(lesson__in=self.timetable.own, student__in=self._roll.offered)
 
     def _said(self) -> dict[Place, Content | None]:
         said: dict[Place, Content | None] = {}
@@ -118,8 +118,8 @@ class RecordsPlan(Plan):
     def _lesson(self, entry: Entry) -> tuple[int | None, Activity | None]:
         if entry.occasion:
             return self._occasions.get(entry.occasion, (None, None))
-        lesson = self._timetable.at(entry.time or 0)
-        return lesson if lesson in self._timetable.own else None, None
+        lesson = self.timetable.at(entry.time or 0)
+        return lesson if lesson in self.timetable.own else None, None
 
     def _content(self, entry: Entry, activity: Activity) -> Content | None:
         if entry.took_part is None:
@@ -144,7 +144,7 @@ class RecordsPlan(Plan):
             return "not_placed"
         if entry.time is None:
             return "no_lesson"
-        untimed = self._timetable.untimed.get(local_time(entry.time).date(), [])
+        untimed = self.timetable.untimed.get(local_time(entry.time).date(), [])
         self.untimed |= dict.fromkeys(untimed)
         return "untimed" if untimed else "outside"
 

@@ -90,11 +90,6 @@ class People:
             self.formerly[account] = before
 
 
-def lesson_label(lesson: Lesson) -> str:
-    start = f" {lesson.start_time:%H:%M}" if lesson.start_time else ""
-    return f"{date_format(lesson.date, 'j M Y')}{start}, {lesson.title}"
-
-
 def place_occasions(
     entries: list[Entry], timetable: Timetable, interview: Interview, scrub: Callable[[str], str]
 ) -> dict[Occasion, tuple[int, Activity | None]]:
@@ -105,7 +100,7 @@ def place_occasions(
     days_with_several = {day for (_account, day), count in taken.items() if count > 1}
 
     def offer(lessons: Iterable[Lesson]) -> Choices:
-        return [("", _("No lesson")), *((str(each.pk), lesson_label(each)) for each in lessons)]
+        return [("", _("No lesson")), *((str(each.pk), timetable.label(each)) for each in lessons)]
 
     every_lesson = offer(timetable.own.values())
     activities = [(kind.value, str(kind.label)) for kind in ActivityKind if kind != ActivityKind.ATTENDANCE]

@@ -5,11 +5,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from typing import Any
 
+from django.utils.formats import date_format
+
 from analytics.readers.platform.entries import Occasion
 from classroom.access import To, allowed
 from classroom.lessons.clock import lesson_clock
 from classroom.lessons.models import LONGEST_LESSON_SECONDS, Lesson
 from classroom.school.models import SchoolClass
+from classroom.words.reading import Reader
 
 REGISTER_OPENS_EARLY = 15 * 60
 
@@ -19,6 +22,7 @@ class Timetable:
 
     def __init__(self, user: Any, school_class: SchoolClass) -> None:
         self.own = allowed(user, Lesson, To.CHANGE).filter(school_class=school_class).in_bulk()
+        self._reader = Reader(user)
         self.on_day: dict[datetime.date, list[Lesson]] = defaultdict(list)
         self.untimed: dict[datetime.date, list[Lesson]] = defaultdict(list)
         self._spans = []
@@ -32,6 +36,10 @@ class Timetable:
                 self.untimed[lesson.date].append(lesson)
         self._spans.sort()
         self._starts = [start for start, _end, _lesson in self._spans]
+
+    def label(self, lesson: Lesson) -> str:
+        start = f" {lesson.start_time:%H:%M}" if lesson.start_time else ""
+        return f"{date_format(lesson.date, 'j M Y')}{start}, {self._reader.words(lesson)}"
 
     def at(self, time: float) -> int | None:
         """Where lessons meet or overlap, the one that began last."""

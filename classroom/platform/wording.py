@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from classroom.lessons.models import Lesson
 from classroom.platform.changes import Changes
 from classroom.platform.models import ActivityKind
-from classroom.platform.questions import lesson_label
+from classroom.platform.timetable import Timetable
 from classroom.rosters.plans import Line
 
 PLATFORMS = {
@@ -40,7 +40,7 @@ _REASONS = {
 _ROWS_SHOWN = 10
 
 
-def changes(planned: Changes, lessons: Mapping[int, Lesson], accounts: int) -> list[Line]:
+def changes(planned: Changes, timetable: Timetable, accounts: int) -> list[Line]:
     lines = []
     for heading, records in [
         (_("Added"), planned.added()),
@@ -49,7 +49,7 @@ def changes(planned: Changes, lessons: Mapping[int, Lesson], accounts: int) -> l
     ]:
         counts = Counter((place.lesson, each.activity, not each.item) for place, each in records.items())
         for (lesson, activity, is_silence), count in sorted(
-            counts.items(), key=lambda pair: (lessons[pair[0][0]].date, pair[0])
+            counts.items(), key=lambda pair: (timetable.own[pair[0][0]].date, pair[0])
         ):
             if is_silence:
                 amount = ngettext(
@@ -57,7 +57,9 @@ def changes(planned: Changes, lessons: Mapping[int, Lesson], accounts: int) -> l
                 )
             else:
                 amount = ngettext("%d record", "%d records", count)
-            text = f"{lesson_label(lessons[lesson])} · {ActivityKind(activity).label}: {amount % count}"
+            text = (
+                f"{timetable.label(timetable.own[lesson])} · {ActivityKind(activity).label}: {amount % count}"
+            )
             lines.append(Line(heading, text))
     if accounts:
         text = ngettext("Your answer for %d account", "Your answers for %d accounts", accounts)
@@ -80,7 +82,8 @@ def notes(left_out: Mapping[str, int], contradicting: list[list[int]], is_partia
     return lines
 
 
-def needs_time(lesson: Lesson) -> str:
+def needs_time(lesson: Lesson, timetable: Timetable) -> str:
+    label = timetable.label(lesson)
     if lesson.start_time:
-        return _("Set the length of %s, so that its events can be found.") % lesson_label(lesson)
-    return _("Set the start time and length of %s, so that its events can be found.") % lesson_label(lesson)
+        return _("Set the length of %s, so that its events can be found.") % label
+    return _("Set the start time and length of %s, so that its events can be found.") % label

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,6 +10,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 
 from classroom.api.base import EditableViewSet, RowSerializer, picture
+from classroom.audience import room_labeller
 from classroom.rooms import services
 from classroom.rooms.charts import import_seats
 from classroom.rooms.models import DETECTOR_FIELDS, Room, Seat, Zone
@@ -55,6 +57,18 @@ class RoomSerializer(RowSerializer):
             *["id", "name", "width", "depth", "plan_file", "min_x", "min_y", "y_points_up", "front", "seats"],
             *["zones", *DETECTOR_FIELDS, "reliability"],
         ]
+
+    def to_representation(self, instance: Room) -> dict[str, Any]:
+        return relabelled(super().to_representation(instance), room_labeller(self.context["user"], instance))
+
+
+def relabelled(room: dict[str, Any], label: Callable[[str], str]) -> dict[str, Any]:
+    seats = [{**each, "label": label(each["label"]), "group": label(each["group"])} for each in room["seats"]]
+    return {
+        **room,
+        "seats": seats,
+        "zones": [{**each, "name": label(each["name"])} for each in room["zones"]],
+    }
 
 
 class RoomViewSet(EditableViewSet, mixins.DestroyModelMixin):

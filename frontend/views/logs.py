@@ -12,7 +12,7 @@ from classroom.access import To, allowed, may
 from classroom.audience import Audience
 from classroom.jobs.models import Job
 from classroom.sources import naming, parts, services
-from classroom.sources.models import FoundPerson, Kind, Source
+from classroom.sources.models import FoundPerson, Kind, Observation, Source
 from frontend.charts.preview import preview_chart
 from frontend.forms import bind, submit
 from frontend.log_forms import AnswersForm, NamingForm, PartsForm
@@ -34,7 +34,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     audience = Audience.of(request.user, log.lesson)
     found = list(allowed(request.user, FoundPerson, To.CHANGE).filter(source=log))
     answers = bind(request, AnswersForm, when=sent == "answers", instance=log, audience=audience)
-    names = bind(request, NamingForm, when=sent == "names", source=log, found_people=found)
+    names = bind(request, NamingForm, when=sent == "names", source=log, found_people=found, audience=audience)
     lessons = bind(request, PartsForm, when=sent == "lessons", source=log, audience=audience)
 
     def answer() -> HttpResponse:
@@ -69,19 +69,19 @@ def _findings(log: Source, job: Job | None, audience: Audience) -> dict[str, Any
         "lesson": log.lesson,
         "file_name": audience.file_name(log),
         "is_reading": job and job.is_active,
-        "error": audience.text(job.error) if job else "",
+        "error": audience.error(job) if job else "",
         "question": findings.get("question"),
         "dropped": [
             (reason, count, findings.get("dropped_rows", {}).get(reason, []))
             for reason, count in log.dropped.items()
         ],
         "remembered": [REMEMBERED[name] for name in findings.get("remembered", ())],
-        "visits": log.observations.exclude(students=None).count(),
+        "visits": Observation.students.through.objects.filter(observation__source=log).count(),
         "other_events": log.observations.filter(students=None).count(),
         "other_day": min(days) if len(days) == 1 and log.lesson.date not in days else None,
         "has_other_lessons": len(its_parts) > 1 or (days and "a time outside this lesson" in log.dropped),
         "first_rows": [
-            [audience.text(cell) for cell in row]
+            [audience.quote(cell, log) for cell in row]
             for row in [findings["headings"], *findings.get("first_rows", ())]
         ]
         if shows_rows and "headings" in findings

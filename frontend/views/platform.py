@@ -70,7 +70,7 @@ def _preview(plan: RecordsPlan, zone: str) -> dict[str, Any]:
         "plan": plan,
         "platform": wording.PLATFORMS[plan.file.platform],
         "zone": zone if plan.file.assumes_zone else "",
-        "untimed": [(lesson, wording.needs_time(lesson)) for lesson in plan.untimed],
+        "untimed": [(lesson, wording.needs_time(lesson, plan.timetable)) for lesson in plan.untimed],
         "people": [each for each in plan.questions if each.about == "person"],
         "columns": [
             (each, kinds.get(each.key.partition("-")[2])) for each in plan.questions if each.about == "lesson"

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -11,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from classroom.access import To, allowed, get_allowed
 from classroom.repeats.versions import version_of
 from classroom.rooms import services
-from classroom.rooms.api import RoomSerializer, SeatSerializer, ZoneSerializer
+from classroom.rooms.api import RoomSerializer, SeatSerializer, ZoneSerializer, relabelled
 from classroom.rooms.charts import import_seats
 from classroom.rooms.models import DETECTOR_FIELDS, Room, VisitMethod
 from classroom.sources.models import Unit
@@ -62,14 +63,15 @@ class SeatsFileForm(forms.Form):
         return {"file": given["file"], "name": given["file"].name, "unit": given["unit"], "columns": columns}
 
 
-def plan_data(room: Room) -> dict[str, Any]:
+def plan_data(room: Room, label: Callable[[str], str] = str) -> dict[str, Any]:
     """What the browser needs to draw the room."""
-    return {
+    plan = {
         "edges": room.edges,
         "picture": reverse("api:room-plan", args=[room.pk]) if room.plan else None,
         "seats": SeatSerializer(room.seats.all(), many=True).data,
         "zones": ZoneSerializer(room.zones.all(), many=True).data,
     }
+    return relabelled(plan, label)
 
 
 def rooms(request: HttpRequest) -> HttpResponse:

@@ -18,6 +18,7 @@ from classroom.rooms.models import Room
 from classroom.school.models import School
 from classroom.tuning import services
 from classroom.tuning.models import Tuning
+from classroom.words.reading import Reader
 from frontend.forms import act, bind, form_page, signed_in
 from frontend.words import trust
 
@@ -57,8 +58,9 @@ def tuning_page(request: HttpRequest, pk: int) -> HttpResponse:
     )
     field: Any = form.fields["lessons"]
     field.queryset = lessons.select_related("school_class")
+    reader = Reader(user)
     field.label_from_instance = lambda each: (
-        f"{each.title} · {each.school_class.name} · {date_format(each.date)}"
+        f"{reader.words(each)} · {each.school_class.name} · {date_format(each.date)}"
     )
 
     def write() -> HttpResponse:

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from classroom.access import To, allowed, get_allowed
-from classroom.audience import Audience
+from classroom.audience import Audience, room_labeller
 from classroom.jobs.models import STOPPED
 from classroom.videos.camera import set_views, typical_time, version
 from classroom.videos.models import THINGS, Figure, Video
@@ -99,7 +99,8 @@ def _cards_context(user: Any, video: Video) -> dict[str, Any]:
         "not_found": [name for person, name in names.items() if person not in found],
         "names": list(names.items()),
         "last_correction": video.corrections.filter(made_by=user).defer("marks").last(),
-        "stopped": lesson.jobs.filter(source=None, state__in=STOPPED).first(),
+        "stopped": (stopped := lesson.jobs.filter(source=None, state__in=STOPPED).first()),
+        "why_stopped": stopped and Audience.of(user, lesson).error(stopped),
     }
 
 
@@ -127,7 +128,7 @@ def camera_page(request: HttpRequest, pk: int) -> HttpResponse:
         "lesson": lesson,
         "views": views,
         "view": view,
-        "plan": plan_data(lesson.kept_room),
+        "plan": plan_data(lesson.kept_room, room_labeller(request.user, lesson.room)),
         "version": version(video),
         "setup": {**setup, "width": video.width, "height": video.height},
     }

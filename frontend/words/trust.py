@@ -101,10 +101,10 @@ def reliability(scores: dict[str, Any] | None) -> str:
     if not scores:
         return _("The way that visits are found has not been tuned to this room.")
     return ngettext(
-        "Tuned to this room on %(visits)d observed visits in %(lessons)d lesson: it finds about "
+        "Tuned to this room on %(visits)d entries logged in %(lessons)d lesson: it finds about "
         "%(recall)d%% of what an observer logs, and about %(precision)d%% of the visits that it shows "
         "were logged.",
-        "Tuned to this room on %(visits)d observed visits in %(lessons)d lessons: it finds about "
+        "Tuned to this room on %(visits)d entries logged in %(lessons)d lessons: it finds about "
         "%(recall)d%% of what an observer logs, and about %(precision)d%% of the visits that it shows "
         "were logged.",
         scores["lessons"],

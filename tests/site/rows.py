@@ -71,9 +71,9 @@ def add_rows(school):
         "figure": video.source.found_people.get(person=ada),
         "log": school.lesson.sources.first(),
         "photo": Photo.objects.create(person=ada, portrait=b"made up"),
-        "note": Note.objects.create(lesson=school.lesson, time=1, text="Ada sat by Dana"),
+        "note": Note.objects.create(lesson=school.lesson, time=1, text="Start at the back"),
         "wrong visit": WrongVisit.objects.create(lesson=school.lesson, student=ada, time=59),
-        "intention": Intention.objects.create(lesson=school.lesson, aim="students", text="Ada and Dana"),
+        "intention": Intention.objects.create(lesson=school.lesson, aim="students", text="Go round"),
         "pose crop": PoseCrop.objects.create(video=video, student=ada, time=0, fingerprint=0),
     }
     rows["embedder"] = Embedder.objects.create(name="AGW", study=school.study, can_scan=True, can_train=True)
