@@ -5,10 +5,12 @@ and a refusal looks the same as a row that does not exist.
 """
 
 import enum
+import operator
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any, TypeVar
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -27,13 +29,14 @@ from classroom.consent.models import (
 from classroom.erasure.models import Erasure
 from classroom.jobs.models import Job
 from classroom.lessons.models import Lesson, Phase, Placement, Share, with_teacher_outside
+from classroom.participation.models import Rating
 from classroom.photos.models import Photo
 from classroom.platform.models import PlatformRecord
 from classroom.postures.models import PoseCrop
-from classroom.reflecting.models import Intention, Note, WrongVisit
+from classroom.reflecting.models import Guess, Intention, Note, WrongVisit
 from classroom.research.models import Embedder, Experiment
 from classroom.rooms.models import Room, Seat
-from classroom.school.models import Enrolment, Person, SchoolClass, Study
+from classroom.school.models import Enrolment, EnrolmentQuerySet, Person, SchoolClass, Study
 from classroom.sources.models import FoundPerson, Kind, Source, Upload
 from classroom.tuning.models import Tuning
 from classroom.videos.models import Figure, MaskedCopy, Video
@@ -44,7 +47,11 @@ M = TypeVar("M", bound=Model)
 class To(enum.Enum):
     VIEW = enum.auto()
     CHANGE = enum.auto()
+    DELETE = enum.auto()
     ADD_LESSONS = enum.auto()
+    LIST_LESSONS = enum.auto()
+    SEAT = enum.auto()
+    PHOTOGRAPH = enum.auto()
     RECORD_CONSENT = enum.auto()
     TEACH = enum.auto()
     REFLECT = enum.auto()
@@ -76,8 +83,10 @@ def manages_school(user: Any) -> bool:
 
 
 def study_seen_through(user: Any, lesson: Lesson) -> Study | None:
-    """The study whose pseudonyms the user gets in this lesson. A teacher of the class gets names."""
-    if _classes_taught(user).filter(school_class=lesson.school_class_id).exists():
+    """The study whose pseudonyms the user gets in this lesson. Its teachers and the class's get names."""
+    if _classes_taught(user).filter(school_class=lesson.school_class_id).exists() or may(
+        user, lesson, To.TEACH
+    ):
         return None
     return allowed(user, Study, To.EXPORT).filter(classes=lesson.school_class_id).order_by("pk").first()
 
@@ -95,9 +104,20 @@ def _admin(user: User) -> Q:
     return ~_NOTHING if manages_school(user) else _NOTHING
 
 
+def _teaching(user: User) -> EnrolmentQuerySet:
+    return Enrolment.objects.able_to_teach().filter(person__user=user)
+
+
 def _classes_taught(user: User) -> QuerySet[Any]:
-    teaching = Enrolment.objects.teachers().not_left_by(timezone.localdate())
-    return teaching.filter(person__user=user, person__user__is_teacher=True).values("school_class")
+    return _teaching(user).not_left_by(timezone.localdate()).values("school_class")
+
+
+def _has_taught_class(user: User) -> Q:
+    return Q(pk__in=_teaching(user).values("school_class"))
+
+
+def _has_worked_with_class(user: User) -> Q:
+    return _has_taught_class(user) | Q(pk__in=_classes_studied(user))
 
 
 def _classes_studied(user: User) -> Iterable[Any]:
@@ -108,13 +128,24 @@ def _classes_studied(user: User) -> Iterable[Any]:
     ).values("pk")
 
 
+def _reflects_on_class(user: User) -> Q:
+    """The term gives names, which a former teacher who now studies the class must not get."""
+    return Q(pk__in=_classes_taught(user)) | (_has_taught_class(user) & ~Q(pk__in=_classes_studied(user)))
+
+
 def _works_with_class(user: User) -> Q:
     return Q(pk__in=_classes_taught(user)) | Q(pk__in=_classes_studied(user))
 
 
 def _taught_lesson(user: User) -> Q:
-    taught = Lesson.objects.filter(teachers__user=user).values("pk")
-    return Q(pk__in=taught, school_class__in=_classes_taught(user))
+    """It stays theirs when they leave the class."""
+    return Q(pk__in=Lesson.objects.filter(teachers__user=user, teachers__user__is_teacher=True).values("pk"))
+
+
+def _only_studied(user: User) -> QuerySet[Lesson]:
+    """The lessons in which the user gets pseudonyms."""
+    studied = Lesson.objects.filter(school_class__in=_classes_studied(user))
+    return studied.exclude(Q(school_class__in=_classes_taught(user)) | _taught_lesson(user))
 
 
 def _reflects_on_lesson(user: User) -> Q:
@@ -144,9 +175,28 @@ def _in_taught_lesson(user: User) -> Q:
 
 def _reads_own_words(user: User) -> Q:
     """A teacher's notes can describe anyone, so sharing gives them to colleagues and not to researchers."""
-    as_researcher = Q(lesson__school_class__in=_classes_studied(user))
-    as_researcher &= ~Q(lesson__school_class__in=_classes_taught(user))
-    return Q(lesson__in=allowed(user, Lesson, To.REFLECT)) & ~as_researcher
+    return Q(lesson__in=allowed(user, Lesson, To.REFLECT)) & ~Q(lesson__in=_only_studied(user))
+
+
+def _deletes_lesson(user: User) -> Q:
+    """Its teacher, unless a colleague would lose it too. Whoever made it, while all in it is their own."""
+
+    def holds(model: type[Model], *conditions: Q) -> Q:
+        return Q(Exists(model._default_manager.filter(*conditions, lesson=OuterRef("pk"))))
+
+    reflected_on = reduce(operator.or_, map(holds, [Note, Intention, Guess, WrongVisit, Rating, Share]))
+    is_able = Q(person__user__is_active=True, person__user__is_teacher=True)
+    has_colleague = holds(Lesson.teachers.through, is_able, ~Q(person__user=user))
+    holds_work_of_others = (
+        reflected_on
+        | holds(PlatformRecord)
+        | holds(Source, ~Q(uploaded_by=user))
+        | holds(Upload, ~Q(user=user))
+        | holds(Phase, ~Q(made_by=user))
+    )
+    as_teacher = _taught_lesson(user) & ~(has_colleague & (Q(is_finished=True) | reflected_on))
+    as_researcher = Q(pk__in=_only_studied(user), made_by=user) & ~holds_work_of_others
+    return as_teacher | as_researcher
 
 
 def _opens_source(user: User) -> Q:
@@ -185,8 +235,7 @@ def _watches_masked_copy(user: User) -> Q:
             pk__among=MaskedCopy.shown.through.objects.exclude(person__among=people).values("maskedcopy")
         )
 
-    as_researcher = Q(video__source__lesson__school_class__in=_classes_studied(user))
-    as_researcher &= ~Q(video__source__lesson__school_class__in=_classes_taught(user))
+    as_researcher = Q(video__source__lesson__in=_only_studied(user))
     return (
         Q(video__in=allowed(user, Video, To.WATCH), video__source__is_purge_due=False)
         & shows_only(consenting(on_video=True))
@@ -217,8 +266,23 @@ def _sees_enrolment(user: User) -> Q:
     return _admin(user) | (Q(school_class__in=allowed(user, SchoolClass, To.ADD_LESSONS)) & nameable)
 
 
-def _sees_person(user: User) -> Q:
+def _works_with_person(user: User) -> Q:
     return _admin(user) | Q(user=user) | Q(pk__in=allowed(user, Enrolment).values("person"))
+
+
+def _sees_person(user: User) -> Q:
+    """Also whoever was in their lessons, when the class has ended."""
+    colleagues = Lesson.teachers.through.objects.filter(_in_own_lesson(user)).values("person")
+    return (
+        _works_with_person(user) | Q(pk__in=allowed(user, Placement).values("student")) | Q(pk__in=colleagues)
+    )
+
+
+def _tunes_room(user: User) -> Q:
+    """Not once they have left it, since a tuning sets the detector for later lessons."""
+    classes, lessons = allowed(user, SchoolClass, To.ADD_LESSONS), allowed(user, Lesson)
+    in_use = Q(school_class__in=classes) | Q(room__in=classes.values("room"))
+    return Q(pk__in=lessons.filter(in_use).values("room"))
 
 
 def _sees_room(user: User) -> Q:
@@ -256,14 +320,18 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             Video: _in_open_source,
             FoundPerson: lambda user: _in_open_source(user) & Q(pk__among=FoundPerson.objects.not_withheld()),
             Photo: lambda user: (
-                Q(person__in=allowed(user, Person)) & Q(person__among=consenting(on_video=True))
+                Q(person__in=allowed(user, Person, To.PHOTOGRAPH))
+                & Q(person__among=consenting(on_video=True))
             ),
             Figure: lambda user: Q(found_person__in=allowed(user, FoundPerson)),
         }
     ),
-    (SchoolClass, To.VIEW): lambda user: _admin(user) | _works_with_class(user),
+    (SchoolClass, To.VIEW): lambda user: _admin(user) | _has_worked_with_class(user),
     (SchoolClass, To.CHANGE): _admin,
     (SchoolClass, To.TEACH): lambda user: Q(pk__in=_classes_taught(user)),
+    (SchoolClass, To.REFLECT): _reflects_on_class,
+    (SchoolClass, To.LIST_LESSONS): _has_worked_with_class,
+    (SchoolClass, To.SEAT): lambda user: _admin(user) | Q(pk__in=_classes_taught(user)),
     (Note, To.VIEW): _reads_own_words,
     (Note, To.CHANGE): _in_taught_lesson,
     (Intention, To.VIEW): _reads_own_words,
@@ -273,12 +341,16 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     (Enrolment, To.CHANGE): _admin,
     (Person, To.VIEW): _sees_person,
     (Person, To.CHANGE): _admin,
+    (Person, To.PHOTOGRAPH): _works_with_person,
     (Person, To.RECORD_CONSENT): lambda user: _admin(user) | Q(user=user),
     (Room, To.VIEW): _sees_room,
     (Room, To.CHANGE): _admin,
-    (Room, To.TUNE): lambda user: Q(pk__in=allowed(user, Lesson).values("room")),
+    (Room, To.TUNE): _tunes_room,
     (Tuning, To.VIEW): lambda user: Q(user=user, room__in=allowed(user, Room, To.TUNE)),
     (Seat, To.VIEW): lambda user: Q(room__in=allowed(user, Room)),
+    (Lesson, To.DELETE): _deletes_lesson,
+    (Phase, To.DELETE): lambda user: _in_taught_lesson(user) | (_in_own_lesson(user) & Q(made_by=user)),
+    (Source, To.DELETE): lambda user: _in_taught_lesson(user) | (_in_own_lesson(user) & Q(uploaded_by=user)),
     (Lesson, To.TEACH): _taught_lesson,
     (Lesson, To.REFLECT): _reflects_on_lesson,
     (Lesson, To.ANALYSE): _analyses_lesson,

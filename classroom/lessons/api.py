@@ -3,13 +3,12 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import mixins, serializers
 
-from classroom.access import To
+from classroom.access import To, may
 from classroom.accounts.models import User
-from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
+from classroom.api.base import AllowedField, RowSerializer, RowViewSet
 from classroom.lessons.models import Lesson, Phase, Placement, Share
 from classroom.lessons.seating import set_seating
 from classroom.lessons.services import (
-    delete_lesson,
     delete_phase,
     save_lesson,
     save_phase,
@@ -17,11 +16,14 @@ from classroom.lessons.services import (
     teachers_of,
 )
 from classroom.rooms.models import Seat
+from classroom.school.deletions import check_own_phase
+from classroom.school.deletions_api import DeletionMixin
 from classroom.school.models import Person, SchoolClass
+from classroom.words.api import WordedSerializer, WordedViewSet
 
 
-class LessonSerializer(RowSerializer):
-    school_class = AllowedField(SchoolClass, To.ADD_LESSONS)
+class LessonSerializer(WordedSerializer):
+    school_class = AllowedField(SchoolClass, To.LIST_LESSONS)
     teachers = AllowedField(
         Person, many=True, required=False, help_text="By default, the class's only teacher."
     )
@@ -32,7 +34,7 @@ class LessonSerializer(RowSerializer):
         fields = ["id", "school_class", "room", "teachers", "title", "date", "start_time", "minutes"]
 
 
-class LessonViewSet(EditableViewSet, mixins.DestroyModelMixin):
+class LessonViewSet(WordedViewSet, DeletionMixin):
     """The lessons that you taught, and those of the classes in your studies."""
 
     serializer_class = LessonSerializer
@@ -42,13 +44,12 @@ class LessonViewSet(EditableViewSet, mixins.DestroyModelMixin):
         return super().get_queryset().prefetch_related("teachers")
 
     def save(self, row: Lesson, extras: dict[str, Any]) -> None:
+        if row.pk is None and not may(self.user, row.school_class, To.ADD_LESSONS):
+            raise serializers.ValidationError({"school_class": "You no longer teach this class."})
         teachers = extras.get("teachers") or (row.teachers.all() if row.pk else [])
-        if not teachers and teachers_of(row.school_class).count() == 1:
-            teachers = teachers_of(row.school_class)
+        if not teachers and len(on_offer := teachers_of(row.school_class, row.date)) == 1:
+            teachers = on_offer
         save_lesson(row, teachers=teachers, by=self.user)
-
-    def perform_destroy(self, instance: Lesson) -> None:
-        delete_lesson(instance)
 
 
 class PlacementSerializer(RowSerializer):
@@ -62,6 +63,11 @@ class PlacementSerializer(RowSerializer):
 
     def get_name(self, placement: Placement) -> str:
         return self.context["audience"](placement.lesson).name(placement.student)
+
+    def to_representation(self, instance: Placement) -> dict[str, Any]:
+        audience = self.context["audience"](instance.lesson)
+        labels = {"seat_label": audience.label(instance.seat_label), "group": audience.group(instance.group)}
+        return {**super().to_representation(instance), **labels}
 
 
 class PlacementViewSet(RowViewSet, mixins.UpdateModelMixin):
@@ -79,7 +85,7 @@ class PlacementViewSet(RowViewSet, mixins.UpdateModelMixin):
         row.refresh_from_db()
 
 
-class PhaseSerializer(RowSerializer):
+class PhaseSerializer(WordedSerializer):
     lesson = AllowedField(Lesson, To.CHANGE)
     set_once = ["lesson"]
 
@@ -88,16 +94,24 @@ class PhaseSerializer(RowSerializer):
         fields = ["id", "lesson", "kind", "name", "start", "end"]
 
 
-class PhaseViewSet(EditableViewSet, mixins.DestroyModelMixin):
+class PhaseViewSet(WordedViewSet, mixins.DestroyModelMixin):
     """The parts of a lesson, each with its own measures."""
 
     serializer_class = PhaseSerializer
     filters = ["lesson"]
 
+    def get_queryset(self) -> QuerySet[Phase]:
+        return super().get_queryset().select_related("lesson")
+
     def save(self, row: Phase, extras: dict[str, Any]) -> None:
+        if row.pk:
+            check_own_phase(row, by=self.user)
+        else:
+            row.made_by = self.user
         save_phase(row)
 
     def perform_destroy(self, instance: Phase) -> None:
+        check_own_phase(instance, by=self.user)
         delete_phase(instance)
 
 

@@ -31,6 +31,7 @@ class Lesson(models.Model):
     )
     room = models.ForeignKey(Room, on_delete=models.PROTECT, related_name="lessons", editable=False)
     teachers = models.ManyToManyField(Person, verbose_name=_("taught by"), related_name="lessons_taught")
+    made_by = models.ForeignKey(User, null=True, editable=False, on_delete=models.PROTECT, related_name="+")
     title = models.CharField(_("title"), max_length=200)
     date = models.DateField(
         _("date"),
@@ -195,6 +196,7 @@ class Phase(models.Model):
         OTHER = "other", _("Other")
 
     lesson = models.ForeignKey(Lesson, on_delete=models.CASCADE, related_name="phases")
+    made_by = models.ForeignKey(User, null=True, editable=False, on_delete=models.PROTECT, related_name="+")
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
     name = models.CharField(_("name"), max_length=100, blank=True)
     start = models.FloatField(validators=LESSON_SECOND, help_text="Seconds from the lesson's start.")

@@ -6,6 +6,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 
+from classroom.access import To
 from classroom.api.base import AllowedField, RowSerializer, RowViewSet, picture
 from classroom.photos import services
 from classroom.photos.models import Photo
@@ -13,7 +14,7 @@ from classroom.school.models import Person
 
 
 class PhotoSerializer(RowSerializer):
-    person = AllowedField(Person)
+    person = AllowedField(Person, To.PHOTOGRAPH)
     file = serializers.FileField(write_only=True, help_text="A photo, or a clip of up to a minute.")
     is_read = serializers.SerializerMethodField()
 

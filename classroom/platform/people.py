@@ -8,12 +8,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from analytics.names import name_words
 from analytics.readers import label_key
 from analytics.readers.platform.entries import Account
-from analytics.readers.pupils import name_key
 from classroom.access import To, may
 from classroom.consent.models import consenting, with_platform_records
-from classroom.consent.scrubbing import without_accents
 from classroom.platform.models import PlatformAccount
 from classroom.school.models import Identifier, Person, SchoolClass
 
@@ -46,14 +45,14 @@ def importable(user: Any, school_class: SchoolClass) -> QuerySet[Person]:
 class Roll:
     def __init__(self, user: Any, school_class: SchoolClass, platform: str) -> None:
         self.offered = importable(user, school_class).in_bulk()
-        self._words = {pk: _words(name) for pk, name in Person.objects.values_list("pk", "name")}
+        self._words = {pk: name_words(name) for pk, name in Person.objects.values_list("pk", "name")}
         self._named = defaultdict(set)
         for pk, words in self._words.items():
             self._named[words].add(pk)
         self._owners: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._known: dict[tuple[int, str], set[str]] = defaultdict(set)
         for pk, system, value in Identifier.objects.values_list("person", "system", "value"):
-            self._register(pk, system, value)
+            self._register(pk, system, label_key(value))
         self._students: set[int] = set()
         self._teachers: set[int] = set()
         for each in school_class.enrolments.select_related("person__user"):
@@ -91,7 +90,7 @@ class Roll:
     def _match(self, account: Account) -> Match:
         if account.handle in self._remembered:
             return self._as(self._remembered[account.handle], Found.AS_BEFORE)
-        words = _words(account.name)
+        words = name_words(account.name)
         owners = {pk for pair in account.ids if pair[0] != "email" for pk in self._owners.get(pair, ())}
         # Brothers and sisters often share a parent's address, so theirs must be the whole name.
         owners = owners or {
@@ -150,8 +149,3 @@ class Roll:
             [*self.offered, *self._teachers]
         )
         return Match(Found.WITHHELD if is_withheld else Found.IN_DOUBT)
-
-
-def _words(name: str) -> frozenset[str]:
-    """In any order, since platforms differ in which name comes first."""
-    return frozenset(without_accents(name_key(name)).split())

@@ -17,7 +17,7 @@ from classroom.lessons.facts import follow_school
 from classroom.lessons.models import Placement
 from classroom.rooms.models import DETECTOR_FIELDS, TUNED_FIELDS, Room, Seat, VisitMethod, Zone
 from classroom.rooms.plans import clean_plan
-from classroom.school.services import seat_by_code
+from classroom.school.usual_seats import seat_by_code
 from classroom.sources.models import Unit
 from classroom.videos.models import CameraSetup
 from classroom.writes import check_row

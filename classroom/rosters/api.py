@@ -13,7 +13,7 @@ from classroom.api.base import AllowedField
 from classroom.audit.recording import Action, note
 from classroom.rosters.consent import plan_consent
 from classroom.rosters.enrolment import plan_roster
-from classroom.rosters.plans import Plan, by_heading, run_import
+from classroom.rosters.plans import NEW, Plan, by_heading, run_import
 from classroom.school.models import SchoolClass
 
 
@@ -29,11 +29,26 @@ class ImportSerializer(serializers.Serializer):
 class RosterImportSerializer(ImportSerializer):
     day = serializers.DateField(required=False, help_text="When students join and leave. By default, today.")
     others_leave = serializers.BooleanField(default=False)
+    answers = serializers.ListField(
+        child=serializers.RegexField(rf"^\d+:(\d+|{NEW})$"),
+        default=list,
+        help_text="To the preview's `offers`: each a row, a colon, and a person's id or `new`. "
+        "A row without an answer makes a new person.",
+    )
+
+
+class OfferSerializer(serializers.Serializer):
+    row = serializers.IntegerField()
+    name = serializers.CharField()
+    class_name = serializers.CharField()
+    candidates = serializers.DictField(child=serializers.CharField(), help_text="By the person's id.")
+    answer = serializers.CharField()
 
 
 class PlanSerializer(serializers.Serializer):
     changes = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
     notes = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+    offers = OfferSerializer(many=True, help_text="A roster's rows that could mean someone on the roll.")
     digest = serializers.CharField()
     is_applied = serializers.BooleanField()
 
@@ -62,8 +77,12 @@ def _run(request: Any, asking: type[ImportSerializer], make_plan: Callable[..., 
     asked = asking(data=request.data, context={"request": request})
     asked.is_valid(raise_exception=True)
     digest = asked.validated_data.pop("confirm")
-    plan, is_applied = run_import(partial(make_plan, **asked.validated_data), digest)
+    return answer_with_plan(request, partial(make_plan, **asked.validated_data), digest)
+
+
+def answer_with_plan(request: Any, make_plan: Callable[[], Plan], digest: str) -> Response:
+    plan, is_applied = run_import(make_plan, digest)
     note(request, Action.CHANGED if is_applied else Action.VIEWED)
-    lines = {"changes": by_heading(plan.changes), "notes": by_heading(plan.notes)}
-    status = 409 if digest and not is_applied else 200
-    return Response({**lines, "digest": plan.digest, "is_applied": is_applied}, status=status)
+    lines = {"changes": by_heading(plan.changes), "notes": by_heading(plan.notes), "offers": plan.offers}
+    answer = PlanSerializer({**lines, "digest": plan.digest, "is_applied": is_applied})
+    return Response(answer.data, status=409 if digest and not is_applied else 200)

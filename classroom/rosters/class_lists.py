@@ -6,6 +6,7 @@ from collections import defaultdict
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from analytics.names import folded
 from analytics.readers import label_key
 from analytics.readers.pupils import Pupil, name_key
 from analytics.readers.rosters import Roster
@@ -27,15 +28,18 @@ class ClassList:
         self.enrolments.append(enrolment)
         self._by_person[id(enrolment.person)].append(enrolment)
         if enrolment.pk and enrolment.role == Enrolment.Role.STUDENT:
-            self.students_by_name[name_key(enrolment.person.name)].append(enrolment)
+            self.students_by_name[folded(name_key(enrolment.person.name))].append(enrolment)
             self.had_students = True
+
+    def has_ended_by(self, day: datetime.date) -> bool:
+        return bool(self.row.ends_on and self.row.ends_on < day)
 
     def of(self, person: Person) -> list[Enrolment]:
         return sorted(self._by_person[id(person)], key=lambda each: each.starts_on or datetime.date.min)
 
 
 class ClassLists:
-    def __init__(self, directory: Directory, chosen: SchoolClass | None) -> None:
+    def __init__(self, directory: Directory, chosen: SchoolClass | None, day: datetime.date) -> None:
         lists = {row.pk: ClassList(row) for row in SchoolClass.objects.all()}
         for enrolment in Enrolment.objects.order_by("pk"):
             own = lists[enrolment.school_class_id]
@@ -45,7 +49,9 @@ class ClassLists:
         self._by_roster_id = {each.row.roster_id: each for each in lists.values() if each.row.roster_id}
         self._by_name: dict[str, list[ClassList]] = defaultdict(list)
         for each in lists.values():
-            self._by_name[label_key(each.row.name)].append(each)
+            # This year's 7A is not last year's.
+            if not each.has_ended_by(day):
+                self._by_name[label_key(each.row.name)].append(each)
         self.new: list[SchoolClass] = []
         self.in_file: dict[ClassList, None] = {}
 
@@ -55,6 +61,11 @@ class ClassLists:
         if roster_id:
             self._by_roster_id[roster_id] = found
         return found
+
+    def is_known(self, pupil: Pupil, roster_id: str) -> bool:
+        return bool(
+            self._chosen or roster_id in self._by_roster_id or self._by_name[label_key(pupil.class_name)]
+        )
 
     def _named(self, pupil: Pupil, roster_id: str) -> ClassList:
         if not pupil.class_name:

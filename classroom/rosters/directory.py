@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from analytics.names import folded
+from analytics.readers import label_key
 from analytics.readers.pupils import Pupil, name_key
-from classroom.consent.scrubbing import without_accents
 from classroom.school.models import Identifier, Person
 
 EMAIL = Identifier.System.EMAIL
@@ -22,7 +23,7 @@ class Directory:
         self._owners: dict[tuple[str, str], Person] = {}
         self._identifiers: dict[int, dict[str, str]] = defaultdict(dict)
         for each in Identifier.objects.all():
-            self._register(self.people[each.person_id], each.system, each.value)
+            self._register(self.people[each.person_id], each.system, label_key(each.value))
 
     def by_identifier(self, pupil: Pupil) -> Person | None:
         owners = {
@@ -93,4 +94,4 @@ def could_be_either(pupil: Pupil) -> ValidationError:
 
 
 def _words(name: str) -> list[str]:
-    return without_accents(name_key(name)).split() or [""]
+    return folded(name_key(name)).split() or [""]

@@ -22,10 +22,25 @@ class Line:
     text: str
 
 
+@dataclass(frozen=True)
+class Offer:
+    """Students on the roll whom a row could mean. Only an admin can tell."""
+
+    row: int
+    name: str
+    class_name: str
+    candidates: dict[int, str]  # what tells each apart, by the person's id
+    answer: str  # one of those ids, NEW, or empty
+
+
+NEW = "new"
+
+
 class Plan(abc.ABC):
     def __init__(self) -> None:
         self.changes: list[Line] = []
         self.notes: list[Line] = []
+        self.offers: list[Offer] = []
 
     @property
     def digest(self) -> str:

@@ -1,9 +1,11 @@
+from functools import partial
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.generics import RetrieveUpdateAPIView
 from rest_framework.response import Response
@@ -14,8 +16,14 @@ from classroom.audit.recording import Action, note
 from classroom.exports.family import export_student
 from classroom.exports.research import export_study
 from classroom.postures.erasing import save_school
-from classroom.school import services
+from classroom.rooms.models import Room, Seat
+from classroom.rosters.api import PlanSerializer, answer_with_plan
+from classroom.school import services, years
+from classroom.school.deletions import plan_deleting_lessons_of
+from classroom.school.deletions_api import DeletionMixin, DeletionSerializer
+from classroom.school.merging import MergePlan
 from classroom.school.models import Enrolment, Person, School, SchoolClass, Study
+from classroom.school.usual_seats import seating_seen_by, set_usual_seats
 
 ZIP = {(200, "application/zip"): bytes}
 
@@ -23,7 +31,7 @@ ZIP = {(200, "application/zip"): bytes}
 class ClassSerializer(RowSerializer):
     class Meta:
         model = SchoolClass
-        fields = ["id", "name", "room"]
+        fields = ["id", "name", "room", "ends_on"]
 
 
 class NewStudentSerializer(serializers.Serializer):
@@ -47,8 +55,44 @@ class MoveSerializer(serializers.Serializer):
     stays = serializers.BooleanField(default=False, help_text="They are in both classes.")
 
 
-class ClassViewSet(EditableViewSet, mixins.DestroyModelMixin):
-    """Classes. Admins make and change them."""
+class CarrySerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    starts_on = serializers.DateField()
+    room = AllowedField(Room, allow_null=True, required=False, help_text="By default, the same.")
+    people = AllowedField(
+        Person,
+        many=True,
+        required=False,
+        help_text="Students and teachers. By default, all who stay to its end.",
+    )
+
+
+class HandOnSerializer(serializers.Serializer):
+    to = AllowedField(Person, help_text="The new teacher.")
+    on = serializers.DateField(help_text="Their first day.")
+
+
+class UsualSeatSerializer(serializers.Serializer):
+    enrolment = serializers.IntegerField()
+    name = serializers.CharField(read_only=True, help_text="Empty where you may not be told.")
+    seat = AllowedField(Seat, allow_null=True)
+
+
+class MergeSerializer(serializers.Serializer):
+    other = AllowedField(Person, To.CHANGE, help_text="The entry that goes.")
+    confirm = serializers.CharField(
+        default="", help_text="The preview's `digest`. Without it, nothing changes."
+    )
+
+
+def _validated(asking: type[serializers.Serializer], request: Any, *, many: bool = False) -> Any:
+    asked = asking(data=request.data, many=many, context={"request": request})
+    asked.is_valid(raise_exception=True)
+    return asked.validated_data
+
+
+class ClassViewSet(EditableViewSet, DeletionMixin):
+    """Classes. Admins make and change them, and end one by setting `ends_on`."""
 
     serializer_class = ClassSerializer
     only_admins_create = True
@@ -56,24 +100,37 @@ class ClassViewSet(EditableViewSet, mixins.DestroyModelMixin):
     def save(self, row: SchoolClass, extras: dict[str, Any]) -> None:
         services.save_class(row)
 
-    def perform_destroy(self, instance: SchoolClass) -> None:
-        services.delete_class(instance)
+    @extend_schema(request=CarrySerializer, responses={201: ClassSerializer})
+    @action(detail=True, methods=["post"])
+    def carry(self, request: Any, pk: str) -> Response:
+        """Carry the class into a new year. This one ends, and keeps its lessons."""
+        old = self.get_object()
+        usual = {"room": old.room, "people": [each.person for each in years.staying_to_the_end(old)]}
+        new = years.carry_forward(old, **usual | _validated(CarrySerializer, request))
+        return Response(self.get_serializer(new).data, status=201)
+
+    @extend_schema(request=UsualSeatSerializer(many=True), responses=UsualSeatSerializer(many=True))
+    @action(detail=True, methods=["get", "post"], needs=To.SEAT, pagination_class=None)
+    def seating(self, request: Any, pk: str) -> Response:
+        """The usual seats, for admins and the class's teachers. Post only the students who move."""
+        school_class = self.get_object()
+        if request.method == "POST":
+            moves = _validated(UsualSeatSerializer, request, many=True)
+            set_usual_seats(school_class, {each["enrolment"]: each["seat"] for each in moves})
+        return Response(UsualSeatSerializer(seating_seen_by(self.user, school_class), many=True).data)
 
     @extend_schema(request=NewStudentSerializer(many=True), responses={201: EnrolmentSerializer(many=True)})
     @action(detail=True, methods=["post"], pagination_class=None)
     def students(self, request: Any, pk: str) -> Response:
         """Add new students, and list the whole class. A seat labelled with their code becomes theirs."""
         school_class = self.get_object()
-        students = NewStudentSerializer(data=request.data, many=True)
-        students.is_valid(raise_exception=True)
-        services.add_students(
-            school_class, [(each["name"], each["code"]) for each in students.validated_data]
-        )
+        students = _validated(NewStudentSerializer, request, many=True)
+        services.add_students(school_class, [(each["name"], each["code"]) for each in students])
         enrolments = school_class.enrolments.select_related("person")
         return Response(EnrolmentSerializer(enrolments, many=True).data, status=201)
 
 
-class EnrolmentViewSet(EditableViewSet, mixins.DestroyModelMixin):
+class EnrolmentViewSet(EditableViewSet, DeletionMixin):
     """Who is in which class, and when. Only admins see students who have not consented."""
 
     serializer_class = EnrolmentSerializer
@@ -86,18 +143,31 @@ class EnrolmentViewSet(EditableViewSet, mixins.DestroyModelMixin):
     def save(self, row: Enrolment, extras: dict[str, Any]) -> None:
         services.save_enrolments(row.school_class, [row])
 
-    def perform_destroy(self, instance: Enrolment) -> None:
-        services.delete_enrolment(instance)
+    @extend_schema(request=HandOnSerializer, responses=EnrolmentSerializer)
+    @action(detail=True, methods=["post"], url_path="hand-on")
+    def hand_on(self, request: Any, pk: str) -> Response:
+        """Hand a teacher's class to another from a day on. Lessons that hold anything stay theirs."""
+        taking = years.hand_on(self.get_object(), **_validated(HandOnSerializer, request))
+        return Response(self.get_serializer(taking).data)
+
+    @extend_schema(methods=["GET"], responses=DeletionSerializer)
+    @extend_schema(methods=["DELETE"], responses={204: None})
+    @action(detail=True, methods=["get", "delete"], needs=To.CHANGE, url_path="lessons-taught")
+    def lessons_taught(self, request: Any, pk: str) -> Response:
+        """Count or delete this class's lessons of a teacher whose account is closed. For admins."""
+        with transaction.atomic():
+            deletion = plan_deleting_lessons_of(self.get_object())
+            if request.method != "DELETE":
+                return Response(DeletionSerializer(deletion).data)
+            deletion.carry_out()
+        return Response(status=204)
 
     @extend_schema(request=MoveSerializer, responses={201: EnrolmentSerializer})
     @action(detail=True, methods=["post"])
     def move(self, request: Any, pk: str) -> Response:
         """Change a student's class on a day. Their consent goes with them."""
-        enrolment, move = self.get_object(), MoveSerializer(data=request.data, context={"request": request})
-        move.is_valid(raise_exception=True)
-        return Response(
-            self.get_serializer(services.move_student(enrolment, **move.validated_data)).data, status=201
-        )
+        moved = services.move_student(self.get_object(), **_validated(MoveSerializer, request))
+        return Response(self.get_serializer(moved).data, status=201)
 
 
 class PersonSerializer(RowSerializer):
@@ -115,6 +185,15 @@ class PersonViewSet(EditableViewSet):
     def save(self, row: Person, extras: dict[str, Any]) -> None:
         services.save_person(row)
 
+    @extend_schema(request=MergeSerializer, responses=PlanSerializer)
+    @action(detail=True, methods=["post"])
+    def merge(self, request: Any, pk: str) -> Response:
+        """Merge another entry for this child into this one. Post for a preview, then again with `confirm`."""
+        kept, given = self.get_object(), _validated(MergeSerializer, request)
+        return answer_with_plan(
+            request, partial(MergePlan, kept, given["other"], by=self.user), given["confirm"]
+        )
+
     @extend_schema(request=None, responses=ZIP)
     @action(detail=True, methods=["post"], needs=To.EXPORT)
     def export(self, request: Any, pk: str) -> StreamingHttpResponse:
@@ -129,7 +208,7 @@ class StudySerializer(RowSerializer):
         fields = ["id", "name", "researchers", "classes"]
 
 
-class StudyViewSet(EditableViewSet, mixins.DestroyModelMixin):
+class StudyViewSet(EditableViewSet, DeletionMixin):
     """A study lets its researchers add lessons to its classes. Admins make and change it."""
 
     serializer_class = StudySerializer

@@ -1,6 +1,7 @@
 import datetime
 import secrets
 import uuid
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -63,6 +64,14 @@ class School(models.Model):
         return cls.objects.first() or cls()
 
 
+class PersonQuerySet(NamedQuerySet["Person"]):
+    def students(self) -> "PersonQuerySet":
+        return self.filter(user=None)
+
+    def able_to_teach(self) -> "PersonQuerySet":
+        return self.filter(user__is_active=True, user__is_teacher=True)
+
+
 class Person(models.Model):
     """A student or a teacher. Names are not unique."""
 
@@ -73,7 +82,7 @@ class Person(models.Model):
         null=True, default=uuid.uuid4, editable=False, help_text="Unlike the id, no restore can reuse it."
     )
 
-    objects = NamedQuerySet["Person"].as_manager()
+    objects = PersonQuerySet.as_manager()
 
     class Meta:
         ordering = ["name_order", "pk"]
@@ -84,6 +93,12 @@ class Person(models.Model):
     @property
     def can_teach(self) -> bool:
         return bool(self.user and self.user.is_active and self.user.is_teacher)
+
+
+def references_to_people() -> list["models.ForeignKey[Any, Any]"]:
+    """Every column that holds a person's id, those of many-to-many tables included."""
+    relations = Person._meta.get_fields(include_hidden=True)
+    return [each.field for each in relations if isinstance(each, models.ManyToOneRel)]
 
 
 class Identifier(models.Model):

@@ -3,19 +3,19 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Exists, Model, OuterRef, QuerySet
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from classroom.deletion import delete_files_on_commit
 from classroom.jobs.queue import update_results
 from classroom.lessons.facts import seating_changed
-from classroom.lessons.models import Lesson
+from classroom.lessons.models import Lesson, Placement
 from classroom.lessons.seating import vacate_seats
 from classroom.photos.services import delete_photos
 from classroom.school.checks import check_enrolments
-from classroom.school.models import Enrolment, Person, SchoolClass, Study
-from classroom.school.usual_seats import change_room, seat_by_code
+from classroom.school.models import Enrolment, Identifier, Person, SchoolClass, Study, references_to_people
+from classroom.school.usual_seats import change_room, reseat_planned_lessons, seat_by_code
 from classroom.sources.models import FoundPerson
 from classroom.writes import check_day, save_row
 
@@ -44,11 +44,21 @@ def _check_end(school_class: SchoolClass, last_day: datetime.date) -> None:
 
 @transaction.atomic
 def delete_class(school_class: SchoolClass) -> None:
-    if school_class.lessons.exists():
-        raise ValidationError(_("This class has lessons. Their teachers must delete those first."))
-    for enrolment in school_class.enrolments.all():
-        delete_enrolment(enrolment)
+    check_class_can_go(school_class)
+    going = list(leaving_nothing(school_class.enrolments.all()))
     school_class.delete()
+    for student in going:
+        delete_student(student)
+
+
+def check_class_can_go(school_class: SchoolClass) -> None:
+    if school_class.lessons.exists():
+        raise ValidationError(
+            _(
+                "This class has lessons, which are their teachers' to delete. To stop using it, give it a "
+                "last day. The lessons of a teacher whose account is closed are deleted on the class's page."
+            )
+        )
 
 
 @transaction.atomic
@@ -67,7 +77,7 @@ def save_enrolments(school_class: SchoolClass, enrolments: Iterable[Enrolment]) 
             raise ValidationError(_("Only an open account with the teacher role can teach a class."))
         saved.append(save_row(each))
     check_enrolments(school_class, saved)
-    seating_changed(school_class)
+    reseat_planned_lessons(school_class)
 
 
 @transaction.atomic
@@ -90,27 +100,41 @@ def add_students(
 @transaction.atomic
 def delete_enrolment(enrolment: Enrolment) -> None:
     """For mistakes. Someone who has left gets a last day instead, which keeps their earlier lessons."""
+    check_enrolment_can_go(enrolment)
+    going = list(leaving_nothing(Enrolment.objects.filter(pk=enrolment.pk)))
+    enrolment.delete()
+    for student in going:
+        delete_student(student)
+    seating_changed(enrolment.school_class)
+
+
+def check_enrolment_can_go(enrolment: Enrolment) -> None:
     person, lessons = enrolment.person, enrolment.school_class.lessons.all()
+    if person.enrolments.filter(school_class=enrolment.school_class).count() > 1:
+        lessons = lessons.filter(date__range=(enrolment.first_day, enrolment.last_day))
     is_in_files = FoundPerson.objects.filter(person=person, source__lesson__in=lessons).exists()
     has_records = any(
         rows.filter(lesson__in=lessons).exists() for rows in (person.platform_records, person.ratings)
     )
     if is_in_files or has_records or lessons.filter(teachers=person).exists():
         raise ValidationError(_("They are named in this class's lessons. Give them a last day instead."))
-    if person.erasures.filter(finished_at=None).exists():
-        raise ValidationError(_("Their data is being erased. Wait until that has ended."))
-    is_in_research = any(
-        rows.exists() for rows in (person.embedders, person.experiments, person.label_tracks)
-    )
-    if is_in_research and not person.user_id and person.enrolments.count() == 1:
-        raise ValidationError(
-            _("%s is in a study's labels, reports or models. Take them off the roll on their own page.")
-            % person.name
-        )
-    enrolment.delete()
-    seating_changed(enrolment.school_class)
-    if not person.user_id and not person.enrolments.exists():
-        delete_student(person)
+
+
+def leaving_nothing(enrolments: QuerySet[Enrolment]) -> QuerySet[Person]:
+    """The students of whom only a name and ids would be left without these enrolments.
+
+    Any other stays on the roll, so that an answer on consent never goes without a receipt.
+    """
+    students = Person.objects.students().filter(pk__in=enrolments.values("person"))
+    for field in references_to_people():
+        rows = field.model._base_manager.filter(**{field.name: OuterRef("pk")})
+        if field.model is Enrolment:
+            rows = rows.exclude(pk__in=enrolments)
+        elif field.model is Placement:
+            rows = rows.filter(lesson__is_finished=True)
+        if field.model is not Identifier:
+            students = students.filter(~Exists(rows))
+    return students
 
 
 @transaction.atomic

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -9,15 +11,34 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from analytics.names import name_order
+from classroom.access import allowed
 from classroom.lessons.facts import seating_changed
+from classroom.lessons.models import Placement
 from classroom.rooms.models import Seat
 from classroom.school.checks import check_enrolments, overlap
 from classroom.school.models import Enrolment, SchoolClass
 
 
+@dataclass(frozen=True)
+class UsualSeat:
+    enrolment: int
+    name: str  # empty where the user may not be told
+    seat: Seat | None
+
+
 def present_students(school_class: SchoolClass) -> QuerySet[Enrolment]:
     """With those who are still to join."""
     return school_class.enrolments.students().not_left_by(timezone.localdate())
+
+
+def seating_seen_by(user: Any, school_class: SchoolClass) -> list[UsualSeat]:
+    """A seat tells a video whom to mask, so a teacher can move those without consent too, unnamed."""
+    students = present_students(school_class).select_related("person", "seat")
+    nameable = set(allowed(user, Enrolment).filter(school_class=school_class).values_list("pk", flat=True))
+    named = [UsualSeat(each.pk, each.person.name, each.seat) for each in students if each.pk in nameable]
+    others = [UsualSeat(each.pk, "", each.seat) for each in students if each.pk not in nameable]
+    return named + sorted(others, key=lambda each: name_order(each.seat.label if each.seat else ""))
 
 
 @transaction.atomic
@@ -30,6 +51,17 @@ def set_usual_seats(school_class: SchoolClass, seats: Mapping[int, Seat | None])
         each.seat = seats[each.pk]
     Enrolment.objects.bulk_update(moved, ["seat"])
     check_enrolments(school_class, moved)
+    reseat_planned_lessons(school_class)
+
+
+def reseat_planned_lessons(school_class: SchoolClass) -> None:
+    """Lessons from today on that have neither data nor seats of their own take the usual ones."""
+    planned = school_class.lessons.filter(
+        is_finished=False, date__gte=timezone.localdate(), room=school_class.room
+    )
+    Placement.objects.filter(lesson__in=planned, is_set_by_user=False).update(
+        seat_label="", x=None, y=None, group=""
+    )
     seating_changed(school_class)
 
 

@@ -7,10 +7,12 @@ from classroom.access import To
 from classroom.api.base import AllowedField, EditableViewSet, RowSerializer, RowViewSet
 from classroom.consent.models import consenting
 from classroom.lessons.models import Lesson
+from classroom.observing.uncounted import uncounted_in
+from classroom.school.deletions_api import DeletionMixin
 from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Source
 from classroom.sources.naming import name_labels
-from classroom.sources.services import add_source, change_source, delete_source
+from classroom.sources.services import add_source, change_source
 from classroom.videos.models import Figure
 from classroom.videos.review import remove_name
 
@@ -36,6 +38,9 @@ class SourceSerializer(RowSerializer):
     question = serializers.CharField(
         source="findings.question", read_only=True, default="", help_text="The field that its job needs."
     )
+    uncounted = serializers.SerializerMethodField(
+        help_text="What is stored of it but counts nowhere, and why."
+    )
     set_once = ["lesson", "kind"]
 
     class Meta:
@@ -51,6 +56,7 @@ class SourceSerializer(RowSerializer):
             "visit_events",
             "question",
             "dropped",
+            "uncounted",
             "is_tapped",
             "is_purge_due",
         ]
@@ -58,8 +64,15 @@ class SourceSerializer(RowSerializer):
     def get_name(self, source: Source) -> str:
         return self.context["audience"](source.lesson).file_name(source)
 
+    def get_uncounted(self, source: Source) -> list[str]:
+        return uncounted_in(source)
 
-class SourceViewSet(EditableViewSet, mixins.DestroyModelMixin):
+    def to_representation(self, instance: Source) -> dict[str, Any]:
+        lesson_key = self.context["audience"](instance.lesson).label(instance.lesson_key, instance)
+        return {**super().to_representation(instance), "lesson_key": lesson_key}
+
+
+class SourceViewSet(EditableViewSet, DeletionMixin):
     """A lesson's files. One request carries up to 64 MB; larger files go through the resumable upload."""
 
     serializer_class = SourceSerializer
@@ -77,9 +90,6 @@ class SourceViewSet(EditableViewSet, mixins.DestroyModelMixin):
         else:
             change_source(row)
 
-    def perform_destroy(self, instance: Source) -> None:
-        delete_source(instance)
-
 
 class FigureSerializer(RowSerializer):
     suggested = serializers.SerializerMethodField(help_text="A person, for you to confirm.")
@@ -96,6 +106,7 @@ class FigureSerializer(RowSerializer):
 
 
 class FoundPersonSerializer(RowSerializer):
+    label = serializers.SerializerMethodField()
     person = AllowedField(Person, allow_null=True, required=False)
     figure = FigureSerializer(read_only=True, allow_null=True, help_text="For someone found in a video.")
 
@@ -103,6 +114,12 @@ class FoundPersonSerializer(RowSerializer):
         model = FoundPerson
         fields = ["id", "source", "label", "person", "is_left_out", "figure"]
         read_only_fields = ["source"]
+
+    def get_label(self, found: FoundPerson) -> str:
+        if found.source.is_video:
+            return found.label
+        audience = self.context["audience"](found.source.lesson)
+        return audience.label(found.label, found.source, otherwise=f"#{found.pk}")
 
 
 class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin):
@@ -115,7 +132,12 @@ class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin, mixins.DestroyMode
     filters = ["source"]
 
     def get_queryset(self) -> QuerySet[FoundPerson]:
-        return super().get_queryset().select_related("figure").defer("figure__packed_boxes", "figure__look")
+        return (
+            super()
+            .get_queryset()
+            .select_related("figure", "source__lesson")
+            .defer("figure__packed_boxes", "figure__look")
+        )
 
     def perform_update(self, serializer: Any) -> None:
         found, given = serializer.instance, serializer.validated_data

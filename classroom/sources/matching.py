@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from analytics.names import folded
 from classroom.lessons.models import Lesson
 from classroom.sources.models import FoundPerson, Kind
 
@@ -34,10 +35,16 @@ class Matcher:
             ),
             _index((person.name.partition(" ")[0], pk) for pk, person in people.items()),
         ]
+        self._without_accents = _index(
+            (folded(name), pk)
+            for pk, person in people.items()
+            for name in (person.name, person.name.partition(" ")[0])
+        )
 
     def candidates(self, label: str) -> set[int]:
         key = _plain(label)
-        return next((index[key] for index in self._indexes if key in index), set())
+        exact = next((index[key] for index in self._indexes if key in index), None)
+        return exact or self._without_accents.get(_plain(folded(label)), set())
 
     def match(self, label: str) -> int | None:
         candidates = self.candidates(label)

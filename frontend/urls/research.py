@@ -2,13 +2,13 @@
 
 from django.urls import path
 
-from frontend.views import embedders, research, studies, tuning, video_labels
+from frontend.views import deleting, embedders, research, studies, tuning, video_labels
 
 urlpatterns = [
     path("studies/", studies.studies, name="studies"),
     path("studies/new/", studies.edit_study, name="new-study"),
     path("studies/<int:pk>/", studies.edit_study, name="edit-study"),
-    path("studies/<int:pk>/delete/", studies.delete_study, name="delete-study"),
+    path("studies/<int:pk>/delete/", deleting.delete_study, name="delete-study"),
     path("studies/<int:pk>/export/", studies.export, name="export-study"),
     path("studies/<int:pk>/experiments/", research.research_page, name="research"),
     path("studies/<int:pk>/experiments/<slug:kind>/", research.new_experiment, name="new-experiment"),

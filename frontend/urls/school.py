@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from frontend.views import classes, imports, photos, rooms
+from frontend.views import classes, deleting, imports, photos, roll, rooms, usual_seats, years
 
 urlpatterns = [
     path("imports/roster/", imports.import_roster, name="import-roster"),
@@ -16,9 +16,16 @@ urlpatterns = [
     path("classes/new/", classes.edit_class, name="new-class"),
     path("classes/<int:pk>/", classes.class_roster, name="class"),
     path("classes/<int:pk>/edit/", classes.edit_class, name="edit-class"),
-    path("classes/<int:pk>/delete/", classes.delete_class, name="delete-class"),
-    path("classes/<int:pk>/seat-in-order/", classes.seat_in_order, name="seat-in-order"),
+    path("classes/<int:pk>/delete/", deleting.delete_class, name="delete-class"),
+    path("classes/<int:pk>/seat-in-order/", usual_seats.seat_in_order, name="seat-in-order"),
+    path("classes/<int:pk>/seats/", usual_seats.seats_page, name="usual-seats"),
+    path("classes/<int:pk>/end/", years.end_class, name="end-class"),
+    path("classes/<int:pk>/carry/", years.carry_class, name="carry-class"),
+    path("people/", roll.roll, name="roll"),
+    path("people/<int:pk>/merge/", roll.merge, name="merge"),
+    path("enrolments/<int:pk>/hand-on/", years.hand_on, name="hand-on"),
+    path("enrolments/<int:pk>/lessons/delete/", deleting.delete_lessons_taught, name="delete-lessons-taught"),
     path("enrolments/<int:pk>/", classes.edit_enrolment, name="edit-enrolment"),
-    path("enrolments/<int:pk>/delete/", classes.delete_enrolment, name="delete-enrolment"),
+    path("enrolments/<int:pk>/delete/", deleting.delete_enrolment, name="delete-enrolment"),
     path("classes/<int:pk>/photos/", photos.class_photos, name="photos"),
 ]

@@ -1,13 +1,18 @@
+from collections import defaultdict
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from analytics.names import name_order
 from classroom.access import To, allowed, get_allowed
 from classroom.accounts.links import issue_link, mail_link
 from classroom.accounts.models import ApiToken, User
@@ -15,6 +20,8 @@ from classroom.accounts.services import save_user
 from classroom.accounts.tokens import create_token
 from classroom.audit.recording import Action, note
 from classroom.consent.models import Scope, consenting, holding
+from classroom.lessons.models import Lesson
+from classroom.school.models import Enrolment
 from frontend.forms import bind, form_page, require_admin, signed_in, submit
 from frontend.views.school_sign_in import link_key
 
@@ -33,7 +40,18 @@ class TokenForm(forms.ModelForm):
 
 def accounts(request: HttpRequest) -> HttpResponse:
     require_admin(request)
-    return render(request, "accounts/list.html", {"accounts": allowed(request.user, User)})
+    teaching = Enrolment.objects.teachers()
+    taught = Lesson.objects.filter(school_class=OuterRef("school_class"), teachers=OuterRef("person"))
+    unsettled = teaching.exclude(pk__in=teaching.able_to_teach()).filter(
+        Q(pk__in=teaching.not_left_by(timezone.localdate())) | Exists(taught)
+    )
+    left_behind = defaultdict(list)
+    for each in unsettled.select_related("school_class", "person"):
+        left_behind[each.person.user_id].append(each.school_class)
+    rows = sorted(allowed(request.user, User), key=lambda account: name_order(account.name))
+    return render(
+        request, "accounts/list.html", {"accounts": [(each, left_behind[each.pk]) for each in rows]}
+    )
 
 
 def edit_account(request: HttpRequest, pk: int | None = None) -> HttpResponse:

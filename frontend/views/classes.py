@@ -5,21 +5,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.http import require_POST
 
 from classroom.access import To, allowed, get_allowed
 from classroom.consent.models import consenting
-from classroom.rooms.models import Seat
-from classroom.school import services, usual_seats
+from classroom.school import services
 from classroom.school.models import Enrolment, Person, SchoolClass
-from frontend.forms import DateInput, act, bind, confirm_deletion, form_page, require_admin, submit
+from classroom.school.usual_seats import present_students
+from frontend.forms import DateInput, bind, form_page, require_admin, submit
+from frontend.seat_field import SeatField, SeatLabels
 from frontend.views.rooms import plan_data
 
 
@@ -57,10 +57,7 @@ class NewStudentsForm(forms.Form):
 
 
 class NewTeacherForm(forms.Form):
-    teacher = forms.ModelChoiceField(
-        Person.objects.filter(user__is_teacher=True, user__is_active=True),
-        label=gettext_lazy("Teacher to add"),
-    )
+    teacher = forms.ModelChoiceField(Person.objects.able_to_teach(), label=gettext_lazy("Teacher to add"))
 
 
 class RosterForm(forms.Form):
@@ -68,27 +65,26 @@ class RosterForm(forms.Form):
 
     def __init__(self, *, school_class: SchoolClass, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        current = school_class.enrolments.students().not_left_by(timezone.localdate())
-        self.enrolments = list(current.select_related("person"))
-        seats = [("", "—"), *Seat.objects.filter(room=school_class.room).values_list("pk", "label")]
+        self.enrolments = list(present_students(school_class).select_related("person", "seat"))
+        self.seats = SeatLabels(school_class.room)
         for each in self.enrolments:
-            # Only what this user changed is saved, so an old page cannot undo somebody else's work.
-            common: dict[str, Any] = {"required": False, "show_hidden_initial": True}
-            self.fields[f"code-{each.pk}"] = forms.CharField(max_length=50, initial=each.code, **common)
-            self.fields[f"seat_id-{each.pk}"] = forms.TypedChoiceField(
-                choices=seats, coerce=int, empty_value=None, initial=each.seat_id, **common
+            name, label = each.person.name, each.seat.label if each.seat else ""
+            self.fields[f"code-{each.pk}"] = forms.CharField(
+                max_length=50,
+                required=False,
+                initial=each.code,
+                widget=forms.TextInput({"aria-label": _("Code of %s") % name}),
             )
-            for field, label in (("code", _("Code of %s")), ("seat_id", _("Seat of %s"))):
-                self.fields[f"{field}-{each.pk}"].widget.attrs["aria-label"] = label % each.person.name
+            self.fields[f"seat-{each.pk}"] = SeatField(self.seats, initial=label, whose=name)
 
     def rows(self) -> list[tuple[Enrolment, forms.BoundField, forms.BoundField]]:
-        return [(each, self[f"code-{each.pk}"], self[f"seat_id-{each.pk}"]) for each in self.enrolments]
+        return [(each, self[f"code-{each.pk}"], self[f"seat-{each.pk}"]) for each in self.enrolments]
 
     def changed_enrolments(self) -> set[Enrolment]:
         by_id, changed = {str(each.pk): each for each in self.enrolments}, set()
         for name in self.changed_data:
-            field, pk = name.split("-")
-            setattr(by_id[pk], field, self.cleaned_data[name])
+            (field, pk), value = name.split("-"), self.cleaned_data[name]
+            setattr(by_id[pk], field, self.seats.find(value) if field == "seat" else value)
             changed.add(by_id[pk])
         return changed
 
@@ -106,12 +102,13 @@ class EnrolmentForm(forms.ModelForm):
 def classes(request: HttpRequest) -> HttpResponse:
     require_admin(request)
     current = Enrolment.objects.students().not_left_by(timezone.localdate())
-    rows = allowed(request.user, SchoolClass).annotate(
-        student_count=Count("enrolments", filter=Q(enrolments__in=current))
-    )
-    return render(
-        request, "school/classes.html", {"classes": rows.select_related("room").order_by("name_order", "pk")}
-    )
+    counts = dict(current.order_by().values_list("school_class").annotate(Count("person", distinct=True)))
+    rows = allowed(request.user, SchoolClass).select_related("room")
+    context = {
+        "classes": [(each, counts.get(each.pk, 0)) for each in rows if not each.has_ended],
+        "ended": [each for each in rows if each.has_ended],
+    }
+    return render(request, "school/classes.html", context)
 
 
 def edit_class(request: HttpRequest, pk: int | None = None) -> HttpResponse:
@@ -148,15 +145,16 @@ def class_roster(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, _("Saved."))
         return redirect("class", pk)
 
-    enrolments, today = school_class.enrolments.select_related("person"), timezone.localdate()
+    enrolments, today = school_class.enrolments.select_related("person__user"), timezone.localdate()
+    lesson_counts = dict(school_class.lessons.order_by().values_list("teachers").annotate(Count("pk")))
     context = {
         "school_class": school_class,
         "new_students": new_students,
         "new_teacher": new_teacher,
         "roster": roster,
         "plan": school_class.room and plan_data(school_class.room),
-        "teachers": enrolments.teachers().not_left_by(today),
-        "left": enrolments.filter(ends_on__lt=today),
+        "teachers": [(each, lesson_counts.get(each.person_id, 0)) for each in enrolments.teachers()],
+        "left": [each for each in enrolments.students() if each.last_day < today],
         "consenting": set(consenting().filter(enrolments__school_class=pk).values_list("pk", flat=True)),
     }
     return (
@@ -164,24 +162,6 @@ def class_roster(request: HttpRequest, pk: int) -> HttpResponse:
         or submit(new_teacher, write)
         or submit(roster, write)
         or render(request, "school/class.html", context)
-    )
-
-
-@require_POST
-def seat_in_order(request: HttpRequest, pk: int) -> HttpResponse:
-    school_class = get_allowed(request.user, SchoolClass, pk, To.CHANGE)
-    return act(request, lambda: usual_seats.seat_in_order(school_class), back=reverse("class", args=[pk]))
-
-
-def delete_class(request: HttpRequest, pk: int) -> HttpResponse:
-    school_class = get_allowed(request.user, SchoolClass, pk, To.CHANGE)
-    return confirm_deletion(
-        request,
-        lambda: services.delete_class(school_class),
-        name=school_class.name,
-        consequence=_("Students who are in no other class go with it, and so does their record of consent."),
-        back=reverse("class", args=[pk]),
-        then=reverse("classes"),
     )
 
 
@@ -201,19 +181,4 @@ def edit_enrolment(request: HttpRequest, pk: int) -> HttpResponse:
     title = _("%(person)s in %(class)s") % {"person": person.name, "class": enrolment.school_class.name}
     return form_page(
         request, form, write, title=title, back=back, delete=reverse("delete-enrolment", args=[pk])
-    )
-
-
-def delete_enrolment(request: HttpRequest, pk: int) -> HttpResponse:
-    enrolment = get_allowed(request.user, Enrolment, pk, To.CHANGE)
-    back = reverse("class", args=[enrolment.school_class_id])
-    return confirm_deletion(
-        request,
-        lambda: services.delete_enrolment(enrolment),
-        name=enrolment.person.name,
-        consequence=_(
-            "This is for someone added to the class by mistake. For someone who has left, give a last day."
-        ),
-        back=back,
-        then=back,
     )

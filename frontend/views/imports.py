@@ -52,7 +52,8 @@ def import_roster(request: HttpRequest) -> HttpResponse:
         "A table with a name column, or first and last names; an export from Google Classroom, PowerSchool, "
         "Canvas or Moodle; or a OneRoster zip. Only names, ids, classes, codes and dates are read."
     )
-    return _import_page(request, RosterForm, plan_roster, title=_("Import a roster"), lead=lead)
+    plan = partial(plan_roster, answers=request.POST.getlist("answers"))
+    return _import_page(request, RosterForm, plan, title=_("Import a roster"), lead=lead)
 
 
 def import_consent(request: HttpRequest) -> HttpResponse:
@@ -84,4 +85,5 @@ def _import_page(
                 then = reverse("class", args=[chosen.pk]) if chosen else reverse("classes")
                 return HttpResponse(headers={"HX-Redirect": then})
             context |= {"plan": plan, "changes": by_heading(plan.changes), "notes": by_heading(plan.notes)}
+            context["unanswered"] = sum(not offer.answer for offer in plan.offers)
     return render(request, "school/import.html", {"form": form, **context})

@@ -1,16 +1,19 @@
+import datetime
 from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from classroom.access import To, allowed, get_allowed
+from analytics.names import name_order
+from classroom.access import To, allowed, get_allowed, may
 from classroom.audience import Audience
 from classroom.consent.models import Scope, consenting, holding
 from classroom.consent.services import teachers_without_consent
@@ -20,15 +23,19 @@ from classroom.lessons.seating import set_seating
 from classroom.platform.models import PlatformRecord
 from classroom.redoing.differences import differences
 from classroom.rooms.charts import import_seating
-from classroom.school.models import School, SchoolClass
-from classroom.sources.models import Unit
-from frontend.forms import DateInput, bind, confirm_deletion, form_page, signed_in, submit
+from classroom.school.deletions import check_own_phase
+from classroom.school.models import Person, School, SchoolClass
+from classroom.sources.models import Kind, Unit
+from classroom.words.reading import Reader
+from frontend.forms import DateInput, act, bind, form_page, signed_in, submit
+from frontend.seat_field import SeatField, SeatLabels
 from frontend.views.observing import playable_videos
 from frontend.views.rooms import SeatsFileForm, plan_data
 from frontend.views.sources import files_context
+from frontend.worded_forms import WordedForm
 
 
-class LessonForm(forms.ModelForm):
+class LessonForm(WordedForm, forms.ModelForm):
     class Meta:
         model = Lesson
         fields = ["title", "date", "start_time", "minutes", "teachers"]
@@ -44,15 +51,16 @@ class SeatingForm(forms.Form):
         super().__init__(**kwargs)
         self.names = {each: audience.name(each.student) for each in placements}
         self.placements = sorted(placements, key=self.names.__getitem__) if audience.study else placements
-        self.seats = {seat.label: seat for seat in audience.lesson.room.seats.all()}
+        self.seats = SeatLabels(
+            audience.lesson.room, lambda seat: audience.label(seat.label, otherwise=f"#{seat.pk}")
+        )
+        self.labels = {
+            each: self.seats.shown.get(each.seat_label) or audience.label(each.seat_label, otherwise="?")
+            for each in placements
+        }
         for each in placements:
-            # A seat that has since been taken out of the room stays on offer to whoever sat there.
-            labels = dict.fromkeys(["", *self.seats, each.seat_label])
-            self.fields[f"seat-{each.pk}"] = forms.ChoiceField(
-                choices=[(label, label or "—") for label in labels],
-                required=False,
-                initial=each.seat_label,
-                widget=forms.Select({"aria-label": _("Seat of %s") % self.names[each]}),
+            self.fields[f"seat-{each.pk}"] = SeatField(
+                self.seats, initial=self.labels[each], whose=self.names[each]
             )
             self.fields[f"absent-{each.pk}"] = forms.BooleanField(
                 required=False,
@@ -74,8 +82,8 @@ class SeatingForm(forms.Form):
         given, seats = self.cleaned_data, {}
         for each in self.placements:
             label = given[f"seat-{each.pk}"]
-            if label != each.seat_label or (given["refresh"] and label in self.seats):
-                seats[each.pk] = self.seats.get(label)
+            if label != self.labels[each] or (given["refresh"] and self.seats.find(label)):
+                seats[each.pk] = self.seats.find(label)
         set_seating(
             lesson, seats=seats, absent={each.pk: given[f"absent-{each.pk}"] for each in self.placements}
         )
@@ -89,7 +97,7 @@ class SeatingFileForm(SeatsFileForm):
     )
 
 
-class PhaseForm(forms.Form):
+class PhaseForm(WordedForm, forms.Form):
     kind = forms.ChoiceField(label=gettext_lazy("Kind"), choices=Phase.Kind.choices)
     name = forms.CharField(label=gettext_lazy("Name"), max_length=100, required=False)
     start = forms.FloatField(label=gettext_lazy("From minute"), min_value=0, max_value=240)
@@ -111,41 +119,32 @@ def edit_lesson(request: HttpRequest, pk: int) -> HttpResponse:
     back, delete = reverse("lesson", args=[pk]), reverse("delete-lesson", args=[pk])
     # A log from another day links here with that day.
     initial = {"date": request.GET["date"]} if "date" in request.GET and request.method == "GET" else {}
-    return _lesson_form(request, lesson, initial, lesson.title, back, delete=delete)
+    return _lesson_form(request, lesson, initial, Reader(request.user).words(lesson), back, delete=delete)
 
 
 def _lesson_form(
     request: HttpRequest, lesson: Lesson, initial: dict[str, Any], title: str, back: str, **context: str
 ) -> HttpResponse:
-    form = bind(request, LessonForm, instance=lesson, suggested=initial)
+    form = bind(request, LessonForm, instance=lesson, row=lesson, user=request.user, suggested=initial)
     teachers = cast(forms.ModelMultipleChoiceField, form.fields["teachers"])
-    teachers.queryset = services.teachers_of(lesson.school_class)
+    on_offer = Q(pk__in=lesson.school_class.enrolments.able_to_teach().values("person"))
+    teachers.queryset = Person.objects.filter(on_offer | Q(pk__in=lesson.teachers.all() if lesson.pk else []))
     if not teachers.queryset.exists():
         teachers.help_text = _("This class has no teacher yet. An admin adds one on the class's page.")
 
     def write() -> HttpResponse:
         services.save_lesson(lesson, teachers=form.cleaned_data["teachers"], by=signed_in(request))
-        return redirect("lesson", lesson.pk)
+        form.keep_author(lesson)
+        return redirect("lesson", lesson.pk) if may(request.user, lesson) else redirect("home")
 
     return form_page(request, form, write, "forms/page.html", title=title, back=back, **context)
-
-
-def delete_lesson(request: HttpRequest, pk: int) -> HttpResponse:
-    lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
-    return confirm_deletion(
-        request,
-        lambda: services.delete_lesson(lesson),
-        name=lesson.title,
-        consequence=_("Its files, the names given in them and its reflection go with it, for good."),
-        back=reverse("lesson", args=[pk]),
-        then=reverse("home"),
-    )
 
 
 def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
     lesson = get_allowed(request.user, Lesson, pk)
     present, audience = lesson.placements.filter(is_absent=False), Audience.of(request.user, lesson)
     files = files_context(request.user, lesson)
+    unfilmed = present.exclude(student__among=holding(Scope.RECORDING))
     context = {
         **files,
         "units": [choice for choice in Unit.choices if lesson.room.plan or choice[0] != Unit.PLAN_PIXELS],
@@ -154,18 +153,29 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         "school": School.current(),
         "has_records": allowed(request.user, PlatformRecord).filter(lesson=lesson).exists(),
         "outdated": list(differences(lesson)) if audience.teaches else None,
-        "left_out": _whom(present.exclude(student__among=consenting()), audience),
-        "not_recorded": _whom(present.exclude(student__among=holding(Scope.RECORDING)), audience),
+        "left_out": present.exclude(student__among=consenting()).count(),
+        "not_to_film": _whom(unfilmed, audience) if _is_still_to_film(lesson) else [],
+        "may_import": may(request.user, lesson.school_class, To.ADD_LESSONS),
+        "may_tune": may(request.user, lesson.room, To.TUNE),
         "unseated": allowed(request.user, Placement).filter(lesson=lesson, is_absent=False, x=None).count(),
     }
     return render(request, "lessons/lesson.html", context)
+
+
+def _is_still_to_film(lesson: Lesson) -> bool:
+    if lesson.start_time is not None and lesson.minutes:
+        end = lesson.unix_time(lesson.start_time) + lesson.minutes * 60
+    else:
+        end = lesson.unix_time(datetime.time.max)
+    return timezone.now().timestamp() < end and not lesson.sources.filter(kind=Kind.VIDEO).exists()
 
 
 def _whom(placements: QuerySet[Placement], audience: Audience) -> list[str]:
     """The teacher must know whom to keep out of the picture. A researcher needs only the seat."""
     if not audience.study:
         return [each.student.name for each in placements.select_related("student")]
-    seats = placements.order_by("seat_label").values_list("seat_label", flat=True)
+    labels = placements.values_list("seat_label", flat=True)
+    seats = sorted((audience.label(label, otherwise="?") for label in labels), key=name_order)
     return [_("the student in seat %s") % seat if seat else _("a student with no seat") for seat in seats]
 
 
@@ -200,35 +210,51 @@ def seating(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("seating", pk)
 
     seats = [
-        {"label": each.seat_label, "x": each.x, "y": each.y}
+        {"label": form.labels[each], "x": each.x, "y": each.y}
         for each in placements
         if each.position and not each.is_absent
     ]
     taken = {seat["label"] for seat in seats}
-    plan = plan_data(lesson.room)
+    plan = plan_data(lesson.room) | {"zones": []}
     plan["seats"] = seats + [
-        {**seat, "style": "backdrop"} for seat in plan["seats"] if seat["label"] not in taken
+        {"label": label, "x": seat["x"], "y": seat["y"], "style": "backdrop"}
+        for seat in plan["seats"]
+        if (label := form.seats.shown.get(seat["label"], "")) not in taken
     ]
     return submit(chart, read) or form_page(
-        request, form, write, "lessons/seating.html", lesson=lesson, plan=plan, chart=chart
+        request,
+        form,
+        write,
+        "lessons/seating.html",
+        lesson=lesson,
+        plan=plan,
+        chart=chart,
+        may_seat=may(request.user, lesson.school_class, To.SEAT),
     )
 
 
 def phases(request: HttpRequest, pk: int) -> HttpResponse:
-    lesson, form = get_allowed(request.user, Lesson, pk, To.CHANGE), bind(request, PhaseForm)
+    lesson = get_allowed(request.user, Lesson, pk, To.CHANGE)
+    form = bind(request, PhaseForm, row=Phase(lesson=lesson), user=request.user)
+    own = set(allowed(request.user, Phase, To.DELETE).filter(lesson=lesson))
 
     def write() -> HttpResponse:
         given = form.cleaned_data
-        services.save_phase(
-            Phase(lesson=lesson, **{**given, "start": given["start"] * 60, "end": given["end"] * 60})
-        )
+        phase = Phase(lesson=lesson, made_by=signed_in(request), kind=given["kind"], name=given["name"])
+        phase.start, phase.end = given["start"] * 60, given["end"] * 60
+        services.save_phase(phase)
+        form.keep_author(phase)
         return redirect("phases", pk)
 
-    return form_page(request, form, write, "lessons/phases.html", lesson=lesson)
+    return form_page(request, form, write, "lessons/phases.html", lesson=lesson, own=own)
 
 
 @require_POST
 def delete_phase(request: HttpRequest, pk: int) -> HttpResponse:
     phase = get_allowed(request.user, Phase, pk, To.CHANGE)
-    services.delete_phase(phase)
-    return redirect("phases", phase.lesson_id)
+
+    def delete() -> None:
+        check_own_phase(phase, by=signed_in(request))
+        services.delete_phase(phase)
+
+    return act(request, delete, back=reverse("phases", args=[phase.lesson_id]))

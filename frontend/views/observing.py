@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST
 
+from analytics.names import name_order
 from classroom.access import To, allowed, get_allowed, may
 from classroom.audience import Audience
 from classroom.consent.services import teachers_without_consent
@@ -60,7 +61,7 @@ def _tablet(request: HttpRequest, lesson: Lesson, video: Source | None) -> HttpR
             }
             for each in present
         ),
-        key=lambda student: (student["seat"], student["name"]),
+        key=lambda student: (name_order(student["seat"]), name_order(student["name"])),
     )
     context = {
         "lesson": lesson,

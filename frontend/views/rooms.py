@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from analytics.names import name_order
 from classroom.access import To, allowed, get_allowed
 from classroom.repeats.versions import version_of
 from classroom.rooms import services
@@ -76,8 +77,8 @@ def plan_data(room: Room, label: Callable[[str], str] = str) -> dict[str, Any]:
 
 def rooms(request: HttpRequest) -> HttpResponse:
     require_admin(request)
-    rows = allowed(request.user, Room).annotate(seat_count=Count("seats")).order_by("name")
-    return render(request, "rooms/list.html", {"rooms": rows})
+    rows = allowed(request.user, Room).annotate(seat_count=Count("seats"))
+    return render(request, "rooms/list.html", {"rooms": sorted(rows, key=lambda room: name_order(room.name))})
 
 
 def edit_room(request: HttpRequest, pk: int | None = None) -> HttpResponse:

@@ -7,7 +7,6 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from classroom.access import To, allowed, get_allowed, may
@@ -21,7 +20,7 @@ from classroom.school.models import School
 from classroom.sources import services
 from classroom.sources.models import FoundPerson, Source
 from classroom.videos.models import THINGS, CameraSetup, MaskedCopy
-from frontend.forms import act, bind, confirm_deletion, form_page
+from frontend.forms import act, bind, form_page
 
 
 def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
@@ -48,7 +47,7 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
     may_open = set(allowed(user, Source, To.CHANGE).filter(lesson=lesson))
     audience, school = Audience.of(user, lesson), School.current()
     for job in unfinished:
-        job.error = audience.text(job.error)
+        job.error = audience.error(job)
     suggested = (
         {} if any(job.is_active and job.affects_results for job in unfinished) else suggested_offsets(lesson)
     )
@@ -94,6 +93,7 @@ def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("import-log", pk)
     form = bind(request, forms.modelform_factory(Source, fields=["offset"]), instance=source)
     back, audience = reverse("lesson", args=[source.lesson_id]), Audience.of(request.user, source.lesson)
+    failed = source.jobs.exclude(error="").first()
 
     def write() -> HttpResponse:
         services.change_source(source)
@@ -104,22 +104,7 @@ def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
         form,
         write,
         title=audience.file_name(source),
-        lead=audience.text(source.jobs.exclude(error="").values_list("error", flat=True).first() or ""),
+        lead=audience.error(failed) if failed else "",
         back=back,
         delete=reverse("delete-source", args=[pk]),
-    )
-
-
-def delete_source(request: HttpRequest, pk: int) -> HttpResponse:
-    source = get_allowed(request.user, Source, pk, To.CHANGE)
-    back = reverse("lesson", args=[source.lesson_id])
-    return confirm_deletion(
-        request,
-        lambda: services.delete_source(source),
-        name=Audience.of(request.user, source.lesson).file_name(source),
-        consequence=_(
-            "The file and everything found in it go for good. The reflection is made again without it."
-        ),
-        back=back,
-        then=back,
     )

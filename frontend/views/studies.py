@@ -9,7 +9,7 @@ from classroom.access import To, allowed, get_allowed
 from classroom.exports.research import export_study
 from classroom.school.models import Study
 from classroom.school.services import save_study
-from frontend.forms import bind, confirm_deletion, download, form_page, require_admin, signed_in
+from frontend.forms import bind, download, form_page, require_admin, signed_in
 
 
 class StudyForm(forms.ModelForm):
@@ -42,15 +42,6 @@ def edit_study(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         lead=_("Its researchers can add lessons to its classes, and export the data of those who consent."),
         back=reverse("studies"),
         delete=pk and reverse("delete-study", args=[pk]),
-    )
-
-
-def delete_study(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_allowed(request.user, Study, pk, To.CHANGE)
-    consequence = _("Its researchers lose their access to its classes. The lessons stay with their teachers.")
-    studies = reverse("studies")
-    return confirm_deletion(
-        request, study.delete, name=study.name, consequence=consequence, back=studies, then=studies
     )
 
 

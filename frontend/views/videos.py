@@ -53,7 +53,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
         named = (
             allowed(request.user, Figure).filter(found_person__source=pk).exclude(found_person__person=None)
         )
-        named = named.select_related("found_person__person").order_by("found_person__person__name")
+        named = named.select_related("found_person__person").order_by("found_person__person__name_order")
         context |= {
             "figures": named.defer("packed_boxes"),
             "can_reopen": can_reopen(video, signed_in(request)),

@@ -55,7 +55,7 @@ def make_class(admin, students):
     fill(admin, {"Students to add": "\n".join(f"{name}; {code}" for code, name in students.items())})
     press(admin, "Add the students")
     for number, name in enumerate(students.values(), 1):
-        admin.get_by_label(f"Seat of {name}").select_option(index=number)
+        admin.get_by_label(f"Seat of {name}").fill(str(number))
     press(admin, "Save codes and seats")
     admin.get_by_label("Teacher to add").select_option(label="Tess Teacher")
     press(admin, "Add the teacher")

@@ -24,6 +24,11 @@ ROW_OF |= {"sources": "log", "found-people": "label"}
 SPECIAL_ROWS = {
     "DELETE classes": "other class",
     "DELETE enrolments": "unused enrolment",
+    "GET classes/deletion": "other class",
+    "GET enrolments/deletion": "unused enrolment",
+    "GET enrolments/lessons-taught": "departed",
+    "DELETE enrolments/lessons-taught": "departed",
+    "POST enrolments/hand-on": "departed",
     "DELETE rooms": "empty room",
     "POST jobs/cancel": "waiting job",
     "POST jobs/retry": "stopped job",
@@ -63,6 +68,10 @@ class Examples:
         rows["stopped job"] = school.lesson.jobs.get(work=Work.FIND_VISITS)
         Job.objects.filter(pk=rows["stopped job"].pk).update(state="failed")
         make_user("hana", is_teacher=True)
+        rows["departed"] = school.colleague.person.enrolments.get()
+        left_behind = Lesson(school_class=school.school_class, title="Ratios", date=DATE)
+        save_lesson(left_behind, teachers=[school.colleague.person], by=school.researcher)
+        User.objects.filter(pk=school.colleague.pk).update(is_active=False)
         self.ids = {name: row.pk for name, row in rows.items()}
         self.ids["upload"] = str(self.ids["upload"])
         self.bodies = _bodies(self.ids)
@@ -106,6 +115,8 @@ def _bodies(ids):
     roster = {"file": b"name,code,recording\nAda Okafor,1,yes\n", "school_class": ids["class"]}
     bodies = {
         "POST classes": {"name": "8A", "room": ids["room"]},
+        "POST classes/carry": {"name": "8A", "starts_on": "2026-08-01", "people": [ada]},
+        "POST classes/seating": [{"enrolment": ids["enrolment"], "seat": None}],
         "POST classes/platform": {
             "file": b"student,date,activity\nAda Okafor,2026-03-10,test\n",
             "answers": {"a": "b"},
@@ -116,6 +127,7 @@ def _bodies(ids):
             {**of_ada, "scope": "research", "signed_form": png},
         ),
         "POST enrolments": {"school_class": ids["class"], "person": ids["newcomer"], "seat": None},
+        "POST enrolments/hand-on": {"to": ids["teacher"], "on": "2026-04-01"},
         "POST enrolments/move": {"to": ids["other class"], "on": "2026-04-01"},
         "POST refusals": {**of_ada, "scope": "posture"},
         "POST erasures": {**of_ada, "scopes": ["posture"]},
@@ -133,6 +145,7 @@ def _bodies(ids):
         "POST lessons/taps": {"video": ids["video"], "entries": [tap]},
         "POST notes": {**in_lesson, "time": 5, "text": "Noisy"},
         "POST people": {"name": "Finn Berg"},
+        "POST people/merge": {"other": ids["newcomer"]},
         "POST phases": {**in_lesson, "kind": "other", "start": 20, "end": 30},
         "POST photos": {**of_ada, "file": png},
         "POST rooms": (

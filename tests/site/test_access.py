@@ -55,13 +55,14 @@ ROUTES = {
         (ADMIN, ADMIN, "server embedders audit clock retention erasures import-roster import-consent"),
         (ADMIN, ADMIN, "api:school api:import-roster api:import-consent"),
         (set(), {"teacher", "colleague", "outsider"}, "own-consent"),
-        (ADMIN, ADMIN, "accounts new-account studies new-study rooms new-room classes new-class"),
+        (ADMIN, ADMIN, "accounts new-account studies new-study rooms new-room classes new-class roll"),
     ],
     "user": [(ADMIN, ADMIN, "edit-account new-link api:user-detail api:user-link")],
     "token": [(TEACHER, TEACHER, "revoke-token api:token-detail")],
     "study": [
         (ADMIN, ADMIN, "edit-study delete-study"),
         (ADMIN | RESEARCHER, ADMIN, "api:study-detail"),
+        (ADMIN, ADMIN, "api:study-deletion"),
         (set(), RESEARCHER, "export-study api:study-export"),
         (RESEARCHER, RESEARCHER, "research new-experiment video-labels study-embedder"),
     ],
@@ -79,6 +80,8 @@ ROUTES = {
     "class": [
         (ADMIN, ADMIN, "renew-consent"),
         (ADMIN, ADMIN, "class edit-class delete-class seat-in-order consent api:class-students"),
+        (ADMIN, ADMIN, "end-class carry-class api:class-carry api:class-deletion"),
+        (TEACHERS | ADMIN, TEACHERS | ADMIN, "usual-seats api:class-seating"),
         (IN_CLASS, IN_CLASS, "class-lessons new-lesson import-platform api:class-platform"),
         (TEACHERS, TEACHERS, "term compare term-table"),
         (TEACHER, TEACHER, "term-student"),
@@ -86,12 +89,13 @@ ROUTES = {
         (IN_CLASS | ADMIN, ADMIN, "api:class-detail"),
     ],
     "enrolment": [
-        (ADMIN, ADMIN, "edit-enrolment delete-enrolment move api:enrolment-move"),
+        (ADMIN, ADMIN, "edit-enrolment delete-enrolment move api:enrolment-move api:enrolment-deletion"),
+        (ADMIN, ADMIN, "hand-on api:enrolment-hand-on delete-lessons-taught api:enrolment-lessons-taught"),
         (IN_CLASS | ADMIN, ADMIN, "api:enrolment-detail"),
     ],
     "person": [
         (IN_CLASS | ADMIN, ADMIN, "api:person-detail"),
-        (ADMIN, ADMIN, "person export-student api:person-export"),
+        (ADMIN, ADMIN, "person export-student api:person-export merge api:person-merge"),
     ],
     "consent": [(ADMIN, ADMIN, "api:consent-detail api:consent-form")],
     "erasure": [(ADMIN, ADMIN, "erasure readmit api:erasure-detail api:erasure-readmit")],
@@ -100,7 +104,7 @@ ROUTES = {
     "share": [(TEACHER, TEACHER, "stop-sharing api:share-detail")],
     "lesson": [
         (IN_LESSON, IN_LESSON, "lesson lesson-files edit-lesson delete-lesson seating phases"),
-        (IN_LESSON, IN_LESSON, "api:lesson-detail api:lesson-uploads"),
+        (IN_LESSON, IN_LESSON, "api:lesson-detail api:lesson-uploads api:lesson-deletion"),
         (IN_LESSON, IN_LESSON, "observe observers api:lesson-taps api:lesson-observers"),
         (TEACHER, TEACHER, "measures api:lesson-measures redo-lesson undo-redo api:lesson-redo"),
         (TEACHER, TEACHER, "sharing reflection api:lesson-reflection api:lesson-tracks"),
@@ -129,7 +133,7 @@ ROUTES = {
         (IN_LESSON, TEACHER, "api:source-detail"),
     ],
     "figure": [(TEACHER, TEACHER, "remove-name api:found-person-detail")],
-    "log": [(IN_LESSON, IN_LESSON, "import-log set-offset")],
+    "log": [(IN_LESSON, IN_LESSON, "import-log set-offset api:source-deletion")],
     "photo": [(IN_CLASS | ADMIN, IN_CLASS | ADMIN, "api:photo-detail api:photo-portrait")],
 }
 RULES = {
@@ -162,10 +166,8 @@ def urls(school):
 
 
 def text_of(client, url):
-    """Less the upload page's notice, which tells the teacher whom to keep out of the picture."""
     text = client.get(url).content.decode(errors="ignore")
-    text = text.partition("<script>")[0]  # In a download, Plotly follows.
-    return re.sub(r'(?s)id="left-out">.*?class="uploads"', "", text)
+    return text.partition("<script>")[0]  # In a download, Plotly follows.
 
 
 def test_every_route_has_a_rule():
@@ -263,7 +265,7 @@ def test_an_outsiders_lists_hold_nothing_of_the_school(school, urls, as_user):
     }
 
 
-def test_access_ends_with_the_role_the_enrolment_the_study_or_the_account(school):
+def test_access_ends_with_the_role_the_study_or_the_account_but_not_with_a_last_day(school):
     def keeps_lesson(user, change):
         with transaction.atomic():
             change()
@@ -272,8 +274,7 @@ def test_access_ends_with_the_role_the_enrolment_the_study_or_the_account(school
         return kept
 
     users, enrolments = User.objects, school.teacher.person.enrolments
-    assert keeps_lesson(school.teacher, lambda: enrolments.update(ends_on=timezone.localdate()))
-    assert not keeps_lesson(school.teacher, lambda: enrolments.update(ends_on=datetime.date(2026, 3, 11)))
+    assert keeps_lesson(school.teacher, lambda: enrolments.update(ends_on=datetime.date(2026, 3, 11)))
     assert not keeps_lesson(school.teacher, lambda: users.update(is_teacher=False))
     assert not keeps_lesson(school.teacher, lambda: users.update(is_active=False))
     assert not keeps_lesson(school.researcher, lambda: users.update(is_researcher=False))

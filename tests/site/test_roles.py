@@ -5,6 +5,7 @@ import re
 import pytest
 
 from classroom.audit.models import AuditEntry
+from classroom.lessons.models import Lesson
 from tests.site.school import HEADER, PASSWORD, ROUND, stays
 
 pytestmark = pytest.mark.privacy
@@ -58,7 +59,7 @@ def test_outside_enrolment_and_name_review_a_researcher_sees_pseudonyms(school, 
     ada = school.study.pseudonym(school.student("Ada"))
     reflection = researcher.get(f"/api{lesson}reflection/").json()
     assert [student["name"] for student in reflection["students"]] == [ada]
-    assert reflection["observations"][0]["event"] == f"{ada} helps … and …"
+    assert reflection["observations"][0]["event"] == ""
     assert [track["person"] for track in researcher.get(f"/api{lesson}tracks/").json()] == [
         school.teacher.person.pk
     ]
@@ -66,10 +67,23 @@ def test_outside_enrolment_and_name_review_a_researcher_sees_pseudonyms(school, 
     assert researcher.get(f"{lesson}reflection/").status_code == 404
 
 
-def test_the_upload_page_says_whom_it_leaves_out(school, as_user):
+def test_a_teacher_is_told_only_whom_not_to_film_and_only_before_filming(school, as_user):
+    teacher, old = as_user(school.teacher), f"/lessons/{school.lesson.pk}/"
+    school.withdraw(school.student("Ben"), "identification")
+    page = teacher.get(old).text
+    assert (re.search("Dana|Ben", page), "2 students are not named" in page) == (None, True)
+    new = {"school_class": school.school_class.pk, "title": "Next", "teachers": [school.teacher.person.pk]}
+    school.lesson = Lesson.objects.get(
+        pk=teacher.post("/api/lessons/", {**new, "date": "2999-01-01"}).json()["id"]
+    )
     url = f"/lessons/{school.lesson.pk}/"
-    assert as_user(school.teacher).get(url).context["left_out"] == ["Dana Withheld"]
-    assert as_user(school.researcher).get(url).context["not_recorded"] == ["the student in seat 4"]
+    assert (teacher.get(url).context["not_to_film"], "Ben" in teacher.get(url).text) == (
+        ["Dana Withheld"],
+        False,
+    )
+    assert as_user(school.researcher).get(url).context["not_to_film"] == ["the student in seat 4"]
+    school.add("video", b"filmed", run=False)
+    assert "Dana" not in teacher.get(url).text
 
 
 def test_the_audit_says_who_viewed_changed_and_exported_what_and_stores_no_name(school, as_user, client):

@@ -103,7 +103,24 @@ def test_a_student_is_deleted_only_while_no_file_names_them(school):
     with pytest.raises(ValidationError, match="last day"):
         delete_enrolment(school.student("Ada").enrolments.get())
     delete_enrolment(school.student("Ben").enrolments.get())
-    assert set(seats_of(school.lesson)) == {"Ada", "Cleo", "Dana"}
+    assert ("Ben" in seats_of(school.lesson), "Ben" in seats_of(next_lesson(school))) == (True, False)
+
+
+def test_phases_neither_overlap_nor_outlast_the_lesson(school, as_user):
+    school.change_lesson(minutes=45)
+    teacher, url = as_user(school.teacher), f"/lessons/{school.lesson.pk}/"
+    for start, end, answer in (
+        (0, 10, ""),
+        (10, 45, ""),
+        (5, 12, "from minute 0 to 10"),
+        (45, 50, "ends at minute 45"),
+    ):
+        response = teacher.post(f"{url}phases/", {"kind": "other", "start": start, "end": end})
+        assert (answer in response.text, response.status_code) == (True, 200 if answer else 302)
+    first = school.lesson.phases.first()
+    assert "overlap" in teacher.patch(f"/api/phases/{first.pk}/", {"end": 601}, "application/json").text
+    assert "until minute 45" in teacher.patch(f"/api{url}", {"minutes": 30}, "application/json").text
+    assert list(school.lesson.phases.values_list("start", "end")) == [(0, 600), (600, 2700)]
 
 
 def test_a_photographed_plan_is_stored_upright_without_its_tags(db):
