@@ -11,7 +11,7 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from classroom.access import To, allowed, get_allowed
+from classroom.access import To, allowed, get_allowed, may
 from classroom.audience import Audience
 from classroom.lessons.models import Lesson
 from classroom.results.reflection import Basis, Status, build_reflection
@@ -156,7 +156,7 @@ def term_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:
 
 
 def _term(request: HttpRequest, pk: int) -> tuple[Term, dict[str, Any]]:
-    school_class = get_allowed(request.user, SchoolClass, pk, To.TEACH)
+    school_class = get_allowed(request.user, SchoolClass, pk, To.REFLECT)
     form, lessons = DatesForm(request.GET, label_suffix=""), allowed(request.user, Lesson, To.REFLECT)
     form.is_valid()
     for field, lookup in (("since", "date__gte"), ("until", "date__lte")):
@@ -169,7 +169,13 @@ def _term(request: HttpRequest, pk: int) -> tuple[Term, dict[str, Any]]:
     ]
     codes = dict(school_class.enrolments.values_list("person", "code"))
     names = distinct_names((student, name, codes.get(student, "")) for student, name in term.students.items())
-    return term, {"school_class": school_class, "form": form, "term": term, "names": names}
+    return term, {
+        "school_class": school_class,
+        "form": form,
+        "term": term,
+        "names": names,
+        "may_add_lessons": may(request.user, school_class, To.ADD_LESSONS),
+    }
 
 
 def _described(term: Term, row: int, column: int) -> str:
