@@ -74,9 +74,6 @@ class Audience:
             return self._reader.words(row)
         return stand_in(row) if self.study else typed(row)
 
-    def text(self, text: str) -> str:
-        return text and self._scrubber(text)
-
     def own_text(self, text: str) -> str:
         """What the reader, or their study, has supplied."""
         return text and self._scrubber(text)

@@ -44,7 +44,7 @@ class TuneRun:
         lessons = self._observed(run, lessons)
         run.notes += [
             f"The log's clock seems off{f' in {lesson.name}' if lesson.name else ''}: with --offset "
-            f"{self.offset + found.seconds:g}, {found.after} of {found.visits} visits meet a stop, "
+            f"{self.offset + found.seconds:g}, {found.after} of {found.visits} entries meet a stop, "
             f"and not {found.before}."
             for lesson in lessons
             if (found := suggest_offset(lesson))

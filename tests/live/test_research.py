@@ -121,7 +121,8 @@ def test_from_a_coded_log_on_another_clock_to_a_tuned_reflection(page):
     follow(page, "Answer the question")
     page.get_by_label("helps").check()
     press(page, "Read it again")
-    expect(page.locator("#read")).to_contain_text(f"Visits: {len(rows)}. Other events: 1.")
+    visits = sum(len(each.students) for each in truth.visits)
+    expect(page.locator("#read")).to_contain_text(f"Visits: {visits}. Other events: 1.")
     go_back(page)
     press(page, "Move its clock")
     expect(page.locator("#files")).to_contain_text("clock moved by -3:2")
@@ -138,7 +139,7 @@ def test_from_a_coded_log_on_another_clock_to_a_tuned_reflection(page):
     expect(page.locator("#recommended")).to_contain_text("In use")
     page.goto(lesson)
     pages.open_reflection(page)
-    expect(page.locator("#caveats")).to_contain_text(f"Tuned to this room on {len(rows)} observed visits")
+    expect(page.locator("#caveats")).to_contain_text(f"Tuned to this room on {len(rows)} entries")
     follow(page, "Measures")
     expect(page.locator("[data-chart] .main-svg:first-child")).to_have_count(3)
 

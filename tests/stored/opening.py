@@ -14,7 +14,10 @@ def unpack(version, folder):
     """Into data/, answers.json and, from 0.2.0 on, backup/."""
     with tarfile.open(Path(__file__).with_name(f"{version}.tar.xz")) as archive:
         archive.extractall(folder, filter="data")
-    return json.loads((folder / "answers.json").read_text())
+    answers = (folder / "answers.json").read_text()
+    if version in ("0.1.0", "0.2.0"):  # Evenness has since been the term's, 1 less the Gini coefficient.
+        answers = answers.replace('"evenness"', '"normalised_entropy"')
+    return json.loads(answers)
 
 
 def check_whole(server, answers):

@@ -122,6 +122,7 @@ export class Editor {
     } else if (warning) {
       const again = () => this.#send(method, kind, id, { ...fields, save_as_typed: true }, told, undo, onSaved);
       this.#tell(refusalText(answer), "warning", null, again);
+      this[kind].scrollIntoView({ block: "center" }); // The warning could cover the words.
     } else {
       this.#tell((response?.status === 400 && refusalText(answer)) || say("offline"), "danger");
     }
