@@ -20,7 +20,7 @@ from classroom.videos.files import delete_unused
 from classroom.writes import TooLarge, check_row
 
 MOST_VIDEO_BYTES = 20 * 10**9
-MOST_TABLE_BYTES = 500 * 10**6
+MOST_TABLE_BYTES = 5 * 10**9
 
 
 def check_new_source(source: Source, *, size: int) -> None:
@@ -33,9 +33,7 @@ def check_new_source(source: Source, *, size: int) -> None:
             _("%s is larger than the limit of 20 GB for a video. Upload it in parts.") % source.name
         )
     if not source.is_video and size > MOST_TABLE_BYTES:
-        raise TooLarge(
-            _("%s is larger than the limit of 500 MB for a log. Split it by lesson.") % source.name
-        )
+        raise TooLarge(_("%s is larger than the limit of 5 GB for a log. Split it by lesson.") % source.name)
 
 
 def stored_name(key: uuid.UUID) -> str:

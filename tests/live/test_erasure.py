@@ -85,6 +85,10 @@ def test_a_withdrawal_during_a_scan_leaves_the_marker_in_no_byte(
     expect(page.get_by_role("status")).to_contain_text("Finding people: running")
     assert api.http.get(f"/api/videos/{video}/frame/?time=0").status_code == 404
     hold.release()
+    # Without floor points nobody in it has a name, so its teacher is asked first.
+    expect(page.get_by_role("heading", name="Locked away")).to_be_visible(**PATIENTLY)
+    assert api.http.get(f"/api/videos/{video}/playback/").status_code == 404
+    api("POST", f"videos/{video}/close/")
     expect(page.get_by_role("heading", name="Receipt")).to_be_visible(**PATIENTLY)
     expect(page.get_by_text("Export for the family")).to_be_visible()
 

@@ -81,7 +81,7 @@ def test_an_upload_is_completed_after_a_crash_between_its_last_byte_and_its_row(
     ("request_with", "status", "cause"),
     [
         ({"size": 0}, 400, "log.csv is empty"),
-        ({"size": 500 * 10**6 + 1}, 413, "limit of 500 MB"),
+        ({"size": 5 * 10**9 + 1}, 413, "limit of 5 GB"),
         ({"size": 20 * 10**9 + 1, "kind": "video"}, 413, "limit of 20 GB"),
         ({"size": -1}, 400, "Upload-Length"),
         ({"kind": "poem"}, 400, "not a valid choice"),
