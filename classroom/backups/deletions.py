@@ -10,14 +10,14 @@ from classroom.photos.models import Photo
 from classroom.reflecting.models import Intention, Note
 from classroom.research.models import Experiment
 from classroom.rooms.models import Room
-from classroom.school.models import Enrolment, Person, SchoolClass, Study
+from classroom.school.models import Enrolment, SchoolClass, Study
 from classroom.sources.models import Source
 
 WATCHED: dict[str, type[Model]] = {
     model.__name__: model
     for model in (
         *(ApiToken, Share, Note, Intention, Photo, Experiment, Source, Lesson),
-        *(Study, Enrolment, Person, SchoolClass, Room),
+        *(Study, Enrolment, SchoolClass, Room),
     )
 }
 

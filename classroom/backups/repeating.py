@@ -1,7 +1,7 @@
 """Repeats on a restored database what the ledger has noted. What it already holds is passed over."""
 
 import datetime
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +24,8 @@ from classroom.photos.models import Photo
 from classroom.photos.services import delete_photos
 from classroom.research.experiments import delete_experiment
 from classroom.rooms.services import delete_room
-from classroom.school.models import Enrolment, Person
+from classroom.school.merging import merge_students
+from classroom.school.models import Person
 from classroom.school.services import delete_class, delete_enrolment
 from classroom.sources.services import delete_source
 
@@ -44,7 +45,6 @@ class _Repeater:
         self._notes, self._made_at, self._done = notes, backup_made_at, Repeated()
         self._restores = [note for note in notes if isinstance(note, ledger.Restore)]
         self._users = {user.username: user for user in User.objects.all()}
-        self._merged_into: dict[str, list[str]] = defaultdict(list)
         self._rights: dict[User, dict[str, bool]] = {}
 
     def run(self) -> Repeated:
@@ -69,9 +69,10 @@ class _Repeater:
         match note:
             case ledger.Yes():
                 return self._give(note)
-            case ledger.No():
-                keys = [note.person, *self._merged_into[note.person]]
-                return sum(self._refuse(note, person) for person in Person.objects.filter(key__in=keys))
+            case ledger.Refusals():
+                return self._refuse(note)
+            case ledger.Withdrawal():
+                return self._withdraw(note)
             case ledger.Removal():
                 RemovedStudent.objects.get_or_create(reference=note.fields["reference"], defaults=note.fields)
             case ledger.Readmission():
@@ -104,32 +105,39 @@ class _Repeater:
         store_consents(consents, note.moment)
         return len(consents)
 
-    def _refuse(self, note: ledger.No, person: Person) -> bool:
-        at, by = note.moment, self._users.get(note.by or "")
-        if (
-            person.erasures.filter(requested_at=at).exists()
-            or person.refusals.filter(recorded_at=at).exists()
-        ):
-            return False
-        no = No(
-            person,
-            note.scopes,
-            by,
-            note.removes_person,
-            note.has_run_out,
-            given_on=_day(note.given_on),
-            at=at,
-        )
-        (withdraw_as if note.has_receipt else refuse)(no)
-        return True
+    def _refuse(self, note: ledger.Refusals) -> int:
+        rows = {key: details for key, *details in note.refusals}
+        people = list(Person.objects.filter(key__in=rows).exclude(refusals__recorded_at=note.moment))
+        for person in people:
+            scopes, given_on, by = rows[str(person.key)]
+            refuse(No(person, scopes, self._users.get(by), given_on=_day(given_on), at=note.moment))
+        return len(people)
+
+    def _withdraw(self, note: ledger.Withdrawal) -> bool:
+        person = Person.objects.filter(key=note.person).exclude(erasures__requested_at=note.moment).first()
+        if person:
+            by, given_on = self._users.get(note.by or ""), _day(note.given_on)
+            withdraw_as(
+                No(
+                    person,
+                    note.scopes,
+                    by,
+                    note.removes_person,
+                    note.has_run_out,
+                    given_on=given_on,
+                    at=note.moment,
+                )
+            )
+        return bool(person)
 
     def _merge(self, note: ledger.Merge) -> bool:
-        # Should the merge fail, a later no must still reach both entries.
-        self._merged_into[note.kept] += [note.dropped, *self._merged_into[note.dropped]]
         kept, dropped = (Person.objects.filter(key=key).first() for key in (note.kept, note.dropped))
-        if dropped and not kept:
+        if dropped and kept:
+            merge_students(kept, dropped, by=None)
+        elif dropped:
+            # Later notes call the child by the key of an entry that is newer than the backup.
             Person.objects.filter(pk=dropped.pk).update(key=note.kept)
-        return False
+        return bool(dropped and kept)
 
     def _set_rights(self, user: User, rights: dict[str, bool]) -> None:
         if all(getattr(user, name) == rights[name] for name in RIGHTS):
@@ -165,26 +173,12 @@ class _Repeater:
         return None
 
 
-def _delete_enrolment(enrolment: Enrolment) -> None:
-    """A student's last one would take them along, though they may have joined another class since."""
-    if enrolment.person.user_id or enrolment.person.enrolments.count() > 1:
-        delete_enrolment(enrolment)
-
-
-def _delete_student(student: Person) -> None:
-    """One who is being taken off the roll goes when that erasure ends."""
-    if not student.erasures.filter(removes_person=True).exists():
-        for enrolment in student.enrolments.all():
-            delete_enrolment(enrolment)
-
-
 _DELETE: dict[str, Callable[[Any], object]] = {
     "Lesson": delete_lesson,
     "Source": delete_source,
     "Photo": lambda photo: delete_photos(Photo.objects.filter(pk=photo.pk)),
     "Experiment": delete_experiment,
-    "Enrolment": _delete_enrolment,
-    "Person": _delete_student,
+    "Enrolment": delete_enrolment,
     "SchoolClass": delete_class,
     "Room": delete_room,
 }

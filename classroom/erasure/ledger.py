@@ -49,14 +49,18 @@ class Yes(Note):
 
 
 @dataclass(frozen=True)
-class No(Note):
+class Refusals(Note):
+    refusals: list[list[Any]]  # rows of person, scopes, given on, by; these erased nothing
+
+
+@dataclass(frozen=True)
+class Withdrawal(Note):
     person: str
     scopes: list[str]
     by: str | None
     given_on: str | None
     removes_person: bool = False
     has_run_out: bool = False
-    has_receipt: bool = True
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,7 @@ class Restore(Note):
     last_ids: dict[str, int]
 
 
-_KINDS = {kind.__name__: kind for kind in (Yes, No, Removal, Readmission, Merge, Deletion, Account, Restore)}
+_KINDS = {kind.__name__: kind for kind in Note.__subclasses__()}
 
 
 def record(note: Note) -> None:
@@ -131,6 +135,6 @@ def parse(content: str) -> Note:
             return _KINDS[fields.pop("kind")](**fields)
         # Until 0.2.0 every note was a withdrawal.
         at, by = fields.pop("requested_at"), fields.pop("requested_by")
-        return No(**fields, at=at, by=by, given_on=None, has_run_out=by is None)
+        return Withdrawal(**fields, at=at, by=by, given_on=None, has_run_out=by is None)
     except (TypeError, KeyError, AttributeError) as error:
         raise ValueError from error

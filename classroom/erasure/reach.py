@@ -21,7 +21,7 @@ LABELS = {
     "photos": _("Photos, with their embeddings"),
     "paths": _("Paths"),
     "logs": _("Stored logs, which are rewritten without them"),
-    "locked": _("Files that cannot be read yet, and are locked away while their owner is asked"),
+    "locked": _("Files that cannot be cut down yet, and are locked away while their owner is asked"),
     "unreadable": _("Files that were deleted whole, since they could not be read"),
     "emptied": _("Logs that were deleted, since nothing else in them could be kept"),
     "deleted": _("Files that their owner deleted meanwhile"),

@@ -86,12 +86,16 @@ class RemovedStudents:
 
     def meant_by(self, pupil: Pupil, *, fits_someone: bool = False) -> RemovedStudent | None:
         """A name alone is not enough where it fits someone on the roll, or comes with another's id."""
-        ids = (_identifier(system, value, pupil.name) for system, value in pupil.identifiers.items())
-        if certain := self._find(ids):
+        if certain := self.with_id_of(pupil):
             return certain[0]
         named = (*_name(pupil.name), label_key(pupil.code)) if fits_someone else _name(pupil.name)
         return next(
             (row for row in self._find([named]) if not pupil.identifiers.keys() & set(row.systems)), None
+        )
+
+    def with_id_of(self, pupil: Pupil) -> list[RemovedStudent]:
+        return self._find(
+            _identifier(system, value, pupil.name) for system, value in pupil.identifiers.items()
         )
 
     def with_code(self, code: str, classes: Iterable[int]) -> list[RemovedStudent]:

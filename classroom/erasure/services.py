@@ -3,7 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -63,6 +63,23 @@ class No:
         return Reach(self.person, scopes, self.removes_person)
 
     @property
+    def username(self) -> str | None:
+        return self.by.username if self.by else None
+
+    def rows(self, agreed: Collection[str]) -> list[Refusal]:
+        if self.day > timezone.localdate(self.at):
+            raise ValidationError(_("An answer cannot be given on a day that is still to come."))
+        if not (scopes := self.reach.scopes):
+            raise ValidationError(_("Choose what to withdraw."))
+        details = {"given_by": self.given_by, "given_on": self.day, "recorded_by": self.by}
+        return [
+            Refusal(
+                person=self.person, scope=scope, is_withdrawal=scope in agreed, recorded_at=self.at, **details
+            )
+            for scope in scopes
+        ]
+
+    @property
     def erases(self) -> bool:
         """A first refusal need not, if nothing is stored that it covers."""
         reach = self.reach
@@ -82,8 +99,18 @@ def refuse(answer: No) -> Erasure | None:
     """Record a no, with an erasure only where there is something to withdraw or erase."""
     if answer.erases:
         return withdraw_as(answer)
-    _record(answer, has_receipt=False)
+    record_refusals([answer])
     return None
+
+
+def record_refusals(answers: Collection[No]) -> None:
+    """For those that erase nothing, all at one moment."""
+    if not answers:
+        return
+    at = max(each.at for each in answers)
+    Refusal.objects.bulk_create(row for each in answers for row in replace(each, at=at).rows(agreed=()))
+    rows = [[str(each.person.key), list(each.scopes), str(each.day), each.username] for each in answers]
+    ledger.record(ledger.Refusals(rows, at=ledger.stamp(at)))
 
 
 @transaction.atomic
@@ -108,7 +135,7 @@ def withdraw_as(answer: No) -> Erasure:
         EarlierExport(erasure=erasure, export=export, pseudonym=export.people[str(person.pk)])
         for export in reach.exports
     )
-    _record(answer, has_receipt=True)
+    _end_consent(answer)
     if answer.removes_person:
         remember_removed(person, timezone.localdate(answer.at))
     with for_consent_of([person.pk]):
@@ -116,37 +143,20 @@ def withdraw_as(answer: No) -> Erasure:
     return erasure
 
 
-def _record(answer: No, *, has_receipt: bool) -> None:
-    person, scopes = answer.person, list(answer.reach.scopes)
-    if not scopes:
-        raise ValidationError(_("Choose what to withdraw."))
-    if answer.given_on and answer.given_on > timezone.localdate(answer.at):
-        raise ValidationError(_("An answer cannot be given on a day that is still to come."))
-    standing = person.consents.filter(scope__in=scopes, withdrawn_at=None)
+def _end_consent(answer: No) -> None:
+    scopes = list(answer.reach.scopes)
+    standing = answer.person.consents.filter(scope__in=scopes, withdrawn_at=None)
     if not answer.has_run_out:
-        agreed = set(standing.values_list("scope", flat=True))
-        Refusal.objects.bulk_create(
-            Refusal(
-                person=person,
-                scope=scope,
-                is_withdrawal=scope in agreed,
-                given_by=answer.given_by,
-                given_on=answer.day,
-                recorded_by=answer.by,
-                recorded_at=answer.at,
-            )
-            for scope in scopes
-        )
+        Refusal.objects.bulk_create(answer.rows(agreed=set(standing.values_list("scope", flat=True))))
     standing.update(withdrawn_at=answer.at, is_waiting=False)
     ledger.record(
-        ledger.No(
-            str(person.key),
+        ledger.Withdrawal(
+            str(answer.person.key),
             scopes,
-            by=answer.by.username if answer.by else None,
+            by=answer.username,
             given_on=str(answer.day),
             removes_person=answer.removes_person,
             has_run_out=answer.has_run_out,
-            has_receipt=has_receipt,
             at=ledger.stamp(answer.at),
         )
     )
@@ -218,7 +228,8 @@ def counts_so_far(erasure: Erasure) -> dict[str, int]:
     """What was foreseen, corrected by what has become of each file."""
     if erasure.finished_at:
         return erasure.counts
-    outcomes = Counter(erasure.files.values())
+    locked = locked_files().filter(pk__in=list(erasure.files)).values_list("pk", flat=True)
+    outcomes = Counter((erasure.files | dict.fromkeys(map(str, locked), "locked")).values())
     videos = outcomes["videos"] + outcomes["names_lost"]
     counts = {**erasure.counts, "locked": 0, "logs": 0, **outcomes, "videos": videos}
     for kind in ("reviews", "originals"):

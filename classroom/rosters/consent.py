@@ -20,12 +20,14 @@ from classroom.consent.history import standings
 from classroom.consent.models import Consent, scope_names
 from classroom.consent.services import give_consent
 from classroom.erasure.models import Erasure, RemovedStudent
-from classroom.erasure.reach import described
+from classroom.erasure.reach import described, holding_postures
 from classroom.erasure.removed import RemovedStudents, left_out_note
-from classroom.erasure.services import No, refuse
+from classroom.erasure.services import No, record_refusals, withdraw_as
+from classroom.lessons.models import Placement
 from classroom.rosters.directory import Directory, could_be_either, distinct
 from classroom.rosters.plans import Line, Plan, reading
 from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.sources.models import Source
 
 
 def plan_consent(
@@ -42,6 +44,7 @@ class ConsentPlan(Plan):
         self._by, self._today, self._directory = by, timezone.localdate(), Directory()
         self._given: list[Consent] = []
         self._refused: list[No] = []
+        self._erasing: list[No] = []
         self._has_one_class = bool(school_class)
         self._enrolled: dict[tuple[str, str], list[Enrolment]] = defaultdict(list)
         enrolments = school_class.enrolments if school_class else Enrolment.objects
@@ -54,22 +57,21 @@ class ConsentPlan(Plan):
         self._leaving = set(
             Erasure.objects.running().filter(removes_person=True).values_list("person", flat=True)
         )
+        placed = Placement.objects.values_list("student", flat=True).order_by().distinct()
+        self._in_files = set(placed.filter(lesson__sources__isnull=False))
+        self._in_postures = set(placed.filter(lesson__sources__in=holding_postures(Source.objects.all())))
         seen: dict[Person, ConsentRow] = {}
         for row in rows:
             person = self._find(row.pupil)
-            if removed := self._removed_since(row, person):
+            if any(row.answers.values()) and (removed := self._removed_since(row, person)):
                 heading = _(
                     "Left out: a yes that may be for a child who was taken off the roll, with no later date. "
                     "If it is for another child, record it on their page."
                 )
                 self.notes.append(Line(heading, left_out_note(removed, row.pupil)[1]))
-                if (
-                    person
-                    and person.pk not in self._leaving
-                    and not self._removed.meant_by(row.pupil, fits_someone=True)
-                ):
+                if person:
                     self._plan_row(person, _without_yes(row))
-            elif person is None or person.pk in self._leaving:
+            elif person is None:
                 self.notes.append(
                     Line(_("Left out: no such student is enrolled"), f"{row.pupil.place}: {row.pupil.name}")
                 )
@@ -83,13 +85,16 @@ class ConsentPlan(Plan):
 
     @transaction.atomic
     def apply(self) -> None:
-        for no in self._refused:
-            refuse(no)
+        for no in self._erasing:
+            withdraw_as(no)
+        record_refusals(self._refused)
         give_consent(self._given)
 
     def _find(self, pupil: Pupil) -> Person | None:
         if person := self._directory.by_identifier(pupil):
-            return person
+            return None if person.pk in self._leaving else person
+        if self._removed.with_id_of(pupil):
+            return None
         key = ("name", name_key(pupil.name)) if pupil.name else ("code", label_key(pupil.code))
         if pupil.name and not self._enrolled[key]:
             key = ("folded", folded(key[1]))
@@ -97,6 +102,7 @@ class ConsentPlan(Plan):
             each
             for each in (self._enrolled[key] if key[1] else [])
             if self._directory.could_be(pupil, each.person)
+            and each.person_id not in self._leaving
             and (not (pupil.code and each.code) or label_key(each.code) == label_key(pupil.code))
             and (
                 self._has_one_class or label_key(pupil.class_name) in ("", label_key(each.school_class.name))
@@ -109,8 +115,6 @@ class ConsentPlan(Plan):
     def _removed_since(self, row: ConsentRow, person: Person | None) -> RemovedStudent | None:
         """The child whose yes this may be, though it now fits a namesake or the next to have their code."""
         pupil = row.pupil
-        if not any(row.answers.values()):
-            return None
         fits = [self._removed.meant_by(pupil, fits_someone=bool(self._directory.by_identifier(pupil)))]
         if person and not pupil.name and not pupil.identifiers:
             classes = [each.school_class_id for each in self._enrolled["code", label_key(pupil.code)]]
@@ -141,14 +145,23 @@ class ConsentPlan(Plan):
             until = _(", until %s") % date_format(row.valid_until) if row.valid_until else ""
             self.changes.append(Line(_("Consent given"), f"{person.name}: {scope_names(yes)}{until}"))
         if no:
-            self._refused.append(
-                answer := No(person, no, self._by, given_by=row.given_by[:200], given_on=given_on)
-            )
-            erased = "".join(f" {label}: {count}." for label, count in described(answer.reach.counts()))
-            heading = (
-                _("Consent withdrawn or refused, and data erased for good") if answer.erases else _("Refused")
-            )
-            self.changes.append(Line(heading, f"{person.name}: {scope_names(no)}.{erased}"))
+            self._plan_no(No(person, no, self._by, given_by=row.given_by[:200], given_on=given_on))
+
+    def _plan_no(self, no: No) -> None:
+        person, reach = no.person, no.reach
+        text = f"{person.name}: {scope_names(list(no.scopes))}."
+        # Most are first refusals, of which nothing can be stored. Asking about each would take minutes.
+        may_erase = any(self._standings[person.pk, scope].has_yes for scope in no.scopes) or (
+            (reach.covers_names_in_video and (person.pk in self._in_files or person.user_id))
+            or (reach.covers_posture and person.pk in self._in_postures)
+        )
+        if may_erase and no.erases:
+            self._erasing.append(no)
+            text += "".join(f" {label}: {count}." for label, count in described(reach.counts()))
+            self.changes.append(Line(_("Consent withdrawn or refused, and data erased for good"), text))
+        else:
+            self._refused.append(no)
+            self.changes.append(Line(_("Refused"), text))
 
     def _is_new_yes(self, person: Person, scope: str, row: ConsentRow) -> bool:
         standing = self._standings[person.pk, scope]

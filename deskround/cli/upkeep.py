@@ -53,10 +53,10 @@ def restore(
     click.echo(f"Restored the site as it was at {done.made_at:%Y-%m-%d %H:%M %Z}.")
     looked_in = ", ".join(done.ledgers) or "the backup alone"
     counts = done.repeated.counts
-    click.echo(f"Later withdrawals and refusals applied again: {counts['no']}, from {looked_in}.")
+    click.echo(f"Later withdrawals applied again: {counts['withdrawal']}, from {looked_in}.")
     click.echo(
-        f"Also repeated: consents {counts['yes']}, changes to accounts {counts['account']}, "
-        f"deletions and revoked tokens {counts['deletion']}, merges {counts['merge']}."
+        f"Also repeated: consents {counts['yes']}, refusals {counts['refusals']}, changes to accounts "
+        f"{counts['account']}, deletions and revoked tokens {counts['deletion']}, merges {counts['merge']}."
     )
     for text in done.repeated.left_to_do:
         click.echo(f"To do by hand: {text}")

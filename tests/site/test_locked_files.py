@@ -54,7 +54,7 @@ def test_a_log_that_asks_for_its_unit_waits_for_the_answer_and_then_loses_only_t
     assert (ASKED in page("/"), ASKED in page("/", school.researcher), "locked away" in page(lesson)) == (
         True,
     ) * 3
-    assert "waiting for an answer" in receipt()
+    assert ("waiting for an answer" in receipt(), "rewritten" in receipt()) == (True, False)
     assert MARKER not in str(Source.objects.get().findings)
 
     as_user(school.teacher).patch(f"/api/sources/{log.pk}/", {"unit": "m"}, "application/json")

@@ -9,8 +9,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from classroom.consent.history import standings
-from classroom.consent.models import Consent, consenting, holding
+from classroom.consent.models import Consent, Refusal, consenting, holding
 from classroom.erasure.models import Erasure, reference_of
+from classroom.school.services import add_students
 from tests.site.browsing import OpenForm
 from tests.site.days import Days
 from tests.site.school import HEADER, ROUND, stays
@@ -69,6 +70,14 @@ def test_an_older_file_neither_shortens_a_renewal_nor_ends_a_yes_that_was_repeat
     for answer, given_on in [("yes", day(-30)), ("yes", day(-10)), ("no", day(-20))]:
         load(f"name,research,given on\nDana Withheld,{answer},{given_on}\n", "consent")
     assert dana in holding("research")
+
+
+def test_a_table_of_first_refusals_costs_no_query_for_each_row(school, admin, django_assert_max_num_queries):
+    load, names = Importer(admin), [f"Child {number}" for number in range(100)]
+    add_students(school.school_class, [(name, "") for name in names])
+    with django_assert_max_num_queries(200):
+        load("name,recording,research\n" + "".join(f"{name},no,no\n" for name in names), "consent")
+    assert Refusal.objects.count() == 200
 
 
 def test_the_grid_records_a_refusal_and_shows_it(school, admin, grid):

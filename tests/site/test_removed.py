@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from classroom.consent.models import consenting
 from classroom.erasure.locking import LOCKED_DAYS
+from classroom.erasure.models import Erasure
 from classroom.school.services import add_students
 from classroom.sources.models import FoundPerson, Source
 from tests.site.days import Days
@@ -30,6 +31,26 @@ def load(school, as_user):
 
 def holds_name():
     return any(each.encode() in every_byte().lower() for each in ("muñoz", "munoz", "70002"))
+
+
+def test_the_old_roster_and_consent_file_do_not_bring_them_back_until_an_admin_readmits_them(school, load):
+    consent = "name,student number,identification\nBen Muñoz,70002,yes\n"
+    for roster in (ROSTER, "name,class\nMUNOZ Ben,7A\n", "name,class,student number\nBenny Muñoz,7A,70002\n"):
+        preview = load(roster)
+        assert (preview["changes"], Erasure.objects.get().reference in str(preview["notes"])) == ({}, True)
+    assert (load(consent, "consent")["changes"], holds_name()) == ({}, False)
+
+    load.client.post(f"/erasures/{Erasure.objects.get().pk}/readmit/")
+    load(ROSTER)
+    load(consent, "consent")
+    assert school.student("Ben") not in consenting()
+    assert list(load(consent.replace("yes", "no"), "consent")["changes"]) == ["Refused"]
+
+
+def test_a_namesake_with_another_number_joins_and_consents(school, load):
+    load("name,class,student number\nBen Muñoz,7A,70009\n")
+    load("name,student number,identification\nBen Muñoz,70002,no\nBen Muñoz,70009,yes\n", "consent")
+    assert school.student("Ben") in consenting()
 
 
 def test_an_old_yes_reaches_neither_a_namesake_nor_the_next_to_have_the_code(

@@ -15,6 +15,7 @@ from classroom.consent.history import standings
 from classroom.consent.models import consenting
 from classroom.erasure.models import Erasure, RemovedStudent
 from classroom.lessons.models import Lesson
+from classroom.school.merging import merge_students
 from classroom.school.models import Person
 from classroom.storage import area
 from tests.site.school import HEADER, ROUND, make_user, stays
@@ -84,6 +85,25 @@ def test_answers_accounts_tokens_deletions_and_removals_are_repeated(school, as_
 
     back_up(tmp_path / "backup")
     assert (+restore(tmp_path / "backup").counts, answers()) == ({}, before)
+
+
+@pytest.mark.parametrize("is_in_backup", [True, False])
+def test_a_withdrawal_after_a_merge_reaches_the_entry_that_went(school, tmp_path, is_in_backup):
+    school.add("positions", HEADER + stays(*ROUND) + stays((0, 9, MARKER, 2), person="2"))
+    ben = school.student("Ben")
+    if not is_in_backup:
+        back_up(tmp_path / "backup")
+    kept = Person.objects.create(name="Benjamin")
+    if is_in_backup:
+        back_up(tmp_path / "backup")
+    merge_students(kept, ben, by=school.admin)
+    school.withdraw(kept, removes_person=True)
+    restore(tmp_path / "backup")
+    settle()
+    assert (Person.objects.filter(name__startswith="Ben").count(), MARKER.encode() in every_byte()) == (
+        0,
+        False,
+    )
 
 
 def test_a_deletion_spares_another_row_that_was_given_the_same_id_after_a_restore(school, as_user, tmp_path):
