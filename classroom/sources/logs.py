@@ -265,8 +265,11 @@ def _record_reading(
     is_absolute: bool,
     dropped: Mapping[str, Dropped],
 ) -> None:
-    if source.purged_at and times and source.first_time is not None and source.last_time is not None:
-        times = [*times, source.first_time, source.last_time]  # The rows that were cut out covered that, too.
+    if source.purged_at:
+        # The rows that were cut out covered this, too. It is noted so that it outlasts a failed reading.
+        known = [] if source.first_time is None else [source.first_time, source.last_time]
+        span_before_purge = source.findings.setdefault("span", known)
+        times = times and [*times, *span_before_purge]
     if not _is_only_for_consent(attempt, source):
         source.first_time, source.last_time = min(times, default=None), max(times, default=None)
     source.is_absolute, source.dropped = is_absolute, {reason: each.rows for reason, each in dropped.items()}

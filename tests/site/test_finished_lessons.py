@@ -221,3 +221,13 @@ def test_a_remembered_tag_at_the_wrong_seat_counts_for_nobody_until_asked(school
     assert set(school.reflection().tracks) == {people[0].pk, people[3].pk}
     page = as_user(school.teacher).get(f"/files/{third.pk}/import/").text
     assert "Last time Ada Okafor wore it, but this path does not fit their place." in page
+
+
+def test_a_log_that_lost_its_first_row_still_covers_the_lesson_after_a_mistyped_date(school):
+    school.change_lesson(start_time=datetime.time(9), minutes=2)
+    school.add("observations", f"time,students\n{DATE} 09:00:00,2\n{DATE} 09:01:59,1\n")
+    school.withdraw(school.student("Ben"), "identification")
+    run_jobs()
+    for date in (DATE + datetime.timedelta(1), DATE):
+        school.change_lesson(date=date)
+    assert school.statuses() == {"Ada": "visited", "Cleo": "missed"}

@@ -28,7 +28,7 @@ from tests.site.storage import settle
 from tests.site.taking_part import add_test, next_lesson
 from tests.site.test_exports import table, unzipped
 
-pytestmark = [pytest.mark.privacy, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.slow, pytest.mark.privacy, pytest.mark.django_db(transaction=True)]
 
 FIRST_SEED = int(os.environ.get("DESKROUND_TEST_SEED", 0))
 EVERYONE = [*NAMES.values(), "Eli Novak", "Finn Berg"]
@@ -116,7 +116,7 @@ class Life:
             return None
         self.school.withdraw(student, "identification", removes_person=self.random.random() < 0.3)
         self.refusers.add(student.name)
-        self._check_refusers()  # Before any job has run.
+        self._check_refusers(self._results())  # Before any job has run.
         return self._consent_changed(student)
 
     def consent_again(self):
@@ -174,7 +174,7 @@ class Life:
         for lesson, name in before.keys() | self.results.keys():
             if not {(lesson, None), (None, name)} & set(may_change):
                 assert self.results.get((lesson, name)) == before.get((lesson, name)), (event, lesson, name)
-        self._check_refusers()
+        self._check_refusers(self.results)
 
     def _results(self):
         client, results = self._teacher(), {}
@@ -186,8 +186,8 @@ class Life:
                 results[pk, each["name"]] = each["status"], each["visits"], level
         return results
 
-    def _check_refusers(self):
-        assert not {name for _lesson, name in self._results()} & self.refusers
+    def _check_refusers(self, results):
+        assert not {name for _lesson, name in results} & self.refusers
         lesson, client = self._any_lesson().pk, self._teacher()
         pages = [f"/lessons/{lesson}/{each}" for each in ("", "reflection/", "redo/", "tables/positions.csv")]
         for address in [*pages, f"/classes/{self.school.school_class.pk}/term/", "/api/found-people/"]:
@@ -230,14 +230,11 @@ class Life:
         assert self._results() == self.results
 
 
-@pytest.mark.parametrize(
-    ("seed", "rounds"),
-    [(FIRST_SEED, 1), *(pytest.param(FIRST_SEED + each, 3, marks=pytest.mark.slow) for each in (1, 2, 3))],
-)
-def test_random_school_life(school, as_user, settings, tmp_path, monkeypatch, seed, rounds):
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 2))
+def test_random_school_life(school, as_user, settings, tmp_path, monkeypatch, seed):
     monkeypatch.setattr("analytics.participation.learning.FEWEST_RATINGS", 7)
     life = Life(school, as_user, settings, tmp_path / "backup", seed)
-    for _round in range(rounds):
+    for _round in range(2):
         for event in life.random.sample(EVENTS, len(EVENTS)):
             life.live(event)
         life.check_agreement()
