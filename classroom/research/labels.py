@@ -18,6 +18,7 @@ from classroom.rosters.plans import reading
 from classroom.school.models import Person, Study
 from classroom.sources.models import Source
 from classroom.videos.models import Figure
+from reid.decoding import Decoding
 from reid.errors import ReidError
 from reid.research.frames import Frames
 from reid.research.labels import Labels
@@ -111,9 +112,11 @@ def stored_frames(source: Source) -> Frames | None:
     if (row := FrameTimes.objects.filter(source=source).first()) is None:
         return None
     video = source.video
-    return Frames(
-        _("the video"), np.frombuffer(row.packed, "<f8"), (video.width, video.height), video.duration
+    times, decoding = (
+        np.frombuffer(row.packed, "<f8"),
+        Decoding.from_json(video.made_with.get("decoding", {})),
     )
+    return Frames(_("the video"), times, (video.width, video.height), video.duration, decoding.pixel_aspect)
 
 
 def _of_figure(figure: Figure) -> Labels:

@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 
 from classroom.jobs.models import Work
+from classroom.research.labels import stored_frames
+from classroom.research.models import FrameTimes
 from classroom.storage import local_path
 from classroom.videos.models import Video
 from reid.masked_copy import Mask, write_masked
@@ -61,6 +63,13 @@ def test_a_new_video_is_spliced_and_an_earlier_one_keeps_its_clock(school, as_us
     assert number_of(still(client, video, 8)) == number_of(masked_frame(video, tmp_path, 8)) == 80
     video = as_stored_by_0_2(video, duration=10)
     assert number_of(still(client, video, 8)) == number_of(masked_frame(video, tmp_path, 8)) == 100
+
+
+def test_later_label_files_are_fitted_to_the_same_pixels(school, tmp_path):
+    video = stored(school, disc(tmp_path / "hdv.mp4", (144, 108), Fraction(4, 3)))
+    FrameTimes.objects.create(source=video.source, packed=np.zeros(1).tobytes())
+    frames = stored_frames(video.source)
+    assert (frames.stored_size, frames.size) == ((144, 108), (192, 108))
 
 
 def test_a_scan_keeps_the_decoding(school):
