@@ -18,8 +18,10 @@ def intention_before(user: Any, lesson: Lesson) -> Intention | None:
     same = Lesson.objects.filter(school_class=lesson.school_class_id, teachers__in=lesson.teachers.all())
     candidates = same.filter(Q(analysis__isnull=False) | Q(intention__isnull=False), date__lte=lesson.date)
     columns = "date", "start_time", "pk", "intention", "analysis__seconds", "analysis__share_watched"
-    rows = [(_place(*row[:3]), *row[3:]) for row in candidates.values_list(*columns).distinct()[:MOST_BACK]]
-    longest_since = None
+    rows: list[Any] = [
+        (_place(*row[:3]), *row[3:]) for row in candidates.values_list(*columns).distinct()[:MOST_BACK]
+    ]
+    longest_since: float | None = None
     for place, intention, seconds, share in sorted(rows, reverse=True):
         if place >= _place(lesson.date, lesson.start_time, lesson.pk):
             continue

@@ -35,7 +35,8 @@ class WordedSerializer(RowSerializer):
 class WordedViewSet(EditableViewSet):
     @transaction.atomic
     def perform_update(self, serializer: Any) -> None:
-        given, row = serializer.validated_data, copy.copy(serializer.instance) or self.row_model()()
+        given = serializer.validated_data
+        row: Any = copy.copy(serializer.instance) or self.row_model()()
         field, is_confirmed = WORDS_FIELDS[type(row)], given.pop(CONFIRMATION, False)
         # A script that sends back what it was given must not replace the words with their stand-in.
         if row.pk and given.get(field) == Reader(self.user).words(row):

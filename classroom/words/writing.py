@@ -7,8 +7,8 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from classroom.access import study_seen_through
-from classroom.lessons.models import Lesson
-from classroom.reflecting.models import Wording
+from classroom.lessons.models import Lesson, Phase
+from classroom.reflecting.models import Intention, Note, Wording
 from classroom.school.models import Person
 from classroom.words.mentions import Mentions
 from classroom.words.reading import WORDS_FIELDS, Worded, digest, lesson_of, typed
@@ -63,7 +63,7 @@ def _erase(row: Worded, mentions: Mentions) -> None:
 
 def _worded_in(lessons: list[Lesson]) -> list[Worded]:
     rows: list[Worded] = list(Lesson.objects.filter(pk__in=[each.pk for each in lessons]))
-    for model in WORDS_FIELDS.keys() - {Lesson}:
+    for model in (Phase, Note, Intention):
         rows += model.objects.filter(lesson__in=lessons).select_related("lesson")
     return rows
 

@@ -51,7 +51,7 @@ def observe_video(request: HttpRequest, pk: int) -> HttpResponse:
 def _tablet(request: HttpRequest, lesson: Lesson, video: Source | None) -> HttpResponse:
     user, audience = signed_in(request), Audience.of(request.user, lesson)
     present = allowed(user, Placement).filter(lesson=lesson, is_absent=False).select_related("student")
-    students = sorted(
+    students: list[dict[str, Any]] = sorted(
         (
             {
                 "id": each.student_id,
