@@ -17,7 +17,7 @@ def positions_csv(tracks: Mapping[str, Track]) -> bytes:
             track.times.tolist(), track.xy.tolist(), track.facing.tolist(), strict=True
         )
     )
-    return _csv(("time", "person", "x (m)", "y (m)", "facing (rad)"), rows)
+    return _csv(("time (s)", "person", "x (m)", "y (m)", "facing (rad)"), rows)
 
 
 def observations_csv(observations: Iterable[Observation[str]]) -> bytes:
@@ -26,7 +26,7 @@ def observations_csv(observations: Iterable[Observation[str]]) -> bytes:
         (row.start, row.end, "".join(f"{label};" for label in row.students), row.event)
         for row in observations
     )
-    return _csv(("time", "end", "students", "event"), rows)
+    return _csv(("time (s)", "end", "students", "event"), rows)
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

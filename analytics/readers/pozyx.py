@@ -31,7 +31,13 @@ def rows(file: TextIO, name: str) -> Iterator[tuple[int, list[str]]]:
         try:
             message, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            if not is_first and len(text) - start < _LONGEST_CUT_MESSAGE and "\n" not in text[start:].strip():
+            rest = text[start:].strip()
+            if (
+                not is_first
+                and len(rest) < _LONGEST_CUT_MESSAGE
+                and "\n" not in rest
+                and rest.count("tagId") < 2
+            ):
                 # The logger was stopped in the middle of its last message.
                 yield line, ["", "", "", "", "", "", "false"]
                 return

@@ -180,11 +180,11 @@ def read_table(
         raise InputError(f"{layout.kind} has no column for “{shortened(unknown[0])}”.")
     header = find_header(sheets.open_sheets(Path(path), name, code_page, layout.limit), layout, name, columns)
     if header.missing:
-        found = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
+        present = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
         missing = [shortened(columns.get(role) or role) for role in header.missing]
         raise MissingAnswer(
             f"{name}, row {header.number}: there is no {' column and no '.join(missing)} column. "
-            f"{layout.kind} needs a header with {', '.join(layout.required)}; this row has: {found}.",
+            f"{layout.kind} needs a header with {', '.join(layout.required)}; this row has: {present}.",
             "columns",
         )
     given = {**header.sheet.columns, **columns}

@@ -137,8 +137,8 @@ def _seconds_per(table: Table, role: str) -> float | None:
 def _which_unit(table: Table, cause: str) -> MissingAnswer:
     heading = shortened(table.columns["time"].heading)
     return MissingAnswer(
-        f"{table.name} does not say what unit of time {heading} is in, and {cause}. Give the time column "
-        f"with its unit, such as “{heading} (ms)”: s, ms, us, ns, min or h.",
+        f"{table.name} does not say what unit of time “{heading}” is in: {cause}. Give the unit (s, ms, us, "
+        f"ns, min or h), as in “{heading} (ms)”.",
         "columns",
     )
 

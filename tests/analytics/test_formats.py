@@ -64,6 +64,8 @@ def test_broken_json_names_its_line(write):
     line = json.dumps(MESSAGES[0])
     with pytest.raises(InputError, match="line 2: this is not valid JSON"):
         read_positions(write(f"{line}\n{line[:20]}\n{line}\n"), NO_ANSWERS)
+    with pytest.raises(InputError, match="line 1: this is not valid JSON"):
+        read_positions(write(f"[{line},{line[:20]},{line}]"), NO_ANSWERS)
 
 
 @pytest.mark.parametrize(

@@ -204,3 +204,9 @@ def test_the_unit_of_time_is_asked_for_and_can_be_changed(school, user):
     assert log.seconds == 29
     answer(user, log, **{"column-time-unit": ""})
     assert log.findings["question"] == "columns"
+
+
+def test_names_are_parted_at_a_comma_by_who_is_in_the_lesson(school):
+    log = school.add("observations", 'time,end,students\n5,9,"Ada, Ben"\n20,25,"Cleo, Dana"\n')
+    assert school.visits() == {"Ada": [(5, 9)], "Ben": [(5, 9)], "Cleo": [(20, 25)]}
+    assert not log.found_people.unnamed().exists()

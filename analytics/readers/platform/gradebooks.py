@@ -159,7 +159,9 @@ def _gradebook(platform: Platform, grid: Grid, items: list[_Item]) -> PlatformFi
                         row, account, occasion.identity, activity, item.title, took_part, mark, None, occasion
                     )
                 )
-    return PlatformFile(platform, entries, skipped=+Counter({"no_record": accounts.count(None)}))
+    file = PlatformFile(platform, entries)
+    file.skipped += Counter({"no_record": accounts.count(None)})
+    return file
 
 
 def _graded(cell: str, item: _Item) -> values.Value:
