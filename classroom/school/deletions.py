@@ -184,7 +184,7 @@ def _in_files(sources: QuerySet[Source]) -> list[str]:
 
 def _of_students(enrolments: QuerySet[Enrolment]) -> tuple[list[str], list[str]]:
     going = services.leaving_nothing(enrolments)
-    staying = Person.objects.filter(pk__in=enrolments.students().values("person")).exclude(pk__in=going)
+    staying = Person.objects.filter(pk__in=enrolments.values("person")).students().exclude(pk__in=going)
     return (
         [_("The names and ids of students of whom nothing else is kept: %s") % _names(going)]
         if going

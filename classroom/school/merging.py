@@ -72,7 +72,7 @@ class MergePlan(Plan):
         self.notes += [
             Line(
                 _("Their ids differ, so check that they are not two children"),
-                Identifier.System(system).label,
+                str(Identifier.System(system).label),
             )
             for system in sorted(systems[0] & systems[1])
         ]

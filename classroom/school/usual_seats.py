@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -55,13 +55,13 @@ def set_usual_seats(school_class: SchoolClass, seats: Mapping[int, Seat | None])
 
 
 def reseat_planned_lessons(school_class: SchoolClass) -> None:
-    """Lessons from today on that have neither data nor seats of their own take the usual ones."""
+    """Lessons that are still to come, and have neither files nor seats of their own, take the usual ones."""
+    now = timezone.localtime()
+    to_come = Q(date__gt=now.date()) | Q(date=now.date()) & ~Q(start_time__lt=now.time())
     planned = school_class.lessons.filter(
-        is_finished=False, date__gte=timezone.localdate(), room=school_class.room
-    )
-    Placement.objects.filter(lesson__in=planned, is_set_by_user=False).update(
-        seat_label="", x=None, y=None, group=""
-    )
+        to_come, is_finished=False, sources=None, uploads=None, room=school_class.room
+    ).exclude(placements__is_set_by_user=True)
+    Placement.objects.filter(lesson__in=planned).update(seat_label="", x=None, y=None, group="")
     seating_changed(school_class)
 
 

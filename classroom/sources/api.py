@@ -106,7 +106,7 @@ class FigureSerializer(RowSerializer):
 
 
 class FoundPersonSerializer(RowSerializer):
-    label = serializers.SerializerMethodField()
+    label = serializers.SerializerMethodField()  # type: ignore[assignment]
     person = AllowedField(Person, allow_null=True, required=False)
     figure = FigureSerializer(read_only=True, allow_null=True, help_text="For someone found in a video.")
 

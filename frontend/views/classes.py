@@ -13,10 +13,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from analytics.names import name_words
 from classroom.access import To, allowed, get_allowed
 from classroom.consent.models import consenting
 from classroom.school import services
 from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.school.roll import students_by_name
 from classroom.school.usual_seats import present_students
 from frontend.forms import DateInput, bind, form_page, require_admin, submit
 from frontend.seat_field import SeatField, SeatLabels
@@ -136,6 +138,7 @@ def class_roster(request: HttpRequest, pk: int) -> HttpResponse:
         if new_students.is_bound:
             given = new_students.cleaned_data
             services.add_students(school_class, given["students"], starts_on=given["starts_on"])
+            _mention_namesakes(request, [name for name, _code in given["students"]])
         elif new_teacher.is_bound:
             teacher = new_teacher.cleaned_data["teacher"]
             enrolment = Enrolment(school_class=school_class, person=teacher, role=Enrolment.Role.TEACHER)
@@ -163,6 +166,13 @@ def class_roster(request: HttpRequest, pk: int) -> HttpResponse:
         or submit(roster, write)
         or render(request, "school/class.html", context)
     )
+
+
+def _mention_namesakes(request: HttpRequest, added: list[str]) -> None:
+    on_roll = students_by_name()
+    if shared := dict.fromkeys(name for name in added if len(on_roll[name_words(name)]) > 1):
+        text = _("Also on the roll already: %s. If that is the same child, merge them under All students.")
+        messages.warning(request, text % ", ".join(shared))
 
 
 def edit_enrolment(request: HttpRequest, pk: int) -> HttpResponse:

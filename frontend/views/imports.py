@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import messages
@@ -23,7 +23,7 @@ from frontend.forms import DAY_ORDER, DateInput, bind, require_admin, signed_in
 class ImportForm(forms.Form):
     file = forms.FileField(label=gettext_lazy("File"))
     school_class = forms.ModelChoiceField(
-        SchoolClass.objects.all(),
+        SchoolClass.objects.none(),
         label=gettext_lazy("Class"),
         required=False,
         empty_label=gettext_lazy("As the file says"),
@@ -33,6 +33,7 @@ class ImportForm(forms.Form):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.fields["day_first"].widget.choices = DAY_ORDER
+        cast(forms.ModelChoiceField, self.fields["school_class"]).queryset = SchoolClass.objects.running()
 
 
 class RosterForm(ImportForm):

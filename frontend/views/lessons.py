@@ -215,7 +215,7 @@ def seating(request: HttpRequest, pk: int) -> HttpResponse:
         if each.position and not each.is_absent
     ]
     taken = {seat["label"] for seat in seats}
-    plan = plan_data(lesson.room) | {"zones": []}
+    plan: dict[str, Any] = plan_data(lesson.room) | {"zones": []}
     plan["seats"] = seats + [
         {"label": label, "x": seat["x"], "y": seat["y"], "style": "backdrop"}
         for seat in plan["seats"]

@@ -61,7 +61,7 @@ def _tablet(request: HttpRequest, lesson: Lesson, video: Source | None) -> HttpR
             }
             for each in present
         ),
-        key=lambda student: (name_order(student["seat"]), name_order(student["name"])),
+        key=lambda student: (name_order(str(student["seat"])), name_order(str(student["name"]))),
     )
     context = {
         "lesson": lesson,

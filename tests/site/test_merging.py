@@ -111,6 +111,14 @@ def test_a_later_yes_covers_the_lessons_of_both_entries(school, admin):
     assert school.visits()["Dana"] == [(25, 40)]
 
 
+def test_typing_in_a_name_that_is_on_the_roll_points_to_the_merge(school, admin):
+    other, typed = SchoolClass.objects.create(name="8A"), "Ben Munoz\nEli Novak"
+    page = admin.post(f"/classes/{other.pk}/", {"form": "students", "students": typed}, follow=True)
+    assert "Also on the roll already: Ben Munoz. If" in page.text
+    listed = admin.get("/people/?only=namesakes").context["rows"]
+    assert [student.name for student, *_ in listed] == ["Ben Munoz", "Ben Muñoz"]
+
+
 def test_teachers_and_two_people_of_one_video_are_not_merged(school, admin):
     add_rows(school)
     ada = school.student("Ada")

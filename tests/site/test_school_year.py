@@ -143,6 +143,9 @@ def test_a_last_day_leaves_a_teacher_their_lessons_and_nothing_later(school, adm
     school.consent(school.student("Eli"))
     teacher, lesson = as_user(school.teacher), f"/lessons/{school.lesson.pk}/"
     assert "Ada Okafor" in teacher.get(f"{lesson}reflection/").text
+    assert list(teacher.get("/").context["earlier"]) == [school.school_class]
+    assert "Fractions" in teacher.get(f"/classes/{school.school_class.pk}/lessons/").text
+    assert "Ada Okafor" in teacher.get(f"/classes/{school.school_class.pk}/term/").text
     intention = {"lesson": school.lesson.pk, "aim": "students", "students": [school.student("Ada").pk]}
     assert teacher.post("/api/intentions/", intention).status_code == 201
     assert "Eli" not in teacher.get("/api/people/").text + teacher.get("/api/enrolments/").text
@@ -242,6 +245,8 @@ def test_a_teacher_changes_their_classs_usual_seats_for_lessons_to_come(school, 
     planned = Lesson.objects.get(
         pk=add_lesson(teacher, school.school_class, day(1), teachers=[school.teacher.person.pk]).json()["id"]
     )
+    begun = {"teachers": [school.teacher.person.pk], "start_time": "00:00", "minutes": 45}
+    begun = Lesson.objects.get(pk=add_lesson(teacher, school.school_class, TODAY, **begun).json()["id"])
     ada, cleo, dana = (school.student(name).enrolments.get() for name in ("Ada", "Cleo", "Dana"))
     page = teacher.get(url)
     assert ("Dana" in page.text, "The student in seat 4" in page.text) == (False, True)
@@ -254,6 +259,7 @@ def test_a_teacher_changes_their_classs_usual_seats_for_lessons_to_come(school, 
     stale.send({f"seat-{cleo.pk}": ""})
     run_jobs()
     assert [each.seat_label for each in planned.placements.all()] == ["4", "2", "", "1"]
+    assert [each.seat_label for each in begun.placements.all()] == ["1", "2", "3", "4"]
     assert school.visits() == visits
 
 
