@@ -31,6 +31,11 @@ from reid.views import find_views
 CLASS_SECONDS, CLASS_SEED = 60, 11
 REFUSING_PUPILS = 3
 
+# One recognisable frame breaks a promise to a family, so these hold for the worst choice of who refuses.
+MOST_FRAMES_EXPOSED, MOST_PERCENT_EXPOSED = 0, 1
+# A copy is worth watching only if those who consent can be seen more often than not.
+LEAST_PERCENT_SHOWN = 50
+
 
 def main(arguments: list[str]) -> int:
     report, pets = Report(), test_data() / "pets"
@@ -103,12 +108,15 @@ def score(report: Report, film: Film, choices: list[list[str]]) -> Mask:
         results.append(
             [heads_shown(film, each, refusing) for each in (mask, Mask(mask.frame_size, every_box))]
         )
-    for label, (exposed, theirs, others) in zip(
-        ("Deskround", "Every named box"), np.mean(results, 0), strict=True
-    ):
-        report.figure(f"{label}: their heads over half clear, % of frames", 100 * exposed)
-        report.figure(f"{label}: their heads clear, % of area", 100 * theirs)
-        report.figure(f"{label}: the others' heads clear, % of area", 100 * others)
+    ours, baseline = 100 * np.swapaxes(results, 0, 1)
+    frames, theirs, others = ours.T
+    report.at_most("Their heads over half clear, % of frames, worst", frames.max(), MOST_FRAMES_EXPOSED)
+    report.at_most("Their heads clear, % of area, worst", theirs.max(), MOST_PERCENT_EXPOSED)
+    report.at_least("The others' heads clear, % of area, mean", others.mean(), LEAST_PERCENT_SHOWN)
+    frames, theirs, others = baseline.T
+    report.figure("Baseline: their heads over half clear, % of frames, worst", frames.max())
+    report.figure("Baseline: their heads clear, % of area, worst", theirs.max())
+    report.figure("Baseline: the others' heads clear, % of area, mean", others.mean())
     return mask
 
 

@@ -26,6 +26,15 @@ ROOMS = {"Paired desks in rows": simulation.rows_room(5, 6), "Tables of six": si
 LESSONS, SECONDS = 5, 45 * 60
 # The methods were developed on the studies 0 to 2.
 STUDIES = range(10, 15)
+# The rule of Shou et al. at our default, at their two choices of settings, and tuned for F1.
+BASELINES = ("current", "absolute", "conditional", "range")
+
+# A teacher can act on a list of visits if about four in five are right, and four in five are listed.
+LEAST_F1 = 0.8
+# A suggested clock offset is usually accepted, so a wrong one does more harm than none.
+LEAST_OFFSETS_FOUND, MOST_FALSE_OFFSETS = 0.95, 0.01
+# Two lessons whose distances differ by a quarter must not swap places.
+MOST_DISTANCE_ERROR = 0.1
 
 Simulated = tuple[Lesson, simulation.SimulatedLesson]
 
@@ -68,7 +77,7 @@ def simulate(room: simulation.Room, seed: int, is_rich: bool) -> Simulated:
 
 def compare_methods(report: Report, studies: list[list[Simulated]]) -> None:
     """Each study tunes on its first lessons. The rest score the result against what truly happened."""
-    held_out, true, gains, ceilings, as_groups = defaultdict(list), defaultdict(list), [], [], []
+    held_out, true, ceilings, as_groups = defaultdict(list), defaultdict(list), [], []
     for study in studies:
         result = compare([lesson for lesson, _truth in study[:LESSONS]], Detector())
         candidates = result.candidates(DEFAULT_CUT_OFF)
@@ -78,8 +87,6 @@ def compare_methods(report: Report, studies: list[list[Simulated]]) -> None:
                 true[name].append(
                     sum((true_score(candidate.detector, *each) for each in study[LESSONS:]), Score()).f1
                 )
-        papers = max(held_out[choice][-1] for choice in ("absolute", "conditional"))
-        gains.append(held_out["recommended"][-1] - papers)
         ceilings.append(sum((perfect_score(*each) for each in study[:LESSONS]), Score()).f1)
         as_groups += [result.as_groups.f1] if result.as_groups else []
     for name, scores in held_out.items():
@@ -88,7 +95,11 @@ def compare_methods(report: Report, studies: list[list[Simulated]]) -> None:
     if as_groups:
         report.figure("Groups, scored as groups", statistics.mean(as_groups))
     report.figure("The true visits, scored against the same logs", statistics.mean(ceilings))
-    report.figure("Least gain over the better of the paper's choices", min(gains))
+    # The recommendation is chosen by its held-out score, so only the further lessons can judge it.
+    ours = statistics.mean(true["recommended"])
+    strongest = max(statistics.mean(true[name]) for name in BASELINES)
+    report.at_least("The recommended method, against the truth", ours, LEAST_F1)
+    report.at_least("Its lead over the strongest baseline", ours - strongest, 0)
 
 
 def true_score(detector: Detector, lesson: Lesson, truth: simulation.SimulatedLesson) -> Score:
@@ -118,13 +129,12 @@ def check_offsets(report: Report, lessons: list[Lesson]) -> None:
         suggestion = suggest_offset(replace(lesson, observations=rows))
         errors.append(abs(suggestion.seconds + shift) if suggestion else np.inf)
     others = [replace(ours, observations=theirs.observations) for ours, theirs in pairwise(lessons)]
-    report.figure("Offsets of 20 s to 1 h found to within 6 s", float(np.mean(np.array(errors) <= 6)))
+    found = float(np.mean(np.array(errors) <= 6))
+    report.at_least("Offsets of 20 s to 1 h found to within 6 s", found, LEAST_OFFSETS_FOUND)
     report.figure("Their median error, in seconds", float(np.median(errors)))
     for label, unshifted in (("whose clock is right", lessons), ("of another lesson", others)):
-        report.figure(
-            f"Suggestions for a log {label}",
-            statistics.mean(bool(suggest_offset(each)) for each in unshifted),
-        )
+        suggested = statistics.mean(bool(suggest_offset(each)) for each in unshifted)
+        report.at_most(f"Suggestions for a log {label}", suggested, MOST_FALSE_OFFSETS)
 
 
 def check_distances(report: Report, simulated: list[Simulated]) -> None:
@@ -138,3 +148,5 @@ def check_distances(report: Report, simulated: list[Simulated]) -> None:
         summed.append(np.hypot(*np.diff(lesson.teacher.xy, axis=0).T).sum() / walked)
     report.figure("Distance walked, as a share of the true one", float(np.mean(ours)))
     report.figure("The same, from summing every step", float(np.mean(summed)))
+    error = float(np.abs(np.array(ours) - 1).mean())
+    report.at_most("Mean error of the distance, as a share", error, MOST_DISTANCE_ERROR)
