@@ -13,8 +13,7 @@ from django.conf import settings
 from django.db import connection
 
 from classroom.erasure.models import Erasure
-from classroom.erasure.services import finish_erasures
-from classroom.jobs.models import Job, State
+from classroom.erasure.services import files_left, finish_erasures, jobs_left
 from classroom.storage import AREA_FOLDERS, area, copy_out, is_remote
 from tests.live.server import wait_for
 from tests.site.school import run_jobs
@@ -29,8 +28,13 @@ def settle():
         run_jobs()
         finish_erasures()
     # On PostgreSQL, an erasure's last step waits for the other test process's transaction.
-    if connection.vendor == "postgresql" and not Job.objects.exclude(state=State.DONE).exists():
-        wait_for(lambda: finish_erasures() or not Erasure.objects.running().exists(), "the erasures")
+    if connection.vendor == "postgresql":
+        wait_for(lambda: finish_erasures() or not _at_their_last_step(), "the erasures")
+        run_jobs()
+
+
+def _at_their_last_step():
+    return any(not (files_left(each) or jobs_left(each)) for each in Erasure.objects.running())
 
 
 def stored_files():

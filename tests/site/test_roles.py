@@ -111,6 +111,6 @@ def test_the_audit_says_who_viewed_changed_and_exported_what_and_stores_no_name(
         ("rhea", "signed_in", "users", school.researcher.pk, ""),
     ]
     page = admin.get("/audit/?action=exported")
-    assert [(kind, name) for _entry, kind, name in page.context["entries"]] == [("Person", "Ada Oke")]
+    assert [(kind, name) for _entry, kind, name, *_ in page.context["entries"]] == [("Person", "Ada Oke")]
     assert "Fractions" not in admin.get("/audit/").text
     assert admin.get(f"/api/audit/?subject=people&row={ada}").json()["count"] == 2
