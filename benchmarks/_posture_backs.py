@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks._report import Report, test_data
-from reid.detection import boxes_of, detect
 from reid.posture.crops import square_crop
 from reid.posture.kinds import Pose
 from reid.posture.model import load_posture_model
 from reid.posture.sequence import sure_poses
-from reid.scan import load_models
-from reid.video import frame_at
+from reid.scanning.scan import load_models
+from reid.scanning.tiled_detection import boxes_of, detect
+from reid.video.reading import frame_at
 
 # Model-labelled: seconds at which everyone in the clip faces that way.
 BACKS = "one-by-one-person-detection.mp4", (12, 32, 60, 104, 130)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from reid.boxes import iou
+from reid.geometry.boxes import iou
 
 MATCH = 0.5
 

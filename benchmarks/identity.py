@@ -21,18 +21,18 @@ from benchmarks._classroom import film_class
 from benchmarks._report import Report, test_data
 from benchmarks._scores import Matching, Truth
 from deskround.simulation import TEACHER
-from reid.boxes import iou
-from reid.camera import fit_camera
-from reid.detection import boxes_of, detect
-from reid.identity import prepare
-from reid.marks import Mark
-from reid.people import find_people
-from reid.placing import Setup
-from reid.scan import Models, load_models, scan_video
-from reid.sightings import STEP_SECONDS, Sightings
+from reid.geometry.boxes import iou
+from reid.geometry.camera import fit_camera
+from reid.geometry.placing import Setup
+from reid.geometry.views import find_views
+from reid.identity.assignment import build_tracks
+from reid.identity.marks import Mark
+from reid.identity.people import find_people
+from reid.scanning.detections import STEP_SECONDS, Detections
+from reid.scanning.scan import Models, load_models, scan_video
+from reid.scanning.tiled_detection import boxes_of, detect
 from reid.table import tabulate
-from reid.video import frame_at, probe
-from reid.views import find_views
+from reid.video.reading import frame_at, probe
 
 # The method was tuned on seeds 1 to 4.
 CLASS_SEEDS = (11, 12, 13, 14)
@@ -70,10 +70,10 @@ def read_truth(folder: Path) -> Truth:
 def score_pets(report: Report, folder: Path, models: Models) -> None:
     video, truth, marks = folder / "video.avi", read_truth(folder), read_marks(folder / "enrol-1.csv")
     duration = probe(video).duration
-    sightings = scan_video(video, duration, models)
-    views = find_views(sightings.shots, duration)
-    trails, camera = prepare(sightings, views), fit_camera(*read_floor_points(folder / "floor.csv")[:2])
-    table = tabulate(find_people(trails, views, marks=marks, setups={0: Setup(camera)}), is_enrolled=True)
+    detections = scan_video(video, duration, models)
+    views = find_views(detections.shots, duration)
+    tracks, camera = build_tracks(detections, views), fit_camera(*read_floor_points(folder / "floor.csv")[:2])
+    table = tabulate(find_people(tracks, views, marks=marks, setups={0: Setup(camera)}), is_enrolled=True)
     matching = Matching(truth, table.times, table.boxes)
     report.heading("PETS 2009 S2L1, one enrolment box each")
     report.at_least("Labelled boxes found", matching.recall(), 0.85)
@@ -82,16 +82,16 @@ def score_pets(report: Report, folder: Path, models: Models) -> None:
     difference = abs(matching.idf1(table.people) - matching.trackeval_idf1(table.people))
     report.at_most("Difference from TrackEval's IDF1", difference, 1e-9)
     report.at_most("Median floor error, m", float(np.median(matching.floor_errors(table.places))), 0.3)
-    unenrolled = tabulate(find_people(trails, views), is_enrolled=False)
+    unenrolled = tabulate(find_people(tracks, views), is_enrolled=False)
     report.figure(
         "IDF1 with no enrolment", Matching(truth, unenrolled.times, unenrolled.boxes).idf1(unenrolled.people)
     )
-    score_baselines(report, video, sightings, truth, marks, models)
+    score_baselines(report, video, detections, truth, marks, models)
 
     marks, results = read_marks(folder / "enrol-5.csv"), []
     for strangers in itertools.combinations(sorted({mark.key for mark in marks}), 3):
         kept = [mark for mark in marks if mark.key not in strangers]
-        table = tabulate(find_people(trails, views, marks=kept), is_enrolled=True)
+        table = tabulate(find_people(tracks, views, marks=kept), is_enrolled=True)
         matching = Matching(truth, table.times, table.boxes)
         is_stranger = np.isin(matching.true_people, strangers)
         results.append(
@@ -108,11 +108,11 @@ def score_pets(report: Report, folder: Path, models: Models) -> None:
 
 
 def score_baselines(
-    report: Report, video: Path, sightings: Sightings, truth: Truth, marks: list[Mark], models: Models
+    report: Report, video: Path, detections: Detections, truth: Truth, marks: list[Mark], models: Models
 ) -> None:
-    matching = Matching(truth, sightings.times, sightings.boxes)
-    nearest = _baselines.nearest_neighbour(video, sightings, marks, models)
-    tracks, names = _baselines.bytetrack(sightings, marks)
+    matching = Matching(truth, detections.times, detections.boxes)
+    nearest = _baselines.nearest_neighbour(video, detections, marks, models)
+    tracks, names = _baselines.bytetrack(detections, marks)
     for label, named, identities in (("Nearest neighbour", nearest, nearest), ("ByteTrack", names, tracks)):
         report.figure(f"{label}: named correctly", matching.named_correctly(named))
         report.figure(f"{label}: IDF1", matching.idf1(identities))
@@ -176,7 +176,7 @@ def score_simulated_classes(report: Report, models: Models) -> None:
     for seed in CLASS_SEEDS:
         with tempfile.TemporaryDirectory() as folder:
             film = film_class(Path(folder), seconds=CLASS_SECONDS, fps=4, seed=seed)
-            sightings = scan_video(film.path, CLASS_SECONDS, models)
+            detections = scan_video(film.path, CLASS_SECONDS, models)
             rows = [
                 (time, person, box, film.paths[person].at(time), True)
                 for time in np.arange(0, CLASS_SECONDS, STEP_SECONDS)
@@ -184,11 +184,11 @@ def score_simulated_classes(report: Report, models: Models) -> None:
             ]
             truth, views = (
                 Truth(*map(np.array, zip(*rows, strict=True))),
-                find_views(sightings.shots, CLASS_SECONDS),
+                find_views(detections.shots, CLASS_SECONDS),
             )
             points = np.array(film.halves[0].floor_points)
             setup = Setup(fit_camera(points[:, :2], points[:, 2:]))
-            people = find_people(prepare(sightings, views), views, setups={0: setup}, seats=film.seats)
+            people = find_people(build_tracks(detections, views), views, setups={0: setup}, seats=film.seats)
             table = tabulate(people, is_enrolled=True, walker=TEACHER)
             matching = Matching(truth, table.times, table.boxes)
             shares.append(matching.named_correctly(table.people))
@@ -198,7 +198,7 @@ def score_simulated_classes(report: Report, models: Models) -> None:
             report.figure("Labelled boxes found", matching.recall())
             report.figure("Found boxes named correctly", shares[-1])
             marks = [Mark(1, tuple(truth.boxes[row]), truth.people[row]) for row in truth.at(1)]
-            score_baselines(report, film.path, sightings, truth, marks, models)
+            score_baselines(report, film.path, detections, truth, marks, models)
         seen = {
             name: Track.from_readings(table.times[own], table.places[own])
             for name, own in table.rows_by_person().items()

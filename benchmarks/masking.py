@@ -13,20 +13,20 @@ from benchmarks._report import Report, test_data
 from benchmarks._scores import Matching, Truth
 from benchmarks.identity import read_truth
 from benchmarks.video_speed import timed
-from reid.boxes import corners
-from reid.camera import fit_camera
-from reid.figure_boxes import FigureBoxes
-from reid.identity import prepare
-from reid.marks import Mark
-from reid.masked_copy import Mask, covers_of, write_masked
-from reid.masking import COLUMNS, ROWS, clear_cells
-from reid.people import People, find_people
-from reid.placing import Scene, Setup
-from reid.review import Review
-from reid.scan import load_models, scan_video
-from reid.trails import Trails
-from reid.video import probe
-from reid.views import find_views
+from reid.geometry.boxes import corners
+from reid.geometry.camera import fit_camera
+from reid.geometry.placing import Scene, Setup
+from reid.geometry.views import find_views
+from reid.identity.assignment import build_tracks
+from reid.identity.identity_boxes import IdentityBoxes
+from reid.identity.marks import Mark
+from reid.identity.people import People, find_people
+from reid.identity.review import Review
+from reid.masking.clear_cells import COLUMNS, ROWS, clear_cells
+from reid.masking.masked_copy import Mask, covers_of, write_masked
+from reid.scanning.scan import load_models, scan_video
+from reid.tracking.tracks import Tracks
+from reid.video.reading import probe
 
 CLASS_SECONDS, CLASS_SEED = 60, 11
 REFUSING_PUPILS = 3
@@ -70,7 +70,7 @@ class Film:
     path: Path
     duration: float
     truth: Truth
-    trails: Trails
+    tracks: Tracks
     scene: Scene
 
     @classmethod
@@ -82,29 +82,29 @@ class Film:
         seats: Mapping[str, tuple[float, float]] | None = None,
     ) -> "Film":
         duration = probe(path).duration
-        sightings = scan_video(path, duration, load_models())
-        views = find_views(sightings.shots, duration)
-        scene = Scene(views, setups or {}, seats or {}, sightings.frame_size)
-        return cls(path, duration, truth, prepare(sightings, views), scene)
+        detections = scan_video(path, duration, load_models())
+        views = find_views(detections.shots, duration)
+        scene = Scene(views, setups or {}, seats or {}, detections.frame_size)
+        return cls(path, duration, truth, build_tracks(detections, views), scene)
 
     def pictures_on_cards(self) -> Iterator[Mark]:
         """What a careful user confirms: each card's pictures, under the name of whoever is in them."""
-        people = find_people(self.trails, self.scene.views)
-        names = Matching(self.truth, self.trails.times, self.trails.boxes).true_people
-        for row in itertools.chain(*(Review(people).portraits(each.rows) for each in people.figures)):
+        people = find_people(self.tracks, self.scene.views)
+        names = Matching(self.truth, self.tracks.times, self.tracks.boxes).true_people
+        for row in itertools.chain(*(Review(people).portraits(each.rows) for each in people.identities)):
             if names[row]:
-                yield Mark(self.trails.times[row], tuple(self.trails.boxes[row]), str(names[row]))
+                yield Mark(self.tracks.times[row], tuple(self.tracks.boxes[row]), str(names[row]))
 
 
 def score(report: Report, film: Film, choices: list[list[str]]) -> Mask:
     marks, results = list(film.pictures_on_cards()), []
     for refusing in choices:
-        people = find_people(film.trails, film.scene.views, marks=[m for m in marks if m.key not in refusing])
-        confirmed = np.flatnonzero([bool(figure.key) for figure in people.figures])
+        people = find_people(film.tracks, film.scene.views, marks=[m for m in marks if m.key not in refusing])
+        confirmed = np.flatnonzero([bool(figure.key) for figure in people.identities])
         seats = {name: seat for name, seat in film.scene.seats.items() if name in refusing}
         covers = covers_of(replace(film.scene, seats=seats), film.duration)
         mask = Mask(film.scene.frame_size, shown(people, confirmed, clear_cells(people, confirmed)), covers)
-        every_box = shown(people, confirmed, np.ones((len(people.trails), ROWS, COLUMNS), bool))
+        every_box = shown(people, confirmed, np.ones((len(people.tracks), ROWS, COLUMNS), bool))
         results.append(
             [heads_shown(film, each, refusing) for each in (mask, Mask(mask.frame_size, every_box))]
         )
@@ -120,8 +120,8 @@ def score(report: Report, film: Film, choices: list[list[str]]) -> Mask:
     return mask
 
 
-def shown(people: People, confirmed: np.ndarray, cells: np.ndarray) -> list[FigureBoxes]:
-    return [FigureBoxes.of(people, people.figures[number].rows, cells) for number in confirmed]
+def shown(people: People, confirmed: np.ndarray, cells: np.ndarray) -> list[IdentityBoxes]:
+    return [IdentityBoxes.of(people, people.identities[number].rows, cells) for number in confirmed]
 
 
 def heads_shown(film: Film, mask: Mask, refusing: Collection[str]) -> tuple[float, float, float]:

@@ -24,8 +24,8 @@ from benchmarks._posture_splits import (
 )
 from benchmarks._report import Report
 from benchmarks.video_speed import CLASS_SECONDS, FRAMES_PER_SECOND, time_stages
-from reid.boxes import iou
-from reid.detection import boxes_of, detect
+from reid.geometry.boxes import iou
+from reid.models.loading import find_sources
 from reid.posture import training
 from reid.posture.backbone import Backbone
 from reid.posture.baselines import load_baselines
@@ -35,7 +35,8 @@ from reid.posture.kinds import Pose
 from reid.posture.learning import most_useful
 from reid.posture.sequence import sure_poses
 from reid.posture.views import choose_examples, read_picture
-from reid.scan import find_sources, load_models
+from reid.scanning.scan import load_models
+from reid.scanning.tiled_detection import boxes_of, detect
 
 # The detector looks at one still in so many.
 DETECTED_EVERY = 4

@@ -11,7 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks._report import Report, test_data
 from benchmarks.identity import read_truth
-from reid.appearance import LENGTH, unit
+from reid.arrays import unit
+from reid.models.loading import load_detector
 from reid.research.cutting import DEFAULT_IOU, add_video
 from reid.research.evaluation import evaluate
 from reid.research.labels import Labels
@@ -20,8 +21,8 @@ from reid.research.pages import variance_bands
 from reid.research.report import METHODS
 from reid.research.sets import read_set
 from reid.research.spectral import spectral_embedding
-from reid.scan import load_detector
-from reid.sightings import STEP_SECONDS
+from reid.scanning.appearance import LENGTH
+from reid.scanning.detections import STEP_SECONDS
 
 DRAWS = 30
 # PETS's boxes were not drawn on a detector's, as the paper's were, so few reach its IoU.

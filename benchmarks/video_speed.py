@@ -13,19 +13,21 @@ import psutil
 
 from benchmarks._classroom import film_class, join_videos
 from benchmarks._report import Report, test_data
-from reid import appearance
-from reid.detection import MIN_SCORE, MIN_SIDE
-from reid.identity import prepare
+from reid.geometry.views import find_views
+from reid.identity.assignment import build_tracks
+from reid.identity.people import find_people
+from reid.models.interfaces import MIN_SCORE
+from reid.models.loading import find_sources
 from reid.models.pytorch import TorchDetector, TorchEmbedder
-from reid.people import find_people
-from reid.playback import write_playback
 from reid.posture.model import load_posture_model
 from reid.posture.reading import read_video
-from reid.scan import find_sources, load_models, scan_video
-from reid.sightings import STEP_SECONDS
+from reid.scanning import appearance
+from reid.scanning.detections import STEP_SECONDS
+from reid.scanning.scan import load_models, scan_video
+from reid.scanning.tiled_detection import MIN_SIDE
 from reid.table import tabulate
-from reid.video import pictures, probe
-from reid.views import find_views
+from reid.video.playback import write_playback
+from reid.video.reading import probe, sample_frames
 
 CLASS_SECONDS = 100
 FRAMES_PER_SECOND = 25
@@ -91,11 +93,11 @@ def time_stages(report: Report, video: Path) -> tuple[float, float, float]:
     duration, models, posture_model = probe(video).duration, load_models(), load_posture_model()
     detector, embedder = Stopwatch(models.detector), Stopwatch(models.embedder)
     started = time.perf_counter()
-    sightings = scan_video(video, duration, replace(models, detector=detector, embedder=embedder))
+    detections = scan_video(video, duration, replace(models, detector=detector, embedder=embedder))
     scanning = time.perf_counter() - started
-    views = find_views(sightings.shots, duration)
+    views = find_views(detections.shots, duration)
     started = time.perf_counter()
-    table = tabulate(find_people(prepare(sightings, views), views), is_enrolled=False)
+    table = tabulate(find_people(build_tracks(detections, views), views), is_enrolled=False)
     naming = time.perf_counter() - started
     started, rows, fresh = time.perf_counter(), table.posture_rows(), []
     features = read_video(
@@ -103,11 +105,11 @@ def time_stages(report: Report, video: Path) -> tuple[float, float, float]:
     )
     table.postures(posture_model.classifier.probabilities(features))
     posture = time.perf_counter() - started
-    decoding = timed(lambda: sum(1 for _ in pictures(video, 0, duration, STEP_SECONDS)))
+    decoding = timed(lambda: sum(1 for _ in sample_frames(video, 0, duration, STEP_SECONDS)))
     for label, seconds in (
         ("Decoding", decoding),
         (f"Detection, {models.description['runtime']}", detector.seconds),
-        (f"Embedding {len(sightings.features):,} of {len(sightings):,} boxes", embedder.seconds),
+        (f"Embedding {len(detections.embeddings):,} of {len(detections):,} boxes", embedder.seconds),
         ("Changes, landmarks and colour", scanning - decoding - detector.seconds - embedder.seconds),
         ("Linking and naming", naming),
         ("Deskround without posture", scanning + naming),
@@ -125,11 +127,11 @@ def plain_seconds_per_frame(video: Path, duration: float) -> float:
 
     def look(picture: Any) -> None:
         [(boxes, scores)] = detector([picture], 1)
-        appearance.describe(
+        appearance.embed(
             picture, boxes[(scores >= MIN_SCORE) & (boxes[:, 2:] >= MIN_SIDE).all(axis=1)], embedder
         )
 
-    frames = [picture for _, picture in pictures(video, 0, duration, duration / PLAIN_FRAMES)]
+    frames = [picture for _, picture in sample_frames(video, 0, duration, duration / PLAIN_FRAMES)]
     look(frames[0])
     return timed(lambda: list(map(look, frames))) / len(frames)
 

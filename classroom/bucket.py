@@ -11,7 +11,7 @@ from botocore.config import Config
 from django.utils import timezone
 from storages.backends.s3 import S3Storage
 
-from reid.remote import RemoteFile
+from reid.video.remote import RemoteFile
 
 ABANDONED_PARTS = datetime.timedelta(hours=6)
 

@@ -13,8 +13,8 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, storages
 from django.db.models.fields.files import FieldFile
 
-from reid.decoding import Decoding
-from reid.remote import VideoFile, pin_of, pinned
+from reid.video.decoding import Decoding
+from reid.video.remote import VideoFile, pin_of, pinned
 
 COPY_BYTES = 8 * 2**20
 

@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from classroom.sending import SEND_FILE_HEADER, SEND_URL_HEADER
-from reid.remote import TIMEOUT_SECONDS
+from reid.video.remote import TIMEOUT_SECONDS
 
 CHUNK_BYTES = 256 * 2**10
 

@@ -65,7 +65,7 @@ def work(queue: str, alive_file: Path | None = None) -> None:
     from classroom.jobs.sweeper import recover_from
     from deskround.celery import app
     from deskround.presence import present
-    from reid.stalls import end_process_after
+    from reid.video.stalls import end_process_after
 
     # A container that is started again has the name of the one that died.
     recover_from([worker_name()])

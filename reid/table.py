@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reid.people import Basis, People
+from reid.identity.people import Basis, People
 from reid.posture.kinds import Posture
 from reid.posture.sampling import moments, sample_rows
 from reid.posture.sequence import postures_of
@@ -44,21 +44,25 @@ class Table:
 
 def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:
     """Without an enrolment, people are person-1, person-2 and so on. With one, anyone else has no name."""
-    trails, figures = people.trails, people.identities.figures
+    tracks, identities = people.tracks, people.assignment.identities
     names, count = [], 0
-    for number, figure in enumerate(people.figures):
-        count += figure.basis != Basis.THING
+    for number, identity in enumerate(people.identities):
+        count += identity.basis != Basis.THING
         names.append(
-            (figure.key or (walker if number == people.walker else "")) if is_enrolled else f"person-{count}"
+            (identity.key or (walker if number == people.walker else ""))
+            if is_enrolled
+            else f"person-{count}"
         )
     # A stray box that lies on somebody is a second box on them. The last entry is for strays.
-    is_real = np.array([*(figure.basis != Basis.THING for figure in people.figures), False])[figures]
-    rows = is_real | (is_enrolled & (figures < 0) & (trails.covered < 0.5) & (trails.scores > 0.8))
+    is_real = np.array([*(identity.basis != Basis.THING for identity in people.identities), False])[
+        identities
+    ]
+    rows = is_real | (is_enrolled & (identities < 0) & (tracks.occlusions < 0.5) & (tracks.scores > 0.8))
     return Table(
-        times=trails.times[rows],
-        tracklets=people.identities.tracklets[rows],
-        people=np.array([*names, ""], object)[figures[rows]],
+        times=tracks.times[rows],
+        tracklets=people.assignment.tracklets[rows],
+        people=np.array([*names, ""], object)[identities[rows]],
         confidences=people.confidences[rows],
-        boxes=trails.boxes[rows],
+        boxes=tracks.boxes[rows],
         places=people.places[rows],
     )

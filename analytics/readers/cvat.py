@@ -16,7 +16,7 @@ from analytics.errors import InputError
 from analytics.readers.box_words import HEADINGS, cleaned, role_of, things_among, tone_of
 from analytics.readers.labels import label_key
 from analytics.readers.tables import shortened, split_heading
-from reid.boxes import from_corners
+from reid.geometry.boxes import from_corners
 from reid.research.labels import Labels
 
 _EXPORT = "Export the task as “CVAT for video 1.1”."

@@ -17,7 +17,7 @@ from classroom.erasure import ledger
 from classroom.faults import is_outage
 from classroom.storage import AREA_FOLDERS, Area, area, copy_out, is_remote
 from classroom.stored_files import model_keys, referenced_files
-from reid.models.layout import CARD
+from reid.models.conventions import CARD
 
 ID_FILE, LOCK_FILE = "backup-id", "backup.lock"
 MOST_TRIES = 20

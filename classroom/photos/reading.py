@@ -12,9 +12,9 @@ from classroom.storage import local_path
 from classroom.videos.pictures import CROP_SIDE
 from classroom.videos.suggestions import pack_looks
 from reid.errors import PhotoError
-from reid.photos import read_likeness
-from reid.scan import load_models
-from reid.stills import jpeg
+from reid.scanning.photos import embed_photo
+from reid.scanning.scan import load_models
+from reid.video.stills import jpeg
 
 
 def read_photo(attempt: Attempt, photo: Photo) -> None:
@@ -27,8 +27,8 @@ def read_photo(attempt: Attempt, photo: Photo) -> None:
     )
     try:
         with local_path(photo.upload, attempt.scratch) as path:
-            likeness = read_likeness(path, models)
-        photo.portrait, photo.looks = jpeg(likeness.portrait, CROP_SIDE), pack_looks(likeness.looks)
+            likeness = embed_photo(path, models)
+        photo.portrait, photo.looks = jpeg(likeness.portrait, CROP_SIDE), pack_looks(likeness.embeddings)
         photo.embedder = models.description["embedder"]
     except PhotoError as fault:
         photo.fault = str(fault)

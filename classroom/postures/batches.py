@@ -14,7 +14,7 @@ from classroom.lessons.models import Lesson
 from classroom.postures.models import PoseBatch, Postures
 from classroom.videos import files
 from classroom.videos.models import Figure, Video
-from reid.figure_boxes import fingerprints
+from reid.identity.identity_boxes import fingerprints
 from reid.packing import pack, unpack
 from reid.posture.sampling import sample_rows
 from reid.posture.sequence import postures_of

@@ -17,11 +17,11 @@ from classroom.postures.upkeep import room_classifier
 from classroom.storage import local_path
 from classroom.videos.models import Video
 from classroom.videos.pictures import CROP_SIDE
-from reid.figure_boxes import fingerprints
+from reid.identity.identity_boxes import fingerprints
 from reid.posture.learning import most_useful
 from reid.posture.model import PostureModel, load_posture_model
 from reid.posture.reading import read_video
-from reid.stills import jpeg
+from reid.video.stills import jpeg
 
 BATCH_SECONDS = 300
 CROPS_A_BATCH = 60

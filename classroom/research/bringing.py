@@ -8,7 +8,7 @@ from classroom.research.folders import publish, working_folder
 from classroom.research.models import Embedder
 from classroom.writes import save_row
 from reid.models import onnx_folder
-from reid.models.layout import CARD, ONNX, WEIGHTS
+from reid.models.conventions import CARD, ONNX, WEIGHTS
 from reid.models.onnx_embedder import OnnxEmbedder
 
 

@@ -17,12 +17,12 @@ from classroom.research.folders import discard_unused_folders, fetch, publish, w
 from classroom.research.labels import labels_of
 from classroom.research.models import Embedder, Experiment
 from classroom.storage import local_path
+from reid.models.loading import load_detector
 from reid.research.cutting import Reach, add_video
 from reid.research.provenance import read_seen, record_people
 from reid.research.samples import Form, Sample
 from reid.research.sets import read_set
 from reid.research.splitting import split_samples
-from reid.scan import load_detector
 
 
 def run_experiment(attempt: Attempt, experiment: Experiment) -> None:

@@ -13,8 +13,8 @@ from classroom.sources.matching import Matcher
 from classroom.sources.models import Source
 from classroom.storage import local_path
 from classroom.videos.models import Figure
-from reid.boxes import paired_iou
 from reid.errors import ReidError
+from reid.geometry.boxes import paired_iou
 from reid.research.frames import Frames, read_frames
 from reid.research.labels import Labels
 

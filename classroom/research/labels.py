@@ -18,10 +18,10 @@ from classroom.rosters.plans import reading
 from classroom.school.models import Person, Study
 from classroom.sources.models import Source
 from classroom.videos.models import Figure
-from reid.decoding import Decoding
 from reid.errors import ReidError
 from reid.research.frames import Frames
 from reid.research.labels import Labels
+from reid.video.decoding import Decoding
 
 MOST_TRACKS = 500
 

@@ -13,11 +13,11 @@ from classroom.lessons.models import Placement
 from classroom.repeats.versions import version_of
 from classroom.videos.keys import key_of
 from classroom.videos.models import Calibration, CameraSetup, RoomCamera, Video
-from reid.camera import Camera, fit_camera
 from reid.errors import FloorError
-from reid.landmarks import Landmarks
-from reid.placing import Scene, Setup
-from reid.views import View, view_near
+from reid.geometry.camera import Camera, fit_camera
+from reid.geometry.landmarks import Landmarks
+from reid.geometry.placing import Scene, Setup
+from reid.geometry.views import View, view_near
 
 MOST_ROWS = 100
 MOST_KEPT_PER_ROOM = 20

@@ -18,7 +18,7 @@ from classroom.videos.keys import Key, key_of
 from classroom.videos.masking import update_masked_copies
 from classroom.videos.models import Figure, Video
 from classroom.videos.sequence import marks_at_join, videos_around
-from reid.figure_boxes import place_again
+from reid.identity.identity_boxes import place_again
 
 
 def shows_someone_without_consent(video: Video) -> bool:

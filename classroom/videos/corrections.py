@@ -14,7 +14,7 @@ from classroom.school.models import Person
 from classroom.sources.naming import check_nameable
 from classroom.videos.keys import Key, key_of
 from classroom.videos.models import Correction, Figure, Video
-from reid.marks import Mark
+from reid.identity.marks import Mark
 
 Action = Correction.Action
 # A moment's overlap is a slip of the detector; more than that is two people.

@@ -10,7 +10,7 @@ from classroom.videos import corrections
 from classroom.videos.corrections import Action, Card
 from classroom.videos.keys import Key
 from classroom.videos.models import Figure
-from reid.marks import Mark
+from reid.identity.marks import Mark
 
 NEEDS: dict[str, list[str]] = {
     Action.CONFIRM: ["names"],

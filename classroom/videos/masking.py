@@ -15,7 +15,7 @@ from classroom.storage import local_path
 from classroom.videos import camera, files
 from classroom.videos.models import Figure, MaskedCopy, Video
 from reid.errors import VideoError
-from reid.masked_copy import Mask, covers_of, write_masked
+from reid.masking.masked_copy import Mask, covers_of, write_masked
 
 
 def update_masked_copies(video: Video) -> None:

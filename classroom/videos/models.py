@@ -6,7 +6,7 @@ from classroom.accounts.models import User
 from classroom.rooms.models import Room
 from classroom.school.models import Person
 from classroom.sources.models import FoundPerson, Source
-from reid.figure_boxes import FigureBoxes
+from reid.identity.identity_boxes import IdentityBoxes
 
 
 class Video(models.Model):
@@ -166,8 +166,8 @@ class Figure(models.Model):
         return f"figure {self.pk}"
 
     @property
-    def boxes(self) -> FigureBoxes:
-        return FigureBoxes.from_bytes(bytes(self.packed_boxes))
+    def boxes(self) -> IdentityBoxes:
+        return IdentityBoxes.from_bytes(bytes(self.packed_boxes))
 
 
 THINGS = [Figure.Basis.THING, Figure.Basis.LIKELY_THING]

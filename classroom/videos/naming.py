@@ -21,12 +21,12 @@ from classroom.videos.keys import Key, person_of
 from classroom.videos.models import THINGS, Figure, Video
 from classroom.videos.sequence import carried_marks
 from classroom.videos.suggestions import pack_looks, suggest
-from reid import gallery, review
-from reid import people as found_people
-from reid.figure_boxes import FigureBoxes, fingerprints
-from reid.masking import clear_cells
-from reid.people import People
-from reid.trails import Trails
+from reid.identity import gallery, review
+from reid.identity import people as found_people
+from reid.identity.identity_boxes import IdentityBoxes, fingerprints
+from reid.identity.people import People
+from reid.masking.clear_cells import clear_cells
+from reid.tracking.tracks import Tracks
 
 Basis = Figure.Basis
 LEFT_OUT = {Basis.UNKNOWN, Basis.NO_CONSENT, *THINGS}
@@ -45,13 +45,13 @@ class _Result:
 def name_figures(attempt: Attempt, video: Video) -> None:
     """A change of consent supersedes the attempt, so what was allowed at its start still is at its commit."""
     with video.trails.open("rb") as stored:
-        trails = Trails.from_bytes(stored.read())
+        tracks = Tracks.from_bytes(stored.read())
     own_marks = marks_of(video)
     marks = [*carried_marks(video), *own_marks]
     # Students without consent keep their seats here, or they would be taken for a neighbour.
     scene = camera.scene_of(video, video.source.lesson.placements.filter(is_absent=False))
     people = found_people.find_people(
-        trails,
+        tracks,
         scene.views,
         marks=marks,
         setups=scene.setups,
@@ -85,7 +85,7 @@ def _lacks_names(video: Video, results: list[_Result]) -> bool:
 
 
 def _results(video: Video, people: People, confirmed_keys: set[str], *, is_closing: bool) -> list[_Result]:
-    trails, lesson, seen = people.trails, video.source.lesson, review.Review(people)
+    tracks, lesson, seen = people.tracks, video.source.lesson, review.Review(people)
     nameable = set(nameable_people(video.source).values_list("pk", flat=True))
     in_lesson = {
         *lesson.placements.values_list("student", flat=True),
@@ -100,17 +100,17 @@ def _results(video: Video, people: People, confirmed_keys: set[str], *, is_closi
             each.basis == found_people.Basis.MARKS
             and each.key in confirmed_keys
             and person_of(each.key) in agreed
-            for each in people.figures
+            for each in people.identities
         ]
         cells = clear_cells(people, np.flatnonzero(is_confirmed))
     keeps_looks = trusted_now() < deadlines(video.source).embeddings
 
     def picture(row: int) -> dict[str, float]:
-        return {"time": float(trails.times[row]), "crop": int(trails.feature_rows[row])}
+        return {"time": float(tracks.times[row]), "crop": int(tracks.embedding_rows[row])}
 
     results = []
-    for number, each in enumerate(people.figures):
-        times, person = trails.times[each.rows], person_of(each.key)
+    for number, each in enumerate(people.identities):
+        times, person = tracks.times[each.rows], person_of(each.key)
         basis = _basis(each, person, confirmed_keys, in_lesson, agreed)
         suggested, hint = suggestions.get(number, (None, ""))
         if is_closing and hint == Figure.Hint.WALKS:
@@ -118,8 +118,8 @@ def _results(video: Video, people: People, confirmed_keys: set[str], *, is_closi
             person, basis = suggested, Basis.WALKER
         keeps_look = keeps_looks and basis == Basis.CONFIRMED and person in agreed
         figure = Figure(
-            packed_boxes=FigureBoxes.of(people, each.rows, cells).to_bytes(),
-            key=people.identities.keys[number],
+            packed_boxes=IdentityBoxes.of(people, each.rows, cells).to_bytes(),
+            key=people.assignment.keys[number],
             basis=basis,
             confidence=float(people.confidences[each.rows].mean()),
             seconds_seen=review.seconds_seen(times),
@@ -128,9 +128,9 @@ def _results(video: Video, people: People, confirmed_keys: set[str], *, is_closi
             doubts=[
                 {**picture(doubt.row), "start": doubt.start, "end": doubt.end, "cost": doubt.cost}
                 for doubt in doubts
-                if doubt.figure == number and basis not in LEFT_OUT
+                if doubt.identity == number and basis not in LEFT_OUT
             ],
-            look=pack_looks(gallery.look_of(people, each.rows)) if keeps_look else b"",
+            look=pack_looks(gallery.mean_embedding(people, each.rows)) if keeps_look else b"",
             suggested_id=suggested,
             hint=hint,
         )
@@ -141,14 +141,14 @@ def _results(video: Video, people: People, confirmed_keys: set[str], *, is_closi
             _Result(
                 figure,
                 person if is_named else None,
-                Track.from_readings(trails.times[rows], people.places[rows]),
+                Track.from_readings(tracks.times[rows], people.places[rows]),
             )
         )
     return results
 
 
 def _basis(
-    figure: found_people.Figure,
+    figure: found_people.Identity,
     person: int | None,
     confirmed_keys: set[str],
     in_lesson: set[int],
@@ -172,11 +172,11 @@ def _basis(
 def _earlier_cards(video: Video, people: People) -> dict[int, int]:
     """By figure number, the id of the card that held most of it, so that cards keep their labels."""
     cards = list(Figure.objects.filter(found_person__source=video.pk).only("packed_boxes"))
-    if not (cards and people.figures):
+    if not (cards and people.identities):
         return {}
-    trails, figures = people.trails, people.identities.figures
-    marks = fingerprints(trails.times, trails.boxes)
-    order, shared = np.argsort(marks), np.zeros((len(people.figures) + 1, len(cards)))
+    tracks, figures = people.tracks, people.assignment.identities
+    marks = fingerprints(tracks.times, tracks.boxes)
+    order, shared = np.argsort(marks), np.zeros((len(people.identities) + 1, len(cards)))
     for index, boxes in enumerate(card.boxes for card in cards):
         wanted = fingerprints(boxes.times, boxes.boxes)
         rows = order[np.searchsorted(marks, wanted, sorter=order).clip(max=len(order) - 1)]

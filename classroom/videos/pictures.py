@@ -11,10 +11,10 @@ from django.http import Http404
 
 from classroom.storage import seekable
 from classroom.videos.models import Video
-from reid import appearance
-from reid.boxes import grown
 from reid.errors import VideoError
-from reid.stills import frame_apart, jpeg
+from reid.geometry.boxes import grown
+from reid.scanning import appearance
+from reid.video.stills import frame_apart, jpeg
 
 FRAME_SIDE = 1920
 CROP_SIDE = 160

@@ -5,8 +5,8 @@ from classroom.jobs.models import Step
 from classroom.storage import local_path
 from classroom.videos.files import store_draft
 from classroom.videos.models import Video
-from reid.playback import write_playback
-from reid.video import VideoInfo
+from reid.video.playback import write_playback
+from reid.video.reading import VideoInfo
 
 
 def make_playback(attempt: Attempt, video: Video) -> None:

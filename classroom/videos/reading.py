@@ -8,7 +8,7 @@ from classroom.jobs.queue import enqueue
 from classroom.sources.models import Source
 from classroom.storage import seekable
 from classroom.videos.models import Video
-from reid.video import probe
+from reid.video.reading import probe
 
 
 def read_video(attempt: Attempt, source: Source) -> None:

@@ -17,11 +17,11 @@ from classroom.storage import seekable
 from classroom.videos import camera, pictures
 from classroom.videos.files import delete_unused, store
 from classroom.videos.models import CameraView, Figure, Stretch, Video
-from reid.identity import prepare
-from reid.scan import Models, load_models, scan_stretch
-from reid.sightings import Sightings
-from reid.video import frame_at, stretches
-from reid.views import View, find_views
+from reid.geometry.views import View, find_views
+from reid.identity.assignment import build_tracks
+from reid.scanning.detections import Detections
+from reid.scanning.scan import Models, load_models, scan_segment
+from reid.video.reading import frame_at, segments
 
 # The rest of the progress bar is for telling people apart.
 SCANNING_SHARE = 0.95
@@ -29,7 +29,7 @@ SCANNING_SHARE = 0.95
 
 def find_people(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.LOADING_MODELS, attempt.job.progress)
-    models, planned = _models_for(video), stretches(video.duration)
+    models, planned = _models_for(video), segments(video.duration)
     with attempt.checkpoint():
         for stretch in video.stretches.all():
             # The appearance that two different models describe cannot be compared.
@@ -65,15 +65,15 @@ def help_scan(piece: Attempt, video: Video) -> None:
 
 def link_stretches(attempt: Attempt, video: Video) -> None:
     attempt.begin(Step.TELLING_APART, SCANNING_SHARE)
-    sightings = Sightings.joined([_load(stretch) for stretch in video.stretches.all()])
-    views = find_views(sightings.shots, video.duration)
-    trails, video.backdrop = prepare(sightings, views), _backdrop(video, sightings, views)
-    video.trails = store(video, "trails", ContentFile(trails.to_bytes()), tag=attempt.tag)
+    detections = Detections.joined([_load(stretch) for stretch in video.stretches.all()])
+    views = find_views(detections.shots, video.duration)
+    tracks, video.backdrop = build_tracks(detections, views), _backdrop(video, detections, views)
+    video.trails = store(video, "trails", ContentFile(tracks.to_bytes()), tag=attempt.tag)
     with attempt.finish():
-        if video.made_with.get("embedder") != sightings.models["embedder"]:
+        if video.made_with.get("embedder") != detections.models["embedder"]:
             Figure.objects.filter(found_person__source=video.pk).update(look=b"")
         kept = {key: value for key, value in video.made_with.items() if key == "decoding"}
-        video.made_with = sightings.models | kept
+        video.made_with = detections.models | kept
         video.save(update_fields=["trails", "made_with", "backdrop"])
         delete_unused(video.pk)
         video.views.all().delete()
@@ -98,25 +98,25 @@ def _scan(piece: Attempt, video: Video, models: Models, on_frame: Callable[[], N
         on_frame()
 
     file, name = seekable(video.source.file), video.source.name
-    sightings = scan_stretch(file, start, end, models, report, name=name, on_description=crops.add)
-    stretch = with_files(Stretch(video=video, start=start, end=end), sightings, crops, tag=piece.tag)
+    detections = scan_segment(file, start, end, models, report, name=name, on_embedding=crops.add)
+    stretch = with_files(Stretch(video=video, start=start, end=end), detections, crops, tag=piece.tag)
     with piece.finish():
         stretch.save()
 
 
-def with_files(stretch: Stretch, sightings: Sightings, crops: pictures.Crops, *, tag: str) -> Stretch:
-    stretch.file = store(stretch.video, "sightings", ContentFile(sightings.to_bytes()), tag=tag)
+def with_files(stretch: Stretch, detections: Detections, crops: pictures.Crops, *, tag: str) -> Stretch:
+    stretch.file = store(stretch.video, "sightings", ContentFile(detections.to_bytes()), tag=tag)
     stretch.crops = store(stretch.video, "crops", ContentFile(crops.to_bytes()), tag=tag)
-    stretch.made_with, stretch.crop_count = sightings.models, len(crops.jpegs)
+    stretch.made_with, stretch.crop_count = detections.models, len(crops.jpegs)
     return stretch
 
 
-def _backdrop(video: Video, sightings: Sightings, views: list[View]) -> bytes:
+def _backdrop(video: Video, detections: Detections, views: list[View]) -> bytes:
     time = camera.middle(max(views, key=lambda view: view.seconds).spans) if views else 0
     picture = frame_at(seekable(video.source.file), time)
-    return pictures.backdrop(picture, sightings.boxes[np.abs(sightings.times - time) <= 1])
+    return pictures.backdrop(picture, detections.boxes[np.abs(detections.times - time) <= 1])
 
 
-def _load(stretch: Stretch) -> Sightings:
+def _load(stretch: Stretch) -> Detections:
     with stretch.file.open("rb") as stored:
-        return Sightings.from_bytes(stored.read())
+        return Detections.from_bytes(stored.read())

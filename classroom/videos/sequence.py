@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from classroom.videos.camera import stored_views
 from classroom.videos.keys import Key, key_of
 from classroom.videos.models import Figure, Video
-from reid.marks import Mark
-from reid.views import view_near
+from reid.geometry.views import view_near
+from reid.identity.marks import Mark
 
 LONGEST_JOIN_SECONDS = 2
 LAST_SEEN_SECONDS = 1.1

@@ -8,8 +8,9 @@ import numpy as np
 from classroom.photos.models import Photo
 from classroom.videos.keys import key_of, person_of
 from classroom.videos.models import Figure, Video
-from reid import appearance, gallery
-from reid.people import Basis, People
+from reid.identity import gallery
+from reid.identity.people import Basis, People
+from reid.scanning import appearance
 
 EARLIER_LOOKS = 3
 
@@ -20,13 +21,13 @@ def pack_looks(looks: np.ndarray) -> bytes:
 
 def suggest(video: Video, people: People, nameable: Collection[int]) -> dict[int, tuple[int | None, str]]:
     """A person's id and the reason, by figure number."""
-    taken = {figure.key for figure in people.figures}
-    wanting = [number for number, figure in enumerate(people.figures) if figure.basis == Basis.NOTHING]
+    taken = {figure.key for figure in people.identities}
+    wanting = [number for number, figure in enumerate(people.identities) if figure.basis == Basis.NOTHING]
     found: dict[int, tuple[str, str]] = {}
     teachers = list(video.source.lesson.teachers.values_list("pk", flat=True))
     if people.walker is not None and len(teachers) == 1 and teachers[0] in nameable:
         key = key_of(teachers[0])
-        if key not in taken | people.figures[people.walker].denied:
+        if key not in taken | people.identities[people.walker].denied:
             found[people.walker] = key, Figure.Hint.WALKS
     # A lesson's own camera is a far better guide than a photo.
     for hint, looks in ((Figure.Hint.EARLIER, _earlier_looks), (Figure.Hint.PHOTO, _photo_looks)):

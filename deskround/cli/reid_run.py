@@ -12,6 +12,7 @@ from analytics.errors import InputError
 from analytics.readers.boxes import read_labels
 from deskround.cli.positions_run import say
 from deskround.cli.track_run import _writing
+from reid.models.loading import load_detector
 from reid.research import evaluation
 from reid.research.cutting import Reach, add_video
 from reid.research.frames import read_frames
@@ -20,7 +21,6 @@ from reid.research.labels import Labels
 from reid.research.models import load_model
 from reid.research.pages import report_files
 from reid.research.sets import read_set
-from reid.scan import load_detector
 
 
 def add(

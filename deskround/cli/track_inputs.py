@@ -9,12 +9,12 @@ import numpy as np
 from analytics.errors import InputError
 from analytics.readers import UNITS, ReadOptions, read_enrolment, read_floor_points, read_seats
 from analytics.readers.camera import read_areas
-from reid.camera import Camera, fit_camera
 from reid.errors import FloorError
-from reid.marks import Mark
-from reid.placing import Setup
-from reid.video import VideoInfo
-from reid.views import View, view_near
+from reid.geometry.camera import Camera, fit_camera
+from reid.geometry.placing import Setup
+from reid.geometry.views import View, view_near
+from reid.identity.marks import Mark
+from reid.video.reading import VideoInfo
 
 
 @dataclass

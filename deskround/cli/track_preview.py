@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from deskround.cli.track_report import COLOURS
-from reid.boxes import corners
-from reid.playback import playback_size, write_video
+from reid.geometry.boxes import corners
 from reid.table import Table
-from reid.video import VideoInfo, pictures
+from reid.video.playback import playback_size, write_video
+from reid.video.reading import VideoInfo, sample_frames
 
 FRAMES_PER_SECOND = 10
 # A box glides across a gap up to this long, and disappears in a longer one.
@@ -26,7 +26,7 @@ def write_preview(path: Path, video: Path, info: VideoInfo, table: Table) -> Non
     ]
 
     def frames() -> Iterator[tuple[float, np.ndarray]]:
-        for time, picture in pictures(
+        for time, picture in sample_frames(
             video, 0, info.duration, 1 / FRAMES_PER_SECOND, name=video.name, size=size
         ):
             image = Image.fromarray(picture)

@@ -14,14 +14,14 @@ from analytics.errors import InputError
 from deskround.cli.track_inputs import read_inputs
 from deskround.cli.track_preview import write_preview
 from deskround.cli.track_report import write_report
-from reid.identity import prepare
-from reid.people import find_people
+from reid.geometry.views import find_views, spans_outside
+from reid.identity.assignment import build_tracks
+from reid.identity.people import find_people
 from reid.posture.model import PostureModel, load_posture_model
 from reid.posture.reading import read_video
-from reid.scan import load_models, scan_video
+from reid.scanning.scan import load_models, scan_video
 from reid.table import Table, tabulate
-from reid.video import VideoInfo, frame_at, probe
-from reid.views import find_views, spans_outside
+from reid.video.reading import VideoInfo, frame_at, probe
 
 COLUMNS = ["time", "tracklet", "person", "confidence", "left", "top", "width", "height", "x", "y", "posture"]
 TEACHER = "teacher"
@@ -40,11 +40,11 @@ def run(video: Path, out: Path, preview: bool, posture: bool, **tables: Path | N
     posture_model = load_posture_model() if posture else None
     models = load_models()
     with _progress("Finding people", info) as advance:
-        sightings = scan_video(video, info.duration, models, advance)
-    views = find_views(sightings.shots, info.duration)
+        detections = scan_video(video, info.duration, models, advance)
+    views = find_views(detections.shots, info.duration)
     setups = inputs.setups(views)
     people = find_people(
-        prepare(sightings, views), views, marks=inputs.marks, setups=setups, seats=inputs.seats
+        build_tracks(detections, views), views, marks=inputs.marks, setups=setups, seats=inputs.seats
     )
     expected = dict.fromkeys([*(mark.key for mark in inputs.marks), *inputs.seats])
     # Whoever has a mark and no seat is the teacher already.
@@ -73,7 +73,7 @@ def run(video: Path, out: Path, preview: bool, posture: bool, **tables: Path | N
             picture=None if inputs.cameras else frame_at(video, 0, name=video.name),
             floor_error=max((camera.error for _, camera in inputs.cameras), default=None),
             warnings=warnings,
-            models=sightings.models | ({"posture": posture_model.name} if posture_model else {}),
+            models=detections.models | ({"posture": posture_model.name} if posture_model else {}),
         )
         if preview:
             click.echo("Drawing the preview.", err=True)

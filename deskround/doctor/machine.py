@@ -9,8 +9,8 @@ from django.conf import settings
 from django.core import checks
 
 from deskround.doctor.findings import Finding, fault, ok, warning
-from reid import scan
-from reid.models import cuda_fault, detectron_settings, has_cuda, has_gpu_driver, store
+from reid.models import cuda_fault, detectron_settings, has_cuda, has_gpu_driver, loading, store
+from reid.scanning import scan
 
 LOW_BYTES, FULL_BYTES = 25 * 10**9, 10**9
 
@@ -63,11 +63,11 @@ def check_models(load: bool) -> Iterator[Finding]:
     if is_elsewhere or detectron_settings.chosen_modes():
         yield ok("The detector is left to the video worker's Python. Run its own `doctor --load-models`.")
     else:
-        yield _check_source("DESKROUND_DETECTOR", scan.DEFAULT_DETECTOR)
-    if scan.onnx_setting():
-        yield ok(f"{scan.load_embedder()[1]} loads.")
+        yield _check_source("DESKROUND_DETECTOR", loading.DEFAULT_DETECTOR)
+    if loading.onnx_setting():
+        yield ok(f"{loading.load_embedder()[1]} loads.")
     else:
-        yield _check_source("DESKROUND_EMBEDDER", scan.DEFAULT_EMBEDDER)
+        yield _check_source("DESKROUND_EMBEDDER", loading.DEFAULT_EMBEDDER)
 
 
 def _check_source(setting: str, default: str) -> Finding:

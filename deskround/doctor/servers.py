@@ -19,7 +19,7 @@ from deskround.celery import app, has_embedded_broker
 from deskround.data_folder import DATABASE_FILE
 from deskround.doctor.findings import Finding, fault, ok, warning
 from deskround.site_state import check_migrated
-from reid.remote import Unreachable
+from reid.video.remote import Unreachable
 
 LARGE_SQLITE_BYTES = 2 * 10**9
 PROBE = b"probe"

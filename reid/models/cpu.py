@@ -9,8 +9,8 @@ import numpy as np
 import openvino
 from scipy.special import expit
 
-from reid.appearance import LAYERS
 from reid.errors import ModelError
+from reid.models.interfaces import LAYERS
 from reid.models.store import Source, converted
 
 # Raise this when a conversion changes, so that cached models are made again.

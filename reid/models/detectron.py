@@ -12,7 +12,7 @@ from detectron2.modeling import detector_postprocess
 from scipy.optimize import linear_sum_assignment
 from threadpoolctl import ThreadpoolController
 
-from reid.boxes import from_corners, iou
+from reid.geometry.boxes import from_corners, iou
 from reid.models import has_cuda
 from reid.models.details import KEYPOINTS, Details
 from reid.models.detectron_files import load_network

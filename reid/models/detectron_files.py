@@ -12,12 +12,12 @@ import yaml
 from detectron2.config import CfgNode, get_cfg
 from detectron2.modeling import build_model
 
-from reid.detection import MIN_SCORE
 from reid.errors import ModelError
 from reid.models import store
 from reid.models.array_pickles import read_arrays
 from reid.models.details import KEYPOINTS
 from reid.models.detectron_settings import Choice, variable
+from reid.models.interfaces import MIN_SCORE
 
 ZOO_FOLDER = Path(detectron2.__file__).parent / "model_zoo" / "configs"
 MOST_BASES = 10

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import openvino
 
-from reid.appearance import unit
+from reid.arrays import unit
 from reid.errors import ModelError
-from reid.models.layout import CARD
+from reid.models.conventions import CARD
 from reid.models.onnx_folder import (
     USUAL_SIZE,
     Unsuitable,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import openvino
 
-from reid.models.layout import IMAGENET, ONNX
+from reid.models.conventions import IMAGENET, ONNX
 
 USUAL_SIZE = {"height": 256, "width": 128}
 SETTINGS = ("height", "width", "mean", "std", "channels")

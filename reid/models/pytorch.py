@@ -6,8 +6,8 @@ import numpy as np
 import torch
 import transformers
 
-from reid.appearance import LAYERS
-from reid.boxes import from_corners
+from reid.geometry.boxes import from_corners
+from reid.models.interfaces import LAYERS
 from reid.models.store import Source
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reid.appearance import PATCH, Embedder
 from reid.models import has_cuda, store
+from reid.models.interfaces import Embedder
 from reid.posture.crops import resized
+from reid.scanning.appearance import PATCH
 
 GRID, LAYERS = 10, (8, 10)
 BATCH = 16

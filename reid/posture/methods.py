@@ -8,13 +8,13 @@ from itertools import islice
 import numpy as np
 
 from reid.models import store
+from reid.models.loading import DEFAULT_EMBEDDER
 from reid.posture import training
 from reid.posture.backbone import Backbone
 from reid.posture.baselines import PAPER, Baseline, Fitted
 from reid.posture.dataset import Example
 from reid.posture.paper.model import Model
 from reid.posture.paper.training import train
-from reid.scan import DEFAULT_EMBEDDER
 
 _BATCH = 64
 

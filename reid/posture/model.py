@@ -11,10 +11,10 @@ import numpy as np
 
 from reid.errors import ModelError
 from reid.models import store
+from reid.models.loading import DEFAULT_EMBEDDER, onnx_setting
 from reid.posture.backbone import BATCH, Backbone
 from reid.posture.classifier import PoseClassifier
 from reid.posture.head import COEFFICIENTS, Head
-from reid.scan import DEFAULT_EMBEDDER, onnx_setting
 
 EMBEDDER_SETTING = "DESKROUND_EMBEDDER"
 # Raise this when crops or tokens change their meaning. New coefficients change the name by themselves.

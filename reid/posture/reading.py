@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reid import sightings
-from reid.boxes import iou
-from reid.changes import CHANGED_LEVELS
+from reid.geometry.boxes import iou
 from reid.posture.crops import is_readable, resized, square_crop
 from reid.posture.model import PostureModel
-from reid.video import pictures_at
+from reid.scanning import detections
+from reid.scanning.frame_difference import CHANGED_LEVELS
+from reid.video.reading import frames_at
 
 SAME_BOX = 0.8
 # A nod changes little of a crop, so almost nothing may differ.
@@ -48,7 +48,7 @@ def read_video(
     features = np.zeros((len(times), len(model.classifier.weights)), np.float16)
     readable = np.flatnonzero(is_readable(boxes))
     frame_times, firsts = np.unique(times[readable], return_index=True)
-    pictures = pictures_at(path, frame_times.tolist(), sightings.STEP_SECONDS, name=name)
+    pictures = frames_at(path, frame_times.tolist(), detections.STEP_SECONDS, name=name)
     previous: list[_Described] = []
     # NumPy's idle threads spin, and would take the cores from the model.
     with threadpool_limits(1, "blas"):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from reid import sightings
 from reid.posture.kinds import STEP_SECONDS
-from reid.video import TICK
+from reid.scanning import detections
+from reid.video.reading import TICK
 
 
 def moments(times: np.ndarray) -> np.ndarray:
@@ -18,5 +18,5 @@ def sample_rows(times: np.ndarray) -> np.ndarray:
     Someone who is not in that frame is not read in that step.
     """
     steps = moments(times)
-    rows = np.flatnonzero(times + TICK - steps * STEP_SECONDS < sightings.STEP_SECONDS)
+    rows = np.flatnonzero(times + TICK - steps * STEP_SECONDS < detections.STEP_SECONDS)
     return rows[np.unique(steps[rows], return_index=True)[1]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reid.boxes import centres
+from reid.geometry.boxes import centres
 from reid.posture.crops import is_readable
 from reid.posture.kinds import STEP_SECONDS, Pose, Posture
 from reid.posture.sampling import moments

@@ -12,13 +12,13 @@ from torch.nn import functional
 
 from reid.errors import ReidError
 from reid.models import store
+from reid.models.loading import DEFAULT_EMBEDDER
 from reid.posture.backbone import BATCH, GRID, Backbone
 from reid.posture.classifier import PoseClassifier
 from reid.posture.dataset import Example
 from reid.posture.head import COEFFICIENTS, Head, Pooling
 from reid.posture.kinds import Pose
 from reid.posture.views import choose_examples, graft_heads, grafted, view_counts, views
-from reid.scan import DEFAULT_EMBEDDER
 
 POOLS, VALUES = 8, 96
 STEPS, CROPS_A_STEP, LEARNING_RATE = 500, 64, 2e-3

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from reid.boxes import corners, from_corners
+from reid.geometry.boxes import corners, from_corners
 from reid.posture.crops import SIDE, resized, square_crop
 from reid.posture.dataset import DatasetError, Example, read_clabehavior
 from reid.posture.kinds import Pose

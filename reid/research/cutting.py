@@ -10,17 +10,18 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from reid import boxes
-from reid.appearance import crop
-from reid.detection import MIN_SIDE, Detector, boxes_of, detect
+from reid.geometry import boxes
 from reid.models.details import Details
+from reid.models.interfaces import Detector
 from reid.research.errors import LabelError
-from reid.research.frames import pictures_at, read_frames
+from reid.research.frames import exact_frames_at, read_frames
 from reid.research.keys import person_key
 from reid.research.labels import Labels
 from reid.research.samples import Sample
 from reid.research.sets import INDEX, adding, check_new, read_set
-from reid.video import TICK
+from reid.scanning.appearance import crop
+from reid.scanning.tiled_detection import MIN_SIDE, boxes_of, detect
+from reid.video.reading import TICK
 
 DEFAULT_IOU = 0.8
 DEFAULT_EVERY = 10.0
@@ -78,7 +79,7 @@ def add_video(
     times, starts = np.unique(labels.times, return_index=True)
     frames = zip(
         np.split(np.arange(len(labels)), starts[1:]),
-        pictures_at(video_path, times, name=video_name),
+        exact_frames_at(video_path, times, name=video_name),
         strict=True,
     )
     with adding(set_folder, school_class=school_class, video=video_name) as addition:

@@ -8,11 +8,11 @@ from pathlib import Path
 import av
 import numpy as np
 
-from reid.clock import spliced
-from reid.container import damaged, open_video
-from reid.remote import pinned
-from reid.stalls import packets_of, watched
-from reid.video import TICK, first_frame_time, pictures, probe
+from reid.video.clock import spliced
+from reid.video.container import damaged, open_video
+from reid.video.reading import TICK, first_frame_time, probe, sample_frames
+from reid.video.remote import pinned
+from reid.video.stalls import packets_of, watched
 
 # Decoding on is quicker than seeking, for about this long.
 SEEK_SECONDS = 3
@@ -55,10 +55,10 @@ def read_frames(path: Path, *, name: str | None = None) -> Frames:
     return Frames(name, times, (info.width, info.height), info.duration, info.decoding.pixel_aspect)
 
 
-def pictures_at(path: Path, times: np.ndarray, *, name: str) -> Iterator[np.ndarray]:
+def exact_frames_at(path: Path, times: np.ndarray, *, name: str) -> Iterator[np.ndarray]:
     """The frames at some of `Frames.times`, which must rise."""
     for run in np.split(times, np.flatnonzero(np.diff(times) > SEEK_SECONDS) + 1):
-        found = pictures(path, run[0], run[-1] + 1, TICK, name=name)
+        found = sample_frames(path, run[0], run[-1] + 1, TICK, name=name)
         for wanted in run:
             picture = next((picture for time, picture in found if time > wanted - TICK), None)
             if picture is None:

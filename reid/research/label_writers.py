@@ -8,11 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 from defusedcsv import csv
 
-from reid.boxes import corners
+from reid.arrays import Groups
+from reid.geometry.boxes import corners
 from reid.research.errors import LabelError
 from reid.research.labels import Labels, numbered
-from reid.runs import Runs
-from reid.tracklets import LONGEST_STEP_SECONDS
+from reid.tracking.linking import LONGEST_STEP_SECONDS
 
 _ATTRIBUTES = {"name": "people", "role": "roles", "skin_tone": "skin_tones"}
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -22,7 +22,7 @@ def write_cvat(labels: Labels) -> bytes:
     """A track for each person. CVAT fills gaps of up to a second, and in longer ones they are `outside`."""
     count = _frame_count(labels)
     people = numbered(labels.people)[0]
-    tracks = Runs(np.where(labels.people == "", -1 - np.arange(len(labels)), people))
+    tracks = Groups(np.where(labels.people == "", -1 - np.arange(len(labels)), people))
     parts = [b'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n']
     parts.append(_xml(_meta(labels, count)))
     for number, rows in enumerate(tracks.rows):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from reid.boxes import intersections
+from reid.geometry.boxes import intersections
 from reid.packing import pack, unpack
 from reid.research.errors import LabelError
 from reid.research.frames import Frames

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from reid import appearance
+from reid.arrays import unit
 from reid.errors import ModelError
-from reid.models.layout import WEIGHTS
+from reid.models.conventions import WEIGHTS
+from reid.models.loading import load_embedder
 from reid.research.provenance import Seen, read_seen
 from reid.research.samples import Form, Sample, SampleModel
 from reid.research.sets import read_picture
-from reid.scan import load_embedder
+from reid.scanning import appearance
 
 BATCH = 32
 
@@ -35,7 +36,7 @@ class DefaultModel:
         heights, widths = np.array([crop.shape[:2] for crop in crops]).T
         strip = np.hstack([np.pad(crop, ((0, heights.max() - len(crop)), (0, 0), (0, 0))) for crop in crops])
         boxes = np.column_stack([np.cumsum(widths) - widths, np.zeros(len(crops)), widths, heights])
-        return appearance.describe(strip, boxes, self._embedder)
+        return appearance.embed(strip, boxes, self._embedder)
 
 
 @dataclass
@@ -82,5 +83,5 @@ def _in_batches(
     features = np.empty((len(samples), length), np.float32)
     for start in range(0, len(samples), BATCH):
         crops = [read_picture(sample.picture) for sample in samples[start : start + BATCH]]
-        features[start : start + BATCH] = appearance.unit(describe(crops))
+        features[start : start + BATCH] = unit(describe(crops))
     return features

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reid.errors import ModelError
-from reid.models.layout import CARD
+from reid.models.conventions import CARD
 from reid.research.keys import marks_of
 from reid.research.samples import Split
 

@@ -9,17 +9,16 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from reid.appearance import unit
-from reid.identity import identify, prepare
-from reid.marks import Mark
-from reid.polish import NOBODY
+from reid.arrays import Groups, sums_by, unit
+from reid.identity.assignment import assign_identities, build_tracks
+from reid.identity.marks import Mark
+from reid.identity.reassignment import NOBODY
 from reid.research.samples import Sample
 from reid.research.spectral import WIDTH, spectral_embedding
-from reid.runs import Runs
-from reid.sightings import Sightings
-from reid.tracklets import LONGEST_STEP_SECONDS
-from reid.trails import Trails
-from reid.whitening import centred, sums_by, whitened
+from reid.scanning.detections import Detections
+from reid.tracking.linking import LONGEST_STEP_SECONDS
+from reid.tracking.tracks import Tracks
+from reid.tracking.whitening import centred, whitened
 
 ALPHA = 0.0
 RESTARTS = 4
@@ -46,7 +45,7 @@ class Retrieval:
         self.times = np.array([sample.time for sample in samples])
         self.boxes = np.array([sample.box for sample in samples], float)
         self.frame_size = samples[0].frame_size
-        self.frames = Runs(self.times)
+        self.frames = Groups(self.times)
         self._spectra: dict[tuple[int, float], np.ndarray] = {}
         self._clusters: dict[tuple[int, int], np.ndarray] = {}
 
@@ -93,8 +92,8 @@ class Retrieval:
             for person, rows in enumerate(gallery)
             for row in rows
         ]
-        found = identify(self._trails, marks)
-        return np.array([*(int(key) if key else NOBODY for key in found.keys), NOBODY])[found.figures]
+        found = assign_identities(self._trails, marks)
+        return np.array([*(int(key) if key else NOBODY for key in found.keys), NOBODY])[found.identities]
 
     def _spectrum(self, count: int, alpha: float) -> np.ndarray:
         if (count, alpha) not in self._spectra:
@@ -108,10 +107,10 @@ class Retrieval:
         return centred(self.features)[0]
 
     @cached_property
-    def _trails(self) -> Trails:
+    def _trails(self) -> Tracks:
         sure, rows = np.ones(len(self.times)), np.arange(len(self.times))
-        return prepare(
-            Sightings(self.times, self.boxes, sure, sure, self.features, rows, [], self.frame_size, {}), []
+        return build_tracks(
+            Detections(self.times, self.boxes, sure, sure, self.features, rows, [], self.frame_size, {}), []
         )
 
 

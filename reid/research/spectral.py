@@ -4,8 +4,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from reid.appearance import unit
-from reid.runs import Runs
+from reid.arrays import Groups, unit
 
 MOST_DENSE = 4000
 LANDMARKS = 600
@@ -73,7 +72,7 @@ def _nystrom(features: np.ndarray, landmarks: np.ndarray, variance: float) -> np
 
 def _excess(factor: np.ndarray, frames: np.ndarray, alpha: float) -> sparse.csr_array:
     """By how much each pair in one frame is above `alpha`, and each box with itself above 0."""
-    runs, blocks = Runs(frames), []
+    runs, blocks = Groups(frames), []
     for rows in runs.rows:
         affinity = factor[rows] @ factor[rows].T
         blocks.append(np.where(np.eye(len(rows), dtype=bool), affinity, (affinity - alpha).clip(0)))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reid.boxes import centres
+from reid.geometry.boxes import centres
 from reid.research.keys import label_of
 from reid.research.labels import numbered
 from reid.research.metrics import retrieval_scores

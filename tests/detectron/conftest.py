@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reid.scan import load_detector
+from reid.models.loading import load_detector
 
 collect_ignore_glob = [] if importlib.util.find_spec("detectron2") else ["*.py"]
 

@@ -5,10 +5,11 @@ import pytest
 from detectron2.config import get_cfg
 from detectron2.engine import DefaultPredictor
 
-from reid.boxes import corners, iou
-from reid.detection import MIN_SCORE, boxes_of, detect
+from reid.geometry.boxes import corners, iou
 from reid.models.details import Details
 from reid.models.detectron import matched
+from reid.models.interfaces import MIN_SCORE
+from reid.scanning.tiled_detection import boxes_of, detect
 from tests.detectron.frames import labelled_frames
 
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from deskround import simulation
-from reid.scan import load_embedder
+from reid.models.loading import load_embedder
 from tests.live.server import ScanHold, Server, lone_teacher, make_lesson
 
 pytestmark = [pytest.mark.live, pytest.mark.models]

@@ -13,7 +13,7 @@ from detectron2.modeling import build_model
 from detectron2.structures import BitMasks, Boxes, Instances, Keypoints
 from detectron2.utils.events import EventStorage
 
-from reid.boxes import corners
+from reid.geometry.boxes import corners
 from tests.detectron.frames import labelled_frames
 
 CONFIG = Path(__file__).with_name("small.yaml")

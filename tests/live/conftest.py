@@ -23,7 +23,9 @@ QUIET_BROWSER = [
 @pytest.fixture(scope="session")
 def models():
     """Downloads the models, so that the servers need no connection at all."""
-    subprocess.run([sys.executable, "-c", "from reid.scan import load_models; load_models()"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", "from reid.scanning.scan import load_models; load_models()"], check=True
+    )
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
-"""Sightings with known truth, as a faultless detector would give them, for testing what comes after it."""
+"""Detections with known truth, as a faultless detector would give them, for testing what comes after it."""
 
 import cv2
 import numpy as np
 
-from reid import appearance
-from reid.landmarks import Landmarks
-from reid.sightings import STEP_SECONDS, Sightings
-from reid.views import Shot
+from reid.arrays import unit
+from reid.geometry.landmarks import Landmarks
+from reid.geometry.views import Shot
+from reid.scanning import appearance
+from reid.scanning.detections import STEP_SECONDS, Detections
 
 SIZE = (1280, 720)
 MODELS = {"embedder": "made up"}
@@ -51,7 +52,7 @@ def stands(start, end, place):
 
 
 def look(name):
-    return appearance.unit(np.random.default_rng(list(name.encode())).normal(size=appearance.LENGTH))
+    return unit(np.random.default_rng(list(name.encode())).normal(size=appearance.LENGTH))
 
 
 def room_picture(shift=0, seed=0):
@@ -77,15 +78,15 @@ def scene(people, *, in_uniform=False, shifts=((0, 0),)):
         boxes[times >= start, 0] -= shift
     noise = np.random.default_rng(0).normal(size=(len(rows), appearance.LENGTH)) * 0.01
     looks = {name: look("uniform" if in_uniform and name != "teacher" else name) for name in people}
-    sightings = Sightings(
+    detections = Detections(
         times=times,
         boxes=boxes,
         scores=np.full(len(rows), 0.99),
         motions=np.full(len(rows), 0.1),
-        features=np.array([looks[name] for name in names]) + noise,
-        feature_rows=np.arange(len(rows)),
+        embeddings=np.array([looks[name] for name in names]) + noise,
+        embedding_rows=np.arange(len(rows)),
         shots=[Shot(start, landmarks(room_picture(shift))) for start, shift in shifts],
         frame_size=SIZE,
         models=MODELS,
     )
-    return sightings, names
+    return detections, names

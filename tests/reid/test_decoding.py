@@ -11,15 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from reid import clock
-from reid.decoding import Decoding
 from reid.errors import VideoError
-from reid.playback import write_playback
-from reid.remote import pinned
 from reid.research.frames import read_frames
 from reid.research.labels import Labels
-from reid.stills import frame_apart
-from reid.video import frame_at, pictures, pictures_at, probe
+from reid.video import clock
+from reid.video.decoding import Decoding
+from reid.video.playback import write_playback
+from reid.video.reading import frame_at, frames_at, probe, sample_frames
+from reid.video.remote import pinned
+from reid.video.stills import frame_apart
 
 RATE = 10
 
@@ -73,7 +73,7 @@ def copy_of(video):
 
 
 def shown(video, start=0, end=99):
-    return [(round(time, 2), number_of(picture)) for time, picture in pictures(video, start, end, 0.01)]
+    return [(round(time, 2), number_of(picture)) for time, picture in sample_frames(video, start, end, 0.01)]
 
 
 def assert_one_clock(video, count):
@@ -86,7 +86,7 @@ def assert_one_clock(video, count):
     ] == expected
     some = list(range(1, count, 13))
     assert [number_of(frame_at(video, number / RATE + 0.05)) for number in some] == some
-    assert [number_of(each) for each in pictures_at(video, [number / RATE for number in some], 0.1)] == some
+    assert [number_of(each) for each in frames_at(video, [number / RATE for number in some], 0.1)] == some
     assert read_frames(video).times == pytest.approx(np.arange(count) / RATE, abs=0.005)
 
 

@@ -7,7 +7,8 @@ import sys
 import pytest
 import torch
 
-from reid import models, scan
+from reid import models
+from reid.models import loading
 
 NO_KERNELS = "CUDA error: no kernel image is available for execution on the device"
 
@@ -49,7 +50,7 @@ def test_a_card_without_kernels_is_left_for_the_cpu(driver, caplog):
         assert not models.has_cuda()
     assert models.cuda_fault() == NO_KERNELS
     assert NO_KERNELS in caplog.text
-    assert scan.load_detector.__wrapped__()[0].runtime.startswith("OpenVINO")
+    assert loading.load_detector.__wrapped__()[0].runtime.startswith("OpenVINO")
 
 
 @pytest.mark.privacy

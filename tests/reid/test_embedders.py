@@ -7,10 +7,11 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from reid.appearance import LENGTH, PROJECTED, describe, unit
+from reid.arrays import unit
 from reid.errors import ModelError
+from reid.models.loading import load_detector, load_embedder
 from reid.models.onnx_embedder import OnnxEmbedder
-from reid.scan import load_detector, load_embedder
+from reid.scanning.appearance import LENGTH, PROJECTED, embed
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 COLOURS = np.random.default_rng(0).integers(256, size=(11, 3), dtype=np.uint8)
@@ -115,7 +116,7 @@ def test_descriptions_keep_their_length_and_the_models_distances(tmp_path, lengt
     embedder = OnnxEmbedder(save_model(tmp_path, weights=weights))
     picture = np.tile(np.repeat(COLOURS, 20, axis=0), (40, 1, 1))
     boxes = np.array([(20 * index, 0, 20, 40) for index in range(len(COLOURS))], float)
-    described, own = describe(picture, boxes, embedder), embedder(CROPS)
+    described, own = embed(picture, boxes, embedder), embedder(CROPS)
     assert described.shape == (len(COLOURS), LENGTH)
     assert described[:, :PROJECTED] @ described[:, :PROJECTED].T == pytest.approx(own @ own.T, abs=0.1)
 

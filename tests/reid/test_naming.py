@@ -3,17 +3,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reid.camera import fit_camera
 from reid.errors import FloorError
-from reid.identity import prepare
-from reid.marks import Mark
-from reid.people import find_people
-from reid.placing import Setup
-from reid.sightings import Sightings
-from reid.switches import uncrossed
+from reid.geometry.camera import fit_camera
+from reid.geometry.placing import Setup
+from reid.geometry.views import Shot, find_views
+from reid.identity.assignment import build_tracks
+from reid.identity.marks import Mark
+from reid.identity.people import find_people
+from reid.identity.switches import find_swaps
+from reid.scanning.detections import Detections
 from reid.table import tabulate
-from reid.trails import Trails
-from reid.views import Shot, find_views
+from reid.tracking.tracks import Tracks
 from tests.reid.scenes import FLOOR_POINTS, SEATS, landmarks, room_picture, scene, sits, stands, walks
 
 POINTS = np.array(FLOOR_POINTS)
@@ -22,15 +22,15 @@ SETUPS = {0: Setup(fit_camera(POINTS[:, :2], POINTS[:, 2:]))}
 
 def named(people, enrol=(), seats=None, **options):
     """The table, and the true name of each of its rows."""
-    sightings, truth = scene(people, **options)
-    views = find_views(sightings.shots, sightings.times[-1] + 0.5)
+    detections, truth = scene(people, **options)
+    views = find_views(detections.shots, detections.times[-1] + 0.5)
     marks = [Mark(*people[name][0], name) for name in enrol]
-    trails = Trails.from_bytes(prepare(Sightings.from_bytes(sightings.to_bytes()), views).to_bytes())
-    found = find_people(trails, views, marks=marks, setups=SETUPS, seats=seats)
+    tracks = Tracks.from_bytes(build_tracks(Detections.from_bytes(detections.to_bytes()), views).to_bytes())
+    found = find_people(tracks, views, marks=marks, setups=SETUPS, seats=seats)
     table = tabulate(found, is_enrolled=bool(enrol or seats))
     rows = {
         (time, *box): name
-        for time, box, name in zip(sightings.times, sightings.boxes.tolist(), truth, strict=True)
+        for time, box, name in zip(detections.times, detections.boxes.tolist(), truth, strict=True)
     }
     return table, np.array(
         [rows[time, *box] for time, box in zip(table.times, table.boxes.tolist(), strict=True)]
@@ -124,13 +124,13 @@ routes = st.builds(
 @given(st.lists(routes, min_size=1, max_size=4), st.booleans(), st.randoms())
 def test_whatever_is_marked_nobody_is_in_two_places_and_the_last_word_holds(paths, in_uniform, random):
     people = {str(number): path for number, path in enumerate(paths)}
-    trails = prepare(scene(people, in_uniform=in_uniform)[0], [])
-    rows = [random.randrange(len(trails)) for _ in range(5)]
+    tracks = build_tracks(scene(people, in_uniform=in_uniform)[0], [])
+    rows = [random.randrange(len(tracks)) for _ in range(5)]
     marks = [
-        Mark(trails.times[row], tuple(trails.boxes[row]), random.choice("ab"), random.random() < 0.3)
+        Mark(tracks.times[row], tuple(tracks.boxes[row]), random.choice("ab"), random.random() < 0.3)
         for row in rows
     ]
-    table = tabulate(find_people(trails, [], marks=marks), is_enrolled=True)
+    table = tabulate(find_people(tracks, [], marks=marks), is_enrolled=True)
     shown = [(time, name) for time, name in zip(table.times, table.people, strict=True) if name]
     assert len(shown) == len(set(shown))
     assert marks[-1].is_denial or (marks[-1].time, marks[-1].key) in shown
@@ -146,8 +146,8 @@ def test_bad_floor_points_name_their_fault(points, cause):
 
 
 def test_two_walkers_who_were_mixed_up_where_they_met_are_swapped_back():
-    sightings, truth = scene({"a": walks(0, 20, (1, 3), (7, 3)), "b": walks(0, 20, (7, 3.1), (1, 3.1))})
+    detections, truth = scene({"a": walks(0, 20, (1, 3), (7, 3)), "b": walks(0, 20, (7, 3.1), (1, 3.1))})
     right = (truth == "b").astype(int)
-    mixed = np.where(sightings.times >= 10, 1 - right, right)
-    arguments = sightings.features.astype(float), sightings.times, sightings.boxes
-    assert (uncrossed(*arguments, mixed), uncrossed(*arguments, right)) == ([(0, 1, 10)], [])
+    mixed = np.where(detections.times >= 10, 1 - right, right)
+    arguments = detections.embeddings.astype(float), detections.times, detections.boxes
+    assert (find_swaps(*arguments, mixed), find_swaps(*arguments, right)) == ([(0, 1, 10)], [])

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from benchmarks._posture_backs import BACKS, FRONTS, poses_at
 from reid.errors import ModelError
 from reid.models import store
-from reid.playback import write_video
 from reid.posture import training
 from reid.posture.classifier import PoseClassifier
 from reid.posture.crops import SIDE, square_crop
@@ -21,7 +20,8 @@ from reid.posture.model import PostureModel, load_posture_model
 from reid.posture.reading import read_video
 from reid.posture.sampling import sample_rows
 from reid.posture.sequence import postures_of
-from reid.video import pictures, pictures_at
+from reid.video.playback import write_video
+from reid.video.reading import frames_at, sample_frames
 
 SEAT = np.array([500.0, 300, 100, 120])
 # Each letter is a pose, and what it does to the box.
@@ -93,8 +93,8 @@ def test_any_box_gives_a_square(box):
 @pytest.mark.parametrize("name", ["one-by-one-person-detection.mp4", "chrome57.webm", "../pets/video.avi"])
 def test_jumping_through_a_video_gives_the_scanned_pictures(shared_data, name):
     video = shared_data / "video" / name
-    times, scanned = zip(*list(pictures(video, 1, 12, 0.5))[::7], strict=True)
-    assert np.array_equal(list(pictures_at(video, times, 0.5)), scanned)
+    times, scanned = zip(*list(sample_frames(video, 1, 12, 0.5))[::7], strict=True)
+    assert np.array_equal(list(frames_at(video, times, 0.5)), scanned)
 
 
 def test_only_readable_boxes_that_changed_are_described(tmp_path):

@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from reid import remote, stills
 from reid.errors import VideoError
-from reid.playback import write_video
-from reid.remote import RemoteFile, Unreachable
-from reid.video import pictures, probe
+from reid.video import remote, stills
+from reid.video.playback import write_video
+from reid.video.reading import probe, sample_frames
+from reid.video.remote import RemoteFile, Unreachable
 
 
 class Ranges(BaseHTTPRequestHandler):
@@ -47,7 +47,7 @@ def bucket(video, monkeypatch):
 
 
 def frames(file, start=0, end=200):
-    return [(time, picture.tobytes()) for time, picture in pictures(file, start, end, 1)]
+    return [(time, picture.tobytes()) for time, picture in sample_frames(file, start, end, 1)]
 
 
 def test_a_stretch_is_the_same_as_from_a_disk_and_the_rest_is_not_fetched(video, bucket):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sklearn.manifold import spectral_embedding as reference_embedding
 from sklearn.metrics import average_precision_score
 
-from reid.appearance import unit
+from reid.arrays import unit
 from reid.errors import ModelError
 from reid.research.audit import audit, told_apart
 from reid.research.errors import SetError

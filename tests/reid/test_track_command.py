@@ -10,9 +10,9 @@ from benchmarks._scores import Matching
 from benchmarks.identity import read_truth
 from deskround import simulation
 from deskround.cli import main
-from reid.playback import write_video
 from reid.posture.kinds import Posture
-from reid.video import pictures, probe
+from reid.video.playback import write_video
+from reid.video.reading import probe, sample_frames
 from tests.reid.scenes import SIZE, room_picture
 
 pytestmark = pytest.mark.models
@@ -68,7 +68,7 @@ def test_seats_name_a_class_in_uniform_and_a_knock_ends_the_floor_positions(tmp_
     knock = cv2.getRotationMatrix2D((300, 200), 1.5, 1)
     frames = (
         (time, cv2.warpAffine(picture, knock, SIZE, borderMode=cv2.BORDER_REFLECT) if time >= 22 else picture)
-        for time, picture in pictures(tmp_path / "steady.mp4", 0, 30, 0.5)
+        for time, picture in sample_frames(tmp_path / "steady.mp4", 0, 30, 0.5)
     )
     write_video(tmp_path / "knocked.mp4", SIZE, frames)
     names = ["=1+1", "<b>Ben</b>", "Æøå", "d", "e", "f"]

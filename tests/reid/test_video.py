@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from reid.errors import VideoError
-from reid.playback import write_playback
-from reid.video import frame_at, pictures, probe, stretches
+from reid.video.playback import write_playback
+from reid.video.reading import frame_at, probe, sample_frames, segments
 
 SAMPLES = [
     *["chrome57.webm", "classroom.gif", "dolbyVision-hdr.MOV", "firefox53.webm", "sample_edit_list.mp4"],
@@ -48,7 +48,7 @@ def copy_of(video, folder):
 
 
 def times_of(video, step=0.001):
-    return [time for time, _ in pictures(video, 0, probe(video).duration + 1, step)]
+    return [time for time, _ in sample_frames(video, 0, probe(video).duration + 1, step)]
 
 
 def test_a_changing_frame_rate_keeps_its_clock_in_the_playback_copy_too(tmp_path):
@@ -62,7 +62,7 @@ def test_the_end_of_45_minutes_at_29_97_hz_is_true_to_its_timestamp(tmp_path):
     times = np.array([*range(0, 80_900, 30), *range(80_900, 80_920)]) * 1001 / 30_000
     video = record(tmp_path / "long.mp4", times)
     for each in (video, copy_of(video, tmp_path)):
-        assert [time for time, _ in pictures(each, 2699.3, 2701, 0.001)] == pytest.approx(
+        assert [time for time, _ in sample_frames(each, 2699.3, 2701, 0.001)] == pytest.approx(
             times[-20:], abs=1e-4
         )
 
@@ -99,7 +99,9 @@ def test_real_recordings_read_the_same_in_stretches_and_as_a_copy(shared_data, t
     whole = times_of(video, 0.5)
     middle = float(round(info.duration / 2))
     assert whole == [
-        time for span in ((0, middle), (middle, info.duration)) for time, _ in pictures(video, *span, 0.5)
+        time
+        for span in ((0, middle), (middle, info.duration))
+        for time, _ in sample_frames(video, *span, 0.5)
     ]
     assert frame_at(video, info.duration).shape == (info.height, info.width, 3)
     copy = probe(copy_of(video, tmp_path))
@@ -109,7 +111,7 @@ def test_real_recordings_read_the_same_in_stretches_and_as_a_copy(shared_data, t
 
 @pytest.mark.parametrize("duration", [0.2, 30, 30.01, 2700.3])
 def test_stretches_cover_a_video_once(duration):
-    spans = stretches(duration)
+    spans = segments(duration)
     assert (spans[0][0], spans[-1][1]) == (0, duration)
     assert all(one[1] == other[0] for one, other in itertools.pairwise(spans))
     assert all(0 < end - start <= 30 for start, end in spans)
@@ -144,12 +146,12 @@ def test_a_hang_in_ffmpeg_ends_a_worker_and_slow_work_between_frames_does_not(tm
     record(tmp_path / "whole.mp4", [0, 0.5, 1])
     worker = """
 import time
-from reid import stalls, video
+from reid.video import reading, stalls
 stalls.end_process_after(3)
-for _ in video.pictures("whole.mp4", 0, 1, 1):
+for _ in reading.sample_frames("whole.mp4", 0, 1, 1):
     time.sleep(4)
 print("read", flush=True)
-video.frame_at("pipe.mp4", 0)
+reading.frame_at("pipe.mp4", 0)
 """
     ended = subprocess.run([sys.executable, "-c", worker], cwd=tmp_path, capture_output=True, timeout=120)
     assert (ended.returncode, ended.stdout) == (-signal.SIGALRM, b"read\n")

@@ -9,7 +9,7 @@ from classroom.jobs.models import Work
 from classroom.videos.models import Figure, Stretch
 from classroom.videos.pictures import Crops
 from classroom.videos.scanning import link_stretches, with_files
-from reid.playback import write_video
+from reid.video.playback import write_video
 from tests.reid.scenes import SEATS, SIZE, room_picture, scene, sits, stands, walks
 from tests.site.school import picture, run_jobs
 
@@ -46,11 +46,11 @@ def add_video(school, people=CLASS, *, by=None, content=None, **options):
     return source.video
 
 
-def rescan(video, sightings):
+def rescan(video, detections):
     video.stretches.all().delete()
     crops = Crops()
-    crops.jpegs = [picture(8, 8, "JPEG").read()] * len(sightings.features)
-    with_files(Stretch(video=video, start=0, end=video.duration), sightings, crops, tag="").save()
+    crops.jpegs = [picture(8, 8, "JPEG").read()] * len(detections.embeddings)
+    with_files(Stretch(video=video, start=0, end=video.duration), detections, crops, tag="").save()
     video.source.jobs.filter(work=Work.FIND_PEOPLE).update(state="queued")
     attempt = Attempt.claim(video.source.jobs.get(work=Work.FIND_PEOPLE).pk)
     link_stretches(attempt, video)

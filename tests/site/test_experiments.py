@@ -21,10 +21,10 @@ from classroom.school.services import add_students, delete_enrolment
 from classroom.storage import area
 from classroom.videos.models import Video
 from deskround import simulation
-from reid.playback import write_video
+from reid.models.loading import load_embedder
 from reid.research.label_writers import write_cvat
 from reid.research.labels import Labels
-from reid.scan import load_embedder
+from reid.video.playback import write_video
 from tests.reid.scenes import SIZE
 from tests.site.filming import CLASS
 from tests.site.school import get_as_jobs_end, run_jobs

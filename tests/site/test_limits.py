@@ -23,8 +23,8 @@ from classroom.sources.models import Source
 from classroom.sources.services import add_source
 from deskround.cli import main
 from reid.errors import ReidError
-from reid.photos import _pictures, read_likeness
-from reid.video import frame_at, pictures, probe
+from reid.scanning.photos import _images, embed_photo
+from reid.video.reading import frame_at, probe, sample_frames
 from tests.site import large_files as make
 from tests.site.capped import capped
 from tests.site.filming import add_video
@@ -138,13 +138,13 @@ class Doors:
     def photo(self, path):
         """As its job reads it. A refusal comes before any model is used."""
         with pytest.raises(ReidError) as refusal:
-            read_likeness(path, models=None)
+            embed_photo(path, models=None)
         return str(refusal.value)
 
     def scan(self, path):
         """Some faults show only once the frames are decoded."""
         with pytest.raises(ReidError) as refusal:
-            list(pictures(path, 0, probe(path).duration, 1))
+            list(sample_frames(path, 0, probe(path).duration, 1))
         return str(refusal.value)
 
 
@@ -238,7 +238,7 @@ def test_a_plan_at_the_limit_is_held_in_memory_once(enter):
 )
 def test_a_photo_or_a_clip_at_the_limit_is_read(file_of, name, shapes):
     path = file_of(name)
-    assert capped(lambda: [each.shape for each in _pictures(path)], megabytes=1200, seconds=20) == shapes
+    assert capped(lambda: [each.shape for each in _images(path)], megabytes=1200, seconds=20) == shapes
 
 
 def test_a_video_of_8k_is_read(file_of):

@@ -18,10 +18,10 @@ from classroom.sources.models import Source
 from classroom.videos.corrections import record
 from classroom.videos.keys import key_of
 from classroom.videos.models import Figure, Stretch
-from reid.boxes import corners
-from reid.marks import Mark
-from reid.playback import write_video
-from reid.video import frame_at
+from reid.geometry.boxes import corners
+from reid.identity.marks import Mark
+from reid.video.playback import write_video
+from reid.video.reading import frame_at
 from tests.reid.scenes import FLOOR_POINTS, SEATS, SIZE, moments, scene, sits
 from tests.site.filming import CLASS, SECONDS, rescan
 from tests.site.school import run_jobs

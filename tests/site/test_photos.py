@@ -12,9 +12,9 @@ from classroom.photos.models import Photo
 from classroom.storage import area
 from classroom.videos.models import Figure
 from deskround import simulation
-from reid.boxes import grown, iou
-from reid.playback import write_video
-from reid.video import frame_at
+from reid.geometry.boxes import grown, iou
+from reid.video.playback import write_video
+from reid.video.reading import frame_at
 from tests.site.school import run_jobs
 
 pytestmark = pytest.mark.models

@@ -12,8 +12,8 @@ from classroom.research.labels import stored_frames
 from classroom.research.models import FrameTimes
 from classroom.storage import local_path
 from classroom.videos.models import Video
-from reid.masked_copy import Mask, write_masked
-from reid.video import frame_at
+from reid.masking.masked_copy import Mask, write_masked
+from reid.video.reading import frame_at
 from tests.reid.test_decoding import disc, extent, joined, number_of
 from tests.site.filming import add_video
 from tests.site.school import run_jobs

@@ -18,7 +18,7 @@ from deskround.cli import main
 
 def hang():
     """FFmpeg waits for a pipe that nobody writes to."""
-    from reid.video import frame_at
+    from reid.video.reading import frame_at
 
     os.mkfifo(pipe := Path("pipe.mp4"))
     frame_at(pipe, 0)
@@ -41,9 +41,9 @@ def strike(attempt, point):
 @signals.worker_init.connect
 def sabotage(**_):
     from classroom.jobs.attempt import Attempt
-    from reid import scan
+    from reid.scanning import scan
 
-    finish, report, pictures = Attempt.finish, Attempt.report, scan.pictures
+    finish, report, pictures = Attempt.finish, Attempt.report, scan.sample_frames
 
     @contextmanager
     def finish_badly(attempt):
@@ -62,7 +62,7 @@ def sabotage(**_):
                 os.kill(os.getpid(), signal.SIGSEGV)
             yield time, picture
 
-    Attempt.finish, Attempt.report, scan.pictures = finish_badly, report_badly, poisoned_pictures
+    Attempt.finish, Attempt.report, scan.sample_frames = finish_badly, report_badly, poisoned_pictures
 
 
 if __name__ == "__main__":

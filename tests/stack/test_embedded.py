@@ -6,8 +6,8 @@ import time
 import numpy as np
 from PIL import Image
 
-from reid.playback import write_video
-from reid.video import frame_at
+from reid.video.playback import write_video
+from reid.video.reading import frame_at
 from tests.live.server import ScanHold, Server, deskround, lone_teacher, wait_for
 from tests.stack.disks import small_disk
 from tests.stack.lesson import Lesson

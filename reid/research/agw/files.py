@@ -14,7 +14,7 @@ from torch import Tensor
 
 from reid.errors import ModelError
 from reid.models import store
-from reid.models.layout import WEIGHTS
+from reid.models.conventions import WEIGHTS
 from reid.research.agw.imagenet import agw_key
 from reid.research.agw.model import AgwModel, best_device
 from reid.research.agw.network import Agw

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from reid.models.layout import CARD, ONNX, WEIGHTS
+from reid.models.conventions import CARD, ONNX, WEIGHTS
 from reid.research.agw.files import model_name, write_onnx, write_weights
 from reid.research.agw.learner import Learner
 from reid.research.agw.model import AgwModel

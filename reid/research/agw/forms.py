@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from reid.errors import ReidError
-from reid.models.layout import IMAGENET
+from reid.models.conventions import IMAGENET
 from reid.research.samples import Form, Sample
 from reid.research.sets import read_picture
 

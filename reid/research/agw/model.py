@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from reid.appearance import unit
+from reid.arrays import unit
 from reid.models import has_cuda
 from reid.research.agw.forms import check_form, normalised, shaped
 from reid.research.agw.network import Agw

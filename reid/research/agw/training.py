@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from reid.models.layout import IMAGENET
+from reid.models.conventions import IMAGENET
 from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import read_model
 from reid.research.agw.folder import RunFolder

@@ -14,7 +14,7 @@ def is_held(second):
     return False
 
 
-def holdable(scan_stretch):
+def holdable(scan_segment):
     def scan(path, start, end, models, on_progress, **options):
         def report(second):
             on_progress(second)
@@ -22,7 +22,7 @@ def holdable(scan_stretch):
                 time.sleep(0.1)
                 on_progress(second)
 
-        return scan_stretch(path, start, end, models, report, **options)
+        return scan_segment(path, start, end, models, report, **options)
 
     return scan
 
@@ -30,7 +30,7 @@ def holdable(scan_stretch):
 class Loader(SourceFileLoader):
     def exec_module(self, module):
         super().exec_module(module)
-        module.scan_stretch = holdable(module.scan_stretch)
+        module.scan_segment = holdable(module.scan_segment)
 
 
 class Finder:
@@ -38,7 +38,7 @@ class Finder:
 
     @staticmethod
     def find_spec(name, path, target=None):
-        if name != "reid.scan":
+        if name != "reid.scanning.scan":
             return None
         spec = PathFinder.find_spec(name, path)
         spec.loader = Loader(name, spec.origin)

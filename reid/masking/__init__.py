@@ -1,0 +1,1 @@
+"""Anonymisation: a blurred copy of a video in which only confirmed people can be seen."""

@@ -1,0 +1,35 @@
+"""What the pipeline asks of a detector and of an embedder, whichever library runs them."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+# A box with a lower score is not a detection, so a detector need not report it.
+MIN_SCORE = 0.4
+# DINOv2 gets crops of this many patches, and gives the patch tokens of these layers.
+PATCH = 14
+ROWS, COLUMNS = 10, 5
+CROP_HEIGHT, CROP_WIDTH = ROWS * PATCH, COLUMNS * PATCH
+LAYERS = (4, 8)
+
+
+class Detector(Protocol):
+    runtime: str
+    is_cheaper_on_windows: bool
+
+    def __call__(self, images: list[np.ndarray], scale: float, /) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each image, boxes in its pixels and their scores as people."""
+
+
+class RowEmbedder(Protocol):
+    """A re-identification model: from crops of any size to unit rows of this length."""
+
+    length: int
+
+    def __call__(self, crops: Sequence[np.ndarray] | np.ndarray) -> np.ndarray: ...
+
+
+# From crops (n, height, width, 3) to patch tokens (n, layer, patch, channel).
+TokenEmbedder = Callable[[np.ndarray], np.ndarray]
+Embedder = TokenEmbedder | RowEmbedder

@@ -1,0 +1,1 @@
+"""Multi-object tracking: detections are linked into tracklets, and tracklets into tracks."""
