@@ -1,4 +1,4 @@
-"""The chance that an observer would log a stop as a visit to a student: a logistic model."""
+"""Logistic regression for the chance that an observer would log a stop as a visit to a student."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from analytics.surroundings import Surroundings
+from analytics.thresholds import VISITS
 from analytics.tracks import Floats
 
-FARTHEST_METRES = 2.5
-_ARMS_LENGTH = 1.0
+# In metres and seconds. Stored weights were fitted with these, so they are no thresholds to adjust.
+_ARMS_LENGTH, _BRIEF = 1.0, 6
 # Stored classifiers go by these names, so a feature that changes its meaning needs a new one.
 FEATURES = (
     *("distance", "distance_past_1m", "nearest_distance", "nearest_distance_past_1m", "is_nearest"),
@@ -22,7 +23,7 @@ FEATURES = (
 
 @dataclass(frozen=True)
 class Classifier:
-    """A pair from `threshold` up is a visit."""
+    """A stop is a visit to each student whose probability is at least `threshold`."""
 
     weights: Mapping[str, float]
     intercept: float
@@ -34,19 +35,20 @@ class Classifier:
             raise ValueError("A classifier needs a finite weight for each feature.")
 
     def probabilities(self, around: Surroundings) -> Floats:
-        features = describe_pairs(around)
+        features = pair_features(around)
         logits = self.intercept + sum(weight * features[name] for name, weight in self.weights.items())
-        return np.where(around.distances <= FARTHEST_METRES, expit(logits), 0.0)
+        return np.where(around.distances <= VISITS.farthest_metres, expit(logits), 0.0)
 
 
-def describe_pairs(around: Surroundings) -> dict[str, Floats]:
-    distance = around.distances.clip(max=FARTHEST_METRES)
-    nearest = around.nearest_distance.clip(max=FARTHEST_METRES)
+def pair_features(around: Surroundings) -> dict[str, Floats]:
+    """Each feature, as an array with a row for each stop and a column for each student."""
+    distance = around.distances.clip(max=VISITS.farthest_metres)
+    nearest = around.nearest_distance.clip(max=VISITS.farthest_metres)
     is_nearest = around.is_nearest
     is_group_mate = around.is_in_nearest_group & ~is_nearest
     places = around.places.clip(-1e6, 1e6)
     nearest_place = (places * is_nearest[..., None]).sum(axis=1, keepdims=True)
-    from_nearest = np.linalg.norm(places - nearest_place, axis=2).clip(max=FARTHEST_METRES)
+    from_nearest = np.linalg.norm(places - nearest_place, axis=2).clip(max=VISITS.farthest_metres)
     is_next_to_nearest = (from_nearest <= _ARMS_LENGTH) & ~is_nearest
     seconds = around.stops[:, 1:2] - around.stops[:, :1]
     middles = around.stops[:, :2].mean(axis=1, keepdims=True)
@@ -64,7 +66,7 @@ def describe_pairs(around: Surroundings) -> dict[str, Floats]:
         "is_next_to_nearest": is_next_to_nearest,
         "distance_from_nearest": from_nearest,
         "log_seconds": np.log1p(seconds),
-        "is_brief": seconds < 6,
+        "is_brief": seconds < _BRIEF,
         "faced": faced,
         "nearest_faced": (faced * is_nearest).sum(axis=1, keepdims=True),
         "best_faced_within_1m": np.where(distance <= _ARMS_LENGTH, faced, 0).max(

@@ -1,4 +1,4 @@
-"""Suggests the offset between an observer's clock and that of the positions."""
+"""Estimates the offset between an observer's clock and the positions' by Hough-style voting."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,17 +8,12 @@ from scipy.ndimage import gaussian_filter1d
 
 from analytics.detectors import Detector
 from analytics.lessons import Lesson
-from analytics.scoring import MATCH_SECONDS
 from analytics.stops import StopParameters
+from analytics.thresholds import CLOCK_OFFSET, SCORING
 
 # Small stops give sharp arrival times, and a wide range misses few students.
 _DETECTOR = Detector(StopParameters(duration=4, radius=0.5, range=1.2))
-_FEWEST_MATCHES = 5
-_SPREAD_SECONDS = 2.5
-_RIVAL_SECONDS = 30
-_LEAD_OVER_RIVAL = 1.6
-_MOST_VISITS = 1000
-_FARTHEST_SECONDS = 26 * 3600
+_MOST_VISITS = 1000  # more are thinned, since each votes once for every stop near its students
 
 
 @dataclass(frozen=True)
@@ -51,12 +46,14 @@ def suggest_offset(lesson: Lesson) -> Suggestion | None:
     votes = np.array(
         [start - row.start for row, spans in zip(visits, choices, strict=True) for start in spans[:, 0]]
     )
-    votes = votes[np.abs(votes) <= _FARTHEST_SECONDS].round().astype(int)
+    votes = votes[np.abs(votes) <= CLOCK_OFFSET.farthest_seconds].round().astype(int)
     if not len(votes):
         return None
-    support = gaussian_filter1d(np.bincount(votes - votes.min()) * 1.0, _SPREAD_SECONDS, mode="constant")
+    support = gaussian_filter1d(
+        np.bincount(votes - votes.min()) * 1.0, CLOCK_OFFSET.spread_seconds, mode="constant"
+    )
     peak = int(support.argmax())
-    rival = support[np.abs(np.arange(len(support)) - peak) > _RIVAL_SECONDS].max(initial=0)
+    rival = support[np.abs(np.arange(len(support)) - peak) > CLOCK_OFFSET.peak_width_seconds].max(initial=0)
 
     def matches(offset: float) -> int:
         return sum(
@@ -66,7 +63,10 @@ def suggest_offset(lesson: Lesson) -> Suggestion | None:
 
     seconds = peak + int(votes.min())
     before, after = matches(0), matches(seconds)
-    is_clear = after >= max(_FEWEST_MATCHES, len(visits) / 3) and support[peak] >= _LEAD_OVER_RIVAL * rival
-    if not is_clear or abs(seconds) <= MATCH_SECONDS or after <= before:
+    is_clear = (
+        after >= max(CLOCK_OFFSET.fewest_matches, len(visits) * CLOCK_OFFSET.least_share_matched)
+        and support[peak] >= CLOCK_OFFSET.lead_over_rival * rival
+    )
+    if not is_clear or abs(seconds) <= SCORING.match_seconds or after <= before:
         return None
     return Suggestion(seconds, before, after, len(visits))

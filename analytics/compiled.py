@@ -1,4 +1,4 @@
-"""The compiled loops behind `analytics.stops` and `analytics.places`."""
+"""Numba's compiled loops: the stay-point scan for stops, and medians over runs of samples."""
 
 import contextlib
 import math

@@ -1,4 +1,7 @@
-"""The ways to say whom a stop was a visit to. docs/stops-and-visits.md defines them."""
+"""Visit detection: rules and a classifier that say whom a stop was a visit to.
+
+docs/stops-and-visits.md defines each method.
+"""
 
 import enum
 import math
@@ -11,12 +14,11 @@ from analytics.classifier import Classifier
 from analytics.lessons import Lesson
 from analytics.stops import Stop, StopParameters, detect_stop_rows
 from analytics.surroundings import Surroundings
+from analytics.thresholds import VISITS
 from analytics.tracks import METRE_TOLERANCE, Floats, Track
 
-_TABLE_METRES = 2.5
-_SENSED_CONE = math.cos(math.radians(60))
-# A teacher walks up an aisle and turns to one side, so the way they came only rules out those behind.
-_APPROACH_CONE = math.cos(math.radians(120))
+_SENSED_CONE = math.cos(math.radians(VISITS.sensed_cone_degrees))
+_APPROACH_CONE = math.cos(math.radians(VISITS.approach_cone_degrees))
 
 
 class Method(enum.StrEnum):
@@ -31,6 +33,8 @@ class Method(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Detector:
+    """How to find stops, and the method that says whom each was a visit to."""
+
     parameters: StopParameters = field(default_factory=StopParameters)
     method: Method = Method.RANGE
     classifier: Classifier | None = None
@@ -41,27 +45,27 @@ class Detector:
 
     @property
     def limit(self) -> float:
-        """A student is visited where `reach` is at most this."""
+        """A stop is a visit to each student whose cost is at most this."""
         return 1 - self.classifier.threshold if self.classifier else self.parameters.range
 
-    def reach(self, around: Surroundings) -> Floats:
-        """For each stop and student, the least `limit` that makes it a visit."""
-        reach = around.distances
+    def costs(self, around: Surroundings) -> Floats:
+        """For each stop and student: a distance, or 1 less a probability. Infinite where ruled out."""
+        costs = around.distances
         if self.classifier:
-            reach = 1 - self.classifier.probabilities(around)
+            costs = 1 - self.classifier.probabilities(around)
         elif self.method == Method.NEAREST:
-            reach = np.where(around.is_nearest, reach, np.inf)
+            costs = np.where(around.is_nearest, costs, np.inf)
         elif self.method == Method.GROUP:
             # A member who is away from the table is not visited with it.
-            is_there = around.is_in_nearest_group & (reach <= around.nearest_distance + _TABLE_METRES)
-            reach = np.where(is_there, around.nearest_distance, np.inf)
+            is_there = around.is_in_nearest_group & (costs <= around.nearest_distance + VISITS.table_metres)
+            costs = np.where(is_there, around.nearest_distance, np.inf)
         elif self.method == Method.FACING:
             sensed = around.sensed_cosines
             is_behind = np.where(
                 np.isnan(sensed), around.approach_cosines < _APPROACH_CONE, sensed < _SENSED_CONE
             )
-            reach = np.where(is_behind, np.inf, reach)
-        return around.of_students(reach)
+            costs = np.where(is_behind, np.inf, costs)
+        return around.of_students(costs)
 
     def surroundings(self, lesson: Lesson, teacher: Track) -> Surroundings:
         return Surroundings(lesson, teacher, detect_stop_rows(teacher, self.parameters))
@@ -71,10 +75,10 @@ class Detector:
         students = around.lesson.students
         return [
             {
-                students[column]: float(1 - reach[column]) if self.classifier else None
-                for column in np.flatnonzero(reach <= self.limit + METRE_TOLERANCE)
+                students[column]: float(1 - costs[column]) if self.classifier else None
+                for column in np.flatnonzero(costs <= self.limit + METRE_TOLERANCE)
             }
-            for reach in self.reach(around)
+            for costs in self.costs(around)
         ]
 
     def find_visits(self, lesson: Lesson, teacher: Track) -> list[tuple[Stop, dict[str, float | None]]]:

@@ -1,3 +1,5 @@
+"""The errors that bad input raises. Their messages are written for the user."""
+
 from collections.abc import Sequence
 from typing import Literal
 

@@ -8,10 +8,8 @@ from dataclasses import dataclass, field, replace
 from analytics.errors import InputError, MissingAnswer
 from analytics.readers import ObservationLog, PositionLog, Seat, label_key, listed
 from analytics.scoring import Observation
+from analytics.thresholds import READING
 from analytics.tracks import Track, merge
-
-# A log that misses the positions by more than this is on another clock.
-_CLOCK_SLACK_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -179,7 +177,7 @@ def _split_by_time(
                 f"{name} has no lesson column, but the positions have several lessons at the same times "
                 f"({listed(lesson.name for lesson in lessons)}). Add a lesson column."
             )
-        if gaps and gaps[0][0] <= _CLOCK_SLACK_SECONDS:
+        if gaps and gaps[0][0] <= READING.clock_slack_seconds:
             logs[gaps[0][1]].append(row)
     if lessons and not logs:
         raise _other_clock(name, "")
@@ -187,7 +185,7 @@ def _split_by_time(
 
 
 def _with_observations(lesson: Lesson, rows: Sequence[Observation[str]], name: str) -> Lesson:
-    if min(_seconds_apart(lesson.teacher, row) for row in rows) > _CLOCK_SLACK_SECONDS:
+    if min(_seconds_apart(lesson.teacher, row) for row in rows) > READING.clock_slack_seconds:
         raise _other_clock(name, lesson.name)
     spelling = {label_key(student): student for student in lesson.students}
     return replace(

@@ -1,4 +1,4 @@
-"""How names match and sort, whatever the database or the locale."""
+"""Unicode folding and natural sort order for names, the same on every database and in every locale."""
 
 import re
 import unicodedata

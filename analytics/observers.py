@@ -1,4 +1,4 @@
-"""A lesson's observers: how far two agree, one log made of both, and when one began."""
+"""Inter-observer agreement (event matching and Cohen's kappa), and merging observers' logs."""
 
 import statistics
 from bisect import bisect_left
@@ -8,20 +8,17 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from analytics.scoring import MATCH_SECONDS, Observation, observed_spans
+from analytics.scoring import Observation, observed_spans
 from analytics.spans import Spans, intersect, total
+from analytics.thresholds import SCORING
 from analytics.tracks import SECOND_TOLERANCE
 
 K = TypeVar("K", bound=Hashable)
 
-# Each of the two may be early or late.
-TOLERANCE_SECONDS = 2 * MATCH_SECONDS
-PAUSE_SECONDS = 600
-
 
 @dataclass(frozen=True)
 class Agreement(Generic[K]):
-    """It counts students in visits. The lists hold the time and student of what only one logged."""
+    """An entry is one student in one logged visit. The lists hold the time and student of unmatched ones."""
 
     both: int
     only_first: list[tuple[float, K]]
@@ -52,7 +49,8 @@ def agreement(
     only_second = _unmatched(second, pairs, shared)
 
     units = max(
-        students * total(shared) / (2 * TOLERANCE_SECONDS), len(pairs) + len(only_first) + len(only_second)
+        students * total(shared) / (2 * SCORING.between_observers_seconds),
+        len(pairs) + len(only_first) + len(only_second),
     )
     kappa = None
     if units:
@@ -85,13 +83,16 @@ def join_logs(logs: Sequence[Sequence[Observation[K]]]) -> list[Observation[K]]:
 
 
 def start_of_sitting(entries: Sequence[float], visits: Sequence[float], length: float) -> float:
-    """When a lesson of that length began, from the times of a log's entries and of the visits among them.
+    """When the lesson began, in a log that may also hold an observer's practice entries.
 
-    It is the entry after a pause that lets the lesson hold the most visits. A trial comes before the real
-    thing, so of two that hold as many but not the same ones, it is the later.
+    The candidates are the first entry and each one after a long pause. The one with the most visits in the
+    next `length` seconds wins. A tie between different visits goes to the later, as practice comes first.
     """
     times, visits = sorted(entries), sorted(visits)
-    starts = [times[0], *(later for earlier, later in pairwise(times) if later - earlier >= PAUSE_SECONDS)]
+    starts = [
+        times[0],
+        *(later for earlier, later in pairwise(times) if later - earlier >= SCORING.pause_seconds),
+    ]
 
     def rank(start: float) -> tuple[int, int, float]:
         first = bisect_left(visits, start)
@@ -112,7 +113,7 @@ def _match(first: Sequence[Observation[K]], second: Sequence[Observation[K]]) ->
             at = bisect_left(rows_of[student], row.start, key=lambda index: first[index].start)
             for ours in rows_of[student][max(0, at - 3) : at + 3]:
                 apart = max(row.start - first[ours].end, first[ours].start - row.end)
-                if apart <= TOLERANCE_SECONDS + SECOND_TOLERANCE:
+                if apart <= SCORING.between_observers_seconds + SECOND_TOLERANCE:
                     close.append((abs(row.start - first[ours].start), ours, theirs, student))
     pairs: dict[tuple[int, K], int] = {}
     taken = set()

@@ -1,13 +1,11 @@
-"""Where each student was during a stop."""
+"""Each student's place during a stop: their median position, else their last one, else their seat."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from analytics.thresholds import VISITS
 from analytics.tracks import SECOND_TOLERANCE, Floats, Track
-
-# The teacher often hides the student they are with, so a recent sighting still counts.
-LAST_SEEN_SECONDS = 30
 
 
 def student_places(
@@ -36,7 +34,7 @@ def _tracked_places(track: Track, starts: Floats, ends: Floats) -> Floats:
     counts = np.searchsorted(track.times, ends + SECOND_TOLERANCE) - first
     places = np.full((len(starts), 2), np.nan)
 
-    recent = (first > 0) & (starts - track.times[first - 1] <= LAST_SEEN_SECONDS + SECOND_TOLERANCE)
+    recent = (first > 0) & (starts - track.times[first - 1] <= VISITS.last_seen_seconds + SECOND_TOLERANCE)
     places[recent] = track.xy[first[recent] - 1]
 
     fill_medians(track.xy, first, counts, places)

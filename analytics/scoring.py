@@ -1,4 +1,4 @@
-"""How well detected visits agree with an observer's log of one lesson."""
+"""Precision, recall and F1 of detected visits against an observer's log, matched by a time window."""
 
 import math
 from collections.abc import Collection, Hashable, Sequence
@@ -7,12 +7,11 @@ from typing import Generic, TypeVar
 
 from analytics.spans import Spans, union
 from analytics.stops import Stop
+from analytics.thresholds import SCORING
 from analytics.tracks import SECOND_TOLERANCE
 
 K = TypeVar("K", bound=Hashable)
 
-# An observer writes a visit down a little early or late.
-MATCH_SECONDS = 5
 # The event of a row that says when the observer was watching.
 OBSERVING = "observing"
 
@@ -37,7 +36,7 @@ class Observation(Generic[K]):
     @property
     def window(self) -> tuple[float, float]:
         """A stop matches this observation if it overlaps this span."""
-        margin = MATCH_SECONDS + SECOND_TOLERANCE
+        margin = SCORING.match_seconds + SECOND_TOLERANCE
         return self.start - margin, self.end + margin
 
 

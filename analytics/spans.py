@@ -1,4 +1,4 @@
-"""Stretches of time, as pairs of start and end."""
+"""Interval arithmetic on spans of time, each a pair of start and end."""
 
 from collections.abc import Iterable
 

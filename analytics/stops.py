@@ -1,4 +1,7 @@
-"""Where a person stood still, after Shou et al. (2023). docs/stops-and-visits.md defines it."""
+"""Stay-point detection: where a person stood still, after Shou et al. (2023).
+
+docs/stops-and-visits.md defines it.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Where the students were, as seen from each of a teacher's stops."""
+"""Distances and bearings from each of a teacher's stops to each student, for the detectors."""
 
 from functools import cached_property
 

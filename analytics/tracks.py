@@ -1,4 +1,4 @@
-"""One person's path, whatever sensed it: seconds, and metres on the floor."""
+"""Trajectories: one person's positions in metres, resampled to one mean for each second."""
 
 import struct
 from collections.abc import Sequence
@@ -84,6 +84,12 @@ class Track:
         """The time from sample to sample, leaving out gaps longer than `max_gap`."""
         steps = np.diff(self.times)
         return float(steps[steps <= max_gap + SECOND_TOLERANCE].sum())
+
+    def dwell_seconds(self, span: tuple[float, float], max_gap: float) -> Floats:
+        """The time from each sample to the next, or to the span's end. 0 outside it and before a gap."""
+        steps = np.diff(self.times, append=self.times[-1:])
+        is_counted = (steps <= max_gap + SECOND_TOLERANCE) & (self.times >= span[0]) & (self.times < span[1])
+        return np.where(is_counted, np.minimum(steps, span[1] - self.times), 0)
 
     def to_bytes(self) -> bytes:
         arrays = [self.times.astype("<f8"), self.xy.astype("<f8"), self.readings.astype("<i8")]

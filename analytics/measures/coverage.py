@@ -1,4 +1,4 @@
-"""How much of a lesson or phase was watched, and what may be claimed of it. Every output asks here."""
+"""Coverage: how much of a lesson or phase was watched, and so what may be claimed about it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,12 +7,8 @@ from typing import Any
 import numpy as np
 
 from analytics.spans import Spans, intersect, total
+from analytics.thresholds import WATCHING
 from analytics.tracks import SECOND_TOLERANCE, Track
-
-# Below this share, the unseen part could hold the visits that seem to be missing.
-WELL_WATCHED = 0.9
-# Of another lesson's length. In anything shorter, far fewer students could have had a visit.
-CLIP_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -63,15 +59,17 @@ def tracked_spans(track: Track, max_gap: float) -> Spans:
 
 def is_well_watched(share_watched: Any) -> Any:
     """This and the next two take numbers or arrays."""
-    return share_watched >= WELL_WATCHED
+    return share_watched >= WATCHING.well_watched_share
 
 
 def can_tell_spread(share_watched: Any, counted: Any, unknown: Any) -> Any:
-    """`counted` students were visited or missed. A figure over the few who could be told would flatter."""
-    is_mostly_known = (counted > 0) & (unknown <= (1 - WELL_WATCHED) * (counted + unknown) + 1e-9)
+    """Whether evenness may be given: most students must be `counted`, as either visited or missed."""
+    is_mostly_known = (counted > 0) & (
+        unknown <= (1 - WATCHING.well_watched_share) * (counted + unknown) + 1e-9
+    )
     return is_well_watched(share_watched) & is_mostly_known
 
 
 def is_clip(seconds: Any, *, beside: float) -> Any:
     """Whether a lesson is too short to be compared with one of that length."""
-    return seconds < CLIP_SHARE * beside
+    return seconds < WATCHING.clip_share * beside

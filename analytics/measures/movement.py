@@ -1,23 +1,21 @@
-"""How a teacher used the floor."""
+"""A teacher's movement: distance, speed, stops, time in zones and spatial entropy."""
 
 import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import median_filter
 
+from analytics.measures.heat import heat_map
 from analytics.measures.visits import entropy_bits, within
 from analytics.spans import Spans
-from analytics.tracks import SECOND_TOLERANCE, Floats, Track
+from analytics.thresholds import WALKING
+from analytics.tracks import Floats, Track
 
 Rectangle = tuple[float, float, float, float]  # least x and y, then greatest
-
-HEAT_CELL_METRES = 0.5
-ENTROPY_CELL_METRES = 1.0
-# A sensor's jitter adds up to hundreds of metres a lesson, so a step counts once it is this long.
-_SMALLEST_STEP_METRES = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,13 +47,10 @@ def movement(
     max_gap: float,
 ) -> Movement | None:
     """None if the teacher was not seen in the span. The grids start at `corner`."""
-    # A sample stands for the time until the next, as the gaps inside a stop do.
-    gaps = np.diff(track.times, append=track.times[-1:])
-    seconds = np.where(gaps <= max_gap + SECOND_TOLERANCE, gaps, 0)
     inside = (track.times >= span[0]) & (track.times < span[1])
-    metres = _steps(track, seconds > 0)[inside]
+    metres = _steps(track, track.dwell_seconds((-math.inf, math.inf), max_gap) > 0)[inside]
     times, xy = track.times[inside], track.xy[inside]
-    seconds = np.minimum(seconds[inside], span[1] - times)
+    seconds = track.dwell_seconds(span, max_gap)[inside]
     if not seconds.any():
         return None
 
@@ -63,6 +58,7 @@ def movement(
     lengths = [end - start for start, end in kept]
     is_walking = np.searchsorted(np.ravel(kept), times, side="right") % 2 == 0
     in_zones = {name: _is_in(xy, rectangles) for name, rectangles in zones.items()}
+    squares = partial(heat_map, [track], span, corner=corner, max_gap=max_gap)
     return Movement(
         seconds_tracked=float(seconds.sum()),
         stops=len(lengths),
@@ -73,12 +69,14 @@ def movement(
         metres=float(metres.sum()),
         mean_speed=_speed(metres, seconds),
         speed_between_stops=_speed(metres[is_walking], seconds[is_walking]),
-        spatial_entropy_bits=entropy_bits(_cells(xy, seconds, corner, ENTROPY_CELL_METRES)[:, 2]),
+        spatial_entropy_bits=entropy_bits(
+            [each.seconds for each in squares(metres=WALKING.entropy_cell_metres)]
+        ),
         seconds_in_zones={name: float(seconds[is_in].sum()) for name, is_in in in_zones.items()},
         seconds_in_no_zone=float(
             seconds[~np.any([np.zeros(len(xy), bool), *in_zones.values()], axis=0)].sum()
         ),
-        heat=_cells(xy, seconds, corner, HEAT_CELL_METRES).round(3).tolist(),
+        heat=[[round(value, 3) for value in each[:3]] for each in squares()],
     )
 
 
@@ -97,7 +95,7 @@ def _steps(track: Track, is_joined: np.ndarray) -> Floats:
         points = median_filter(track.xy[piece], size=(3, 1), mode="nearest").tolist()
         reached = 0
         for index, point in enumerate(points):
-            if (step := math.dist(point, points[reached])) >= _SMALLEST_STEP_METRES:
+            if (step := math.dist(point, points[reached])) >= WALKING.smallest_step_metres:
                 steps[piece[index - 1]], reached = step, index
     return steps
 
@@ -108,9 +106,3 @@ def _speed(metres: Floats, seconds: Floats) -> float | None:
 
 def _is_in(xy: Floats, rectangles: Sequence[Rectangle]) -> np.ndarray:
     return np.any([((xy >= each[:2]) & (xy < each[2:])).all(axis=1) for each in rectangles], axis=0)
-
-
-def _cells(xy: Floats, seconds: Floats, corner: tuple[float, float], size: float) -> Floats:
-    cells, cell_of = np.unique(np.floor((xy - corner) / size), axis=0, return_inverse=True)
-    rows = np.column_stack([corner + (cells + 0.5) * size, np.bincount(cell_of, seconds)])
-    return rows[rows[:, 2] > 0]

@@ -1,4 +1,4 @@
-"""Who was near whom among the students, and whether the seating chart explains it."""
+"""Proxemics among students: time in Hall's zones, the network of pairs, and groups over time."""
 
 import enum
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from analytics.thresholds import PROXIMITY
 from analytics.tracks import METRE_TOLERANCE, Floats, Integers, Track
 
-# Hall's intimate, personal and social distances, as Shou et al. give them. Beyond is public.
-HALL_METRES = (0.46, 1.22, 2.10)
-NEAR_METRES = HALL_METRES[1]
-AT_SEAT_METRES = 0.8
-SHORTEST_MEETING_SECONDS = 10
-WINDOW_SECONDS = 30
-_LONGEST_BREAK_SECONDS = 3
+_HALL_METRES = (PROXIMITY.intimate_metres, PROXIMITY.personal_metres)
 _SECONDS_AT_ONCE = 300
 
 
@@ -29,6 +24,8 @@ class Cause(enum.IntEnum):
 
 @dataclass(frozen=True)
 class Pair:
+    """Two students' seconds in each of Hall's zones, and their seconds near each other by cause."""
+
     first: int
     second: int
     intimate: int
@@ -83,11 +80,11 @@ class Encounters:
         self._second, self._who, self._xy = _samples([tracks[student] for student in self._students])
         usual = [seats.get(student) or np.median(tracks[student].xy, axis=0) for student in self._students]
         usual_places = np.array(usual).reshape(-1, 2)
-        self._is_away = np.hypot(*(self._xy - usual_places[self._who]).T) > AT_SEAT_METRES
+        self._is_away = np.hypot(*(self._xy - usual_places[self._who]).T) > PROXIMITY.at_seat_metres
 
         self._ours, self._theirs = self._close_samples().T
         metres = np.hypot(*(self._xy[self._ours] - self._xy[self._theirs]).T)
-        self._band = np.searchsorted(HALL_METRES[:2], metres - METRE_TOLERANCE)
+        self._band = np.searchsorted(_HALL_METRES, metres - METRE_TOLERANCE)
         self._pair = self._who[self._ours] * len(self._students) + self._who[self._theirs]
         self._cause = self._causes()
         unseen = [seat for student, seat in seats.items() if student not in self._students]
@@ -100,11 +97,12 @@ class Encounters:
 
     def _close_samples(self) -> Integers:
         """Seconds lie far apart on a third axis, so that one tree serves many of them."""
-        points = np.column_stack([self._xy, self._second * 10 * HALL_METRES[-1]])
+        points = np.column_stack([self._xy, self._second * 10 * PROXIMITY.social_metres])
         cuts = np.flatnonzero(np.diff(self._second // _SECONDS_AT_ONCE)) + 1
         return np.concatenate(
             [
-                first + KDTree(part).query_pairs(HALL_METRES[-1] + METRE_TOLERANCE, output_type="ndarray")
+                first
+                + KDTree(part).query_pairs(PROXIMITY.social_metres + METRE_TOLERANCE, output_type="ndarray")
                 for first, part in zip([0, *cuts], np.split(points, cuts), strict=True)
             ]
         )
@@ -116,10 +114,10 @@ class Encounters:
         moved = np.flatnonzero(is_near & (self._is_away[self._ours] | self._is_away[self._theirs]))
         moved = moved[np.lexsort((self._second[self._ours[moved]], self._pair[moved]))]
         begins = np.diff(self._pair[moved], prepend=-1) != 0
-        begins |= np.diff(self._second[self._ours[moved]], prepend=0) > _LONGEST_BREAK_SECONDS + 1
+        begins |= np.diff(self._second[self._ours[moved]], prepend=0) > PROXIMITY.longest_break_seconds + 1
         meeting = np.cumsum(begins)
         causes[moved] = np.where(
-            np.bincount(meeting)[meeting] >= SHORTEST_MEETING_SECONDS, Cause.CHOICE, Cause.PASSING
+            np.bincount(meeting)[meeting] >= PROXIMITY.shortest_meeting_seconds, Cause.CHOICE, Cause.PASSING
         )
         return causes
 
@@ -128,7 +126,7 @@ class Encounters:
         is_near = np.zeros(len(self._xy), bool)
         tree = KDTree(self._xy)
         for owner, seat in enumerate(seats):
-            near = np.array(tree.query_ball_point(seat, NEAR_METRES), np.int64)
+            near = np.array(tree.query_ball_point(seat, PROXIMITY.personal_metres), np.int64)
             is_near[near[~np.isin(self._second[near], self._second[self._who == owner])]] = True
         return is_near
 
@@ -168,12 +166,14 @@ class Encounters:
         if not len(rows):
             return []
         count = len(self._students)
-        window = ((self._second[self._ours[rows]] - start) // WINDOW_SECONDS).astype(np.int64)
+        window = ((self._second[self._ours[rows]] - start) // PROXIMITY.window_seconds).astype(np.int64)
         links, link_of = np.unique(window * count**2 + self._pair[rows], return_inverse=True)
         seconds = np.bincount(link_of)
         is_chosen = 2 * np.bincount(link_of, self._cause[rows] == Cause.CHOICE) > seconds
         windows = links // count**2
-        is_joined = 2 * seconds >= np.minimum(WINDOW_SECONDS, end - start - windows * WINDOW_SECONDS)
+        is_joined = 2 * seconds >= np.minimum(
+            PROXIMITY.window_seconds, end - start - windows * PROXIMITY.window_seconds
+        )
         # A node is a student in a window.
         ours, theirs = (windows * count + who for who in np.divmod(links % count**2, count))
         size = int(windows.max() + 1) * count
@@ -197,8 +197,8 @@ class Encounters:
                 own.append([at, at + 1])
         gatherings = [
             Gathering(
-                start + first * WINDOW_SECONDS,
-                min(end, start + last * WINDOW_SECONDS),
+                start + first * PROXIMITY.window_seconds,
+                min(end, start + last * PROXIMITY.window_seconds),
                 list(students),
                 is_by_choice,
             )

@@ -1,4 +1,4 @@
-"""The visits that one student or group had, and how evenly visits were spread."""
+"""Visits received by a student or group, and their spread by Gini coefficient and Shannon entropy."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ class Spread:
 
 
 def within(visits: Iterable[tuple[float, float]], start: float, end: float) -> Spans:
-    """Cut to the span. A moment at a join belongs to the later span."""
+    """The visits that overlap the span, cut at its edges. A moment exactly at `end` is left out."""
     return [
         (max(begins, start), min(ends, end))
         for begins, ends in visits
@@ -42,7 +42,10 @@ def within(visits: Iterable[tuple[float, float]], start: float, end: float) -> S
 
 
 def received(visits: Spans, coverage: Coverage) -> Received | None:
-    """Of visits that are cut to the span. None where none was seen, but one could have been overlooked."""
+    """The count, time and waits of one student's or group's visits, which `within` has cut to the span.
+
+    None if there were none, but too little was watched to be sure.
+    """
     if not coverage.is_well_watched:
         return Received(len(visits), total(visits), None, None) if visits else None
     edges = [
@@ -62,7 +65,7 @@ def spread(seconds: Sequence[float], visits: Sequence[int]) -> Spread:
 
 
 def has_lengths(seconds: Iterable[float], visits: Iterable[int]) -> bool:
-    """Of each student's time and number of visits. An observer may have logged only moments."""
+    """Whether every visited student has some visit time. An observer may have logged only moments."""
     return all(time for time, count in zip(seconds, visits, strict=True) if count)
 
 
@@ -86,5 +89,5 @@ def evenness(seconds: Sequence[float], visits: Sequence[int]) -> float | None:
 
 
 def moves(groups: Iterable[str]) -> dict[tuple[str, str], int]:
-    """From the group of each stop in turn, where "" is a stop at none."""
+    """Counts the moves from one group to another, given each stop's group in turn, or "" for none."""
     return dict(Counter(pair for pair in pairwise(filter(None, groups)) if pair[0] != pair[1]))

@@ -1,4 +1,7 @@
-"""What was seen just before and just after the teacher's visits. It shows association, and no cause."""
+"""Behaviour before and after the teacher's visits, beside that of unvisited classmates.
+
+It shows association, not cause.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.spans import Spans, union
+from analytics.thresholds import PARTICIPATION
 from reid.posture.kinds import STEP_SECONDS
 
-WINDOW_SECONDS = 120
-FEWEST_VISITS = 5
-_WIDTH = WINDOW_SECONDS // STEP_SECONDS
+_WIDTH = PARTICIPATION.around_visit_seconds // STEP_SECONDS
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def around_visits(signal: np.ndarray, visits: Sequence[Spans], *, is_event: bool
                 visited.append(pairs[row])
                 if (others := is_known & ~is_visited[:, opens:closes].any(axis=1)).any():
                     classmates.append(pairs[others].mean(axis=0))
-    if len(visited) < FEWEST_VISITS:
+    if len(visited) < PARTICIPATION.fewest_visits:
         return None
     before, after = np.mean(visited, axis=0).tolist()
     others_before, others_after = np.mean(classmates, axis=0).tolist() if classmates else (None, None)

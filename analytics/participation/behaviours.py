@@ -1,4 +1,4 @@
-"""From postures to the behaviours of the paper's equation 1, minute by minute."""
+"""Turns postures into the behaviours of Liu's equation 1, minute by minute."""
 
 import enum
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from analytics.spans import Spans
+from analytics.thresholds import PARTICIPATION
 from reid.packing import pack, unpack
 from reid.posture.kinds import STEP_SECONDS, Posture
 
 FORMAT = 1
 MOMENTS_A_MINUTE = 60 // STEP_SECONDS
-FEWEST_MOMENTS_SEEN = 4
 
 
 class Behaviour(enum.StrEnum):
@@ -80,7 +80,7 @@ def by_minute(counted: np.ndarray) -> np.ndarray:
     """The paper's H, as (..., minute, behaviour): 1 or 0, and NaN in a minute with too little to see."""
     minutes = counted.reshape(*counted.shape[:-1], counted.shape[-1] // MOMENTS_A_MINUTE, MOMENTS_A_MINUTE)
     shown = [np.isin(minutes, postures).sum(axis=-1) >= fewest for postures, fewest in _SHOWN_BY.values()]
-    is_seen = (minutes != Posture.CANNOT_TELL).sum(axis=-1) >= FEWEST_MOMENTS_SEEN
+    is_seen = (minutes != Posture.CANNOT_TELL).sum(axis=-1) >= PARTICIPATION.fewest_moments_seen
     return np.where(is_seen[..., None], np.stack(shown, axis=-1), np.nan)
 
 

@@ -9,27 +9,24 @@ import numpy as np
 
 from analytics.participation.behaviours import MOMENTS_A_MINUTE, Behaviour
 from analytics.participation.records import Activity, Record
+from analytics.thresholds import PARTICIPATION
 from reid.posture.kinds import STEP_SECONDS
 
 FEATURES = [*Behaviour, *Activity]
 VIDEO, PLATFORM = slice(len(Behaviour)), slice(len(Behaviour), None)
-FEWEST_MINUTES_SEEN = 5
-LEAST_SHARE_SEEN = 0.25
-FEWEST_RECORDS = 2
 
 
 def video_features(minutes: np.ndarray) -> np.ndarray:
     """From (student, minute, behaviour) to the share of each student's seen minutes with each behaviour."""
     is_seen = ~np.isnan(minutes[..., 0])
     seen, filmed = is_seen.sum(axis=1), is_seen.any(axis=0).sum()
-    is_enough = seen >= max(FEWEST_MINUTES_SEEN, LEAST_SHARE_SEEN * filmed)
+    is_enough = seen >= max(PARTICIPATION.fewest_minutes_seen, PARTICIPATION.least_share_seen * filmed)
     return np.where(is_enough[:, None], np.nansum(minutes, axis=1) / seen.clip(1)[:, None], np.nan)
 
 
 def platform_features(records: Sequence[Sequence[Record]]) -> np.ndarray:
     """From each student's records to (student, activity), between 0 and 1."""
-    # One quiz alone would put everyone at the top level or the bottom one.
-    if max(map(len, records), default=0) < FEWEST_RECORDS:
+    if max(map(len, records), default=0) < PARTICIPATION.fewest_records:
         return np.full((len(records), len(Activity)), np.nan)
     return np.column_stack(
         [_part_in([[each for each in own if each.activity == kind] for own in records]) for kind in Activity]

@@ -1,4 +1,4 @@
-"""The paper's equations 1 and 18, and its five levels."""
+"""Weighted late fusion of video and platform records into five levels: Liu's equations 1 and 18."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Fits the weights to a teacher's own ratings (the paper's equation 20), if that does better."""
+"""Ridge-penalised least squares of the weights on a teacher's ratings: Liu's equation 20.
+
+The fitted weights are used only if they beat the defaults on held-out lessons.
+"""
 
 from dataclasses import dataclass
 
@@ -6,14 +9,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from analytics.participation.fusion import LEVELS, Weights, fused, levels
-
-FEWEST_RATINGS = 30
-FEWEST_LESSONS = 3
-MOST_FOLDS = 5
-# In levels. A smaller gain is as likely to be chance.
-LEAST_GAIN = 0.1
-# How strongly the defaults hold, against errors in levels.
-PULL = 1.5
+from analytics.thresholds import WEIGHT_LEARNING
 
 
 @dataclass(frozen=True)
@@ -31,14 +27,14 @@ def learn(features: np.ndarray, ratings: np.ndarray, lessons: np.ndarray) -> tup
     usable = ~np.isnan(fused(features, defaults))
     features, ratings = features[usable], ratings[usable]
     distinct, numbers = np.unique(lessons[usable], return_inverse=True)
-    if len(ratings) < FEWEST_RATINGS or len(distinct) < FEWEST_LESSONS:
+    if len(ratings) < WEIGHT_LEARNING.fewest_ratings or len(distinct) < WEIGHT_LEARNING.fewest_lessons:
         return None, Trial(len(ratings), len(distinct))
-    folds, held_out = numbers % MOST_FOLDS, np.empty(len(ratings))
+    folds, held_out = numbers % WEIGHT_LEARNING.most_folds, np.empty(len(ratings))
     for fold in np.unique(folds):
         fitted = _fit(features[folds != fold], ratings[folds != fold])
         held_out[folds == fold] = levels(features[folds == fold], fitted)
     before, after = (float(np.abs(each - ratings).mean()) for each in (levels(features, defaults), held_out))
-    is_better = after <= before - LEAST_GAIN
+    is_better = after <= before - WEIGHT_LEARNING.least_gain
     return _fit(features, ratings) if is_better else None, Trial(len(ratings), len(distinct), before, after)
 
 
@@ -47,7 +43,7 @@ def _fit(features: np.ndarray, ratings: np.ndarray) -> Weights:
 
     def errors(vector: np.ndarray) -> np.ndarray:
         on_scale = LEVELS * fused(features, Weights.from_vector(vector)) + 0.5
-        return np.concatenate([on_scale - ratings, PULL * (vector - defaults)])
+        return np.concatenate([on_scale - ratings, WEIGHT_LEARNING.pull * (vector - defaults)])
 
     # No weight changes its sign: a raised hand never comes to count against anyone.
     upper = [*np.full(len(defaults) - 3, 4.0), 1, 1, 1.5]

@@ -8,6 +8,7 @@ from analytics.errors import InputError, MissingAnswer
 from analytics.readers.numbers import read_numbers
 from analytics.readers.options import UNITS
 from analytics.readers.tables import Table
+from analytics.thresholds import READING
 from analytics.tracks import Floats
 
 _SPELLINGS = ("chosen{}", "{}", "pos{}", "{}pos", "position{}", "{}position", "{}coordinate", "coordinates{}")
@@ -21,8 +22,6 @@ _UNIT_NAMES = {
     "m": r"m|met(re|er)s?",
     "ft": r"ft|feet|foot",
 }
-_SMALLEST_ROOM = 0.1
-_LARGEST_ROOM = 500
 _LARGEST_COORDINATE = 1e8
 
 
@@ -42,9 +41,9 @@ def read_xy(
             xy[:, index] = read_numbers(table, axis, metres_per_unit=scale)
     if scale and usual and not stated and not np.isnan(xy).all():
         farthest = max(np.nanmax(xy), -np.nanmin(xy))
-        if not given and farthest * usual < _SMALLEST_ROOM:
+        if not given and farthest * usual < READING.room_metres[0]:
             scale = None
-        elif given and farthest * given > _LARGEST_ROOM >= farthest * usual:
+        elif given and farthest * given > READING.room_metres[1] >= farthest * usual:
             scale = usual
     if not scale:
         raise missing_unit(table)

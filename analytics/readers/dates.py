@@ -10,6 +10,7 @@ import numpy as np
 from dateutil import parser
 
 from analytics.errors import InputError, MissingAnswer
+from analytics.thresholds import READING
 from analytics.tracks import Floats
 
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -20,8 +21,6 @@ Place = Callable[[int], str]  # the start of a message about the value at an ind
 
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\.?")
-# Loggers write rows slightly out of order, which is no change of the clocks.
-JITTER = 5
 _NEXT_ROW_WITHIN = 600
 
 
@@ -101,7 +100,7 @@ def _resolve_repeated_hours(unix: Floats, repeat: np.ndarray, zone: ZoneInfo, pl
         return
     for run in np.split(doubtful, np.flatnonzero(np.abs(np.diff(unix[doubtful])) > DAY) + 1):
         first, last = run[0], run[-1]
-        steps_back = np.flatnonzero(np.diff(unix[run]) < -JITTER)
+        steps_back = np.flatnonzero(np.diff(unix[run]) < -READING.jitter_seconds)
         leads_in = first > 0 and 0 <= unix[first] - unix[first - 1] <= _NEXT_ROW_WITHIN
         leads_out = (
             last + 1 < len(unix) and 0 <= unix[last + 1] - unix[last] - repeat[last] <= _NEXT_ROW_WITHIN
@@ -121,7 +120,7 @@ def _resolve_repeated_hours(unix: Floats, repeat: np.ndarray, zone: ZoneInfo, pl
 def _refuse_unexplained_repeat(unix: Floats, at_night: np.ndarray, zone: ZoneInfo, place: Place) -> None:
     """An ordered log that steps back an hour at night was written in some other time zone."""
     steps = np.diff(unix)
-    steps_back = np.flatnonzero(steps < -JITTER)
+    steps_back = np.flatnonzero(steps < -READING.jitter_seconds)
     if len(steps_back) == 1:
         step, row = steps[steps_back[0]], int(steps_back[0] + 1)
         if at_night[row] and -HOUR <= step <= -HOUR + _NEXT_ROW_WITHIN:

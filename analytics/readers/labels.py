@@ -1,4 +1,4 @@
-"""The names of lessons, people and tags."""
+"""Normalises and matches labels: the names or ids of lessons, people and tags."""
 
 import re
 import unicodedata
@@ -48,7 +48,7 @@ def listed(labels: Iterable[str]) -> str:
     return ", ".join(different[:10]) + more or "none"
 
 
-def read_labels(table: Table, role: str) -> tuple[Codes, list[str]]:
+def read_label_codes(table: Table, role: str) -> tuple[Codes, list[str]]:
     """Each row's index into a list of labels, spelt as they first appear. No column gives ""."""
     if role not in table:
         return np.zeros(len(table), np.int32), [""]
@@ -72,7 +72,7 @@ def read_labels(table: Table, role: str) -> tuple[Codes, list[str]]:
 
 
 def read_label_list(table: Table, role: str) -> list[str]:
-    codes, labels = read_labels(table, role)
+    codes, labels = read_label_codes(table, role)
     return [labels[code] for code in codes]
 
 
@@ -85,8 +85,8 @@ def rows_by_code(codes: Codes) -> list[Codes]:
 def read_lessons(table: Table) -> tuple[Codes, list[str]]:
     """Shou et al. name a lesson by its day and its class period."""
     if "lesson" in table or not ("day" in table and "period" in table):
-        return read_labels(table, next((role for role in LESSON_HEADINGS if role in table), "lesson"))
-    codes, pairs = combine(read_labels(table, "day"), read_labels(table, "period"))
+        return read_label_codes(table, next((role for role in LESSON_HEADINGS if role in table), "lesson"))
+    codes, pairs = combine(read_label_codes(table, "day"), read_label_codes(table, "period"))
     return codes, [f"day {label_key(day)} period {label_key(period)}" for day, period in pairs]
 
 
@@ -94,7 +94,7 @@ def read_periods(table: Table, lesson_of: Codes, lessons: list[str]) -> dict[str
     """The class period of each lesson, where the table has such a column."""
     if "period" not in table:
         return {}
-    _codes, pairs = combine((lesson_of, lessons), read_labels(table, "period"))
+    _codes, pairs = combine((lesson_of, lessons), read_label_codes(table, "period"))
     return {lesson: f"period {label_key(period)}" for lesson, period in pairs}
 
 

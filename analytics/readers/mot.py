@@ -10,7 +10,7 @@ import numpy as np
 from analytics.errors import InputError
 from analytics.readers.box_words import HEADINGS, cleaned, role_of, things_among, tone_of
 from analytics.readers.camera import _boxes, _seconds
-from analytics.readers.labels import read_labels
+from analytics.readers.labels import read_label_codes
 from analytics.readers.numbers import read_numbers, read_required_numbers
 from analytics.readers.options import ReadOptions
 from analytics.readers.rows import ABOVE_HEADER, LeftOut, Rows, Sheet
@@ -84,7 +84,7 @@ def read_box_table(path: Path, name: str, companions: Mapping[str, Path]) -> Lab
     people, roles, tones = (
         np.array([clean(label) for label in labels], object)[codes][kept]
         for role, clean in zip(HEADINGS, (cleaned, str.casefold, tone_of), strict=True)
-        for codes, labels in [read_labels(table, role)]
+        for codes, labels in [read_label_codes(table, role)]
     )
     for kind in set(kinds):
         roles[(roles == "") & (kinds[kept] == kind)] = role_of(kind)
@@ -115,5 +115,5 @@ def _frames(table: Table) -> np.ndarray:
 def _kinds(table: Table, listed: str) -> np.ndarray:
     names = {str(number): line for number, line in enumerate(listed.strip().splitlines(), 1)}
     names = names or {str(number): kind for number, kind in _CLASSES.items()}
-    codes, classes = read_labels(table, "class")
+    codes, classes = read_label_codes(table, "class")
     return np.array([names.get(each, f"class {each}") for each in classes], object)[codes]

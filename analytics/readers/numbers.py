@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets write them."""
+"""Parses numbers with decimal points or commas, thousands separators and spreadsheets' errors."""
 
 import math
 import re

@@ -11,7 +11,7 @@ import numpy as np
 from analytics.errors import InputError, MissingAnswer
 from analytics.readers import boris, datavyu, elan
 from analytics.readers.dates import HOUR
-from analytics.readers.labels import LESSON_HEADINGS, Codes, label_key, listed, read_labels, read_lessons
+from analytics.readers.labels import LESSON_HEADINGS, Codes, label_key, listed, read_label_codes, read_lessons
 from analytics.readers.name_lists import read_name_lists
 from analytics.readers.options import ReadOptions
 from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
@@ -108,7 +108,7 @@ def read_observations(path: FilePath, options: ReadOptions, *, name: str | None 
 
 def _read_lessons(table: Table, joined_by: str) -> tuple[Codes, list[str]]:
     """Several observations or files in one export are lessons. A lone one's name need not be a lesson's."""
-    codes, names = read_labels(table, joined_by)
+    codes, names = read_label_codes(table, joined_by)
     if sum(map(bool, names)) < 2 or "lesson" in table:
         return read_lessons(table)
     stems = [

@@ -1,4 +1,4 @@
-"""What a file may leave unsaid."""
+"""The user's answers to what a file may leave unsaid, such as its unit and time zone."""
 
 import datetime
 import math

@@ -1,12 +1,9 @@
-"""What goes wrong in one person's readings, and would pass for a path if it were averaged."""
+"""Finds lost readings and clocks that step back, which averaging would turn into a false path."""
 
 import numpy as np
 
-from analytics.readers.dates import JITTER
+from analytics.thresholds import READING
 from analytics.tracks import METRE_TOLERANCE, Floats
-
-_WALKED_METRES = 1.5
-_LEAP_METRES, _FASTEST_METRES_A_SECOND = 1.0, 1.5
 
 
 def lost_readings(times: Floats, xy: Floats, is_suspect: np.ndarray) -> np.ndarray:
@@ -14,7 +11,9 @@ def lost_readings(times: Floats, xy: Floats, is_suspect: np.ndarray) -> np.ndarr
     order = np.argsort(times, kind="stable")
     suspect = is_suspect[order]
     changes = np.flatnonzero(suspect[1:] != suspect[:-1])
-    is_walked = np.hypot(*(xy[order[changes + 1]] - xy[order[changes]]).T) <= _WALKED_METRES + METRE_TOLERANCE
+    is_walked = (
+        np.hypot(*(xy[order[changes + 1]] - xy[order[changes]]).T) <= READING.walked_metres + METRE_TOLERANCE
+    )
     is_reached = np.append(is_walked, not len(changes)) | np.append(False, is_walked)
     is_lost = np.empty(len(times), bool)
     is_lost[order] = suspect & ~np.repeat(is_reached, np.diff([-1, *changes, len(times) - 1]))
@@ -28,7 +27,9 @@ def step_back(times: Floats, xy: Floats) -> int | None:
     """
     steps = np.diff(times)
     forwards, backwards = (steps > 0).sum(), (steps < 0).sum()
-    back = np.flatnonzero(steps < -JITTER if forwards >= backwards else steps > JITTER)
+    back = np.flatnonzero(
+        steps < -READING.jitter_seconds if forwards >= backwards else steps > READING.jitter_seconds
+    )
     if not len(back) or len(back) > max(1, max(forwards, backwards) / 3):
         return None
     firsts = np.sort(np.unique(np.column_stack([times, xy]), axis=0, return_index=True)[1])
@@ -41,5 +42,5 @@ def step_back(times: Floats, xy: Floats) -> int | None:
 
 
 def _leaps(times: Floats, xy: Floats, order: np.ndarray) -> np.ndarray:
-    reach = _LEAP_METRES + _FASTEST_METRES_A_SECOND * np.abs(np.diff(times[order]))
+    reach = READING.noise_metres + READING.walking_metres_a_second * np.abs(np.diff(times[order]))
     return np.flatnonzero(np.hypot(*np.diff(xy[order], axis=0).T) > reach)

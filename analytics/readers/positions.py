@@ -12,7 +12,7 @@ from analytics.readers.labels import (
     LESSON_HEADINGS,
     MAX_LABELS,
     combine,
-    read_labels,
+    read_label_codes,
     read_lessons,
     read_periods,
     rows_by_code,
@@ -22,6 +22,7 @@ from analytics.readers.options import UNITS, ReadOptions
 from analytics.readers.path_faults import lost_readings, step_back
 from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
 from analytics.readers.times import TIME_HEADINGS, Clock, check_unit, read_times
+from analytics.thresholds import READING
 from analytics.tracks import Floats, Track
 
 _PERSON_HEADINGS = ("person", "personid", "tagid", "tag", "tracker", "trackerid", "name", "student")
@@ -43,7 +44,6 @@ LAYOUT = Layout(
 _VIDEO_HEADINGS = {"tracklet", "confidence", "left", "top", "width", "height"}
 # What loggers write for both x and y when they have no position.
 _PLACEHOLDERS = (0, 999, 9999, 99999, 32767, 32768, 65535)
-_LONGEST_STEP_SECONDS = 100
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = N
         del table.columns["person"]
 
     lessons = read_lessons(table)
-    series, keys = combine(lessons, read_labels(table, "person"))
+    series, keys = combine(lessons, read_label_codes(table, "person"))
     periods = read_periods(table, *lessons)
     del lessons
     if len(keys) > MAX_LABELS:
@@ -79,7 +79,7 @@ def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = N
     is_moodoo = (table.key("lesson"), table.key("person")) == ("session", "tracker")
     (times,), clock = read_times(table, ["time"], options, series, usually_day_first=is_moodoo or None)
     if clock.kind in ("seconds", "unix"):
-        check_unit(table, times, series, longest_step=_LONGEST_STEP_SECONDS)
+        check_unit(table, times, series, longest_step=READING.longest_step_seconds)
     if "date" in table and clock.kind != "date":
         table.other_headings.append(table.columns["date"].heading)
     xy, scale = _read_points(table, options, is_from_video, [person for _, person in keys])
@@ -155,7 +155,7 @@ def _failed(table: Table, xy: Floats, scale: float) -> tuple[np.ndarray, np.ndar
     """The readings that failed, and those at a place that may stand for none."""
     failed, suspect = np.zeros(len(table), bool), np.zeros(len(table), bool)
     if "success" in table:
-        codes, labels = read_labels(table, "success")
+        codes, labels = read_label_codes(table, "success")
         failed |= np.array([label.casefold() in ("false", "0", "no", "failed") for label in labels])[codes]
     is_diagonal = xy[:, 0] == xy[:, 1]
     suspect[is_diagonal] = np.isin(np.abs(xy[is_diagonal, 0]), np.multiply(_PLACEHOLDERS, scale))

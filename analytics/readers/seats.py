@@ -14,6 +14,7 @@ from analytics.readers.options import UNITS, ReadOptions
 from analytics.readers.rows import Accounted
 from analytics.readers.sheets import RowLimit
 from analytics.readers.tables import FilePath, Layout, read_table
+from analytics.thresholds import READING
 
 _STUDENT_HEADINGS = ("student", "studentid", "studentname", "pupil", "person", "name", "object", "seat", "id")
 _LAYOUT = Layout(
@@ -28,7 +29,6 @@ _LAYOUT = Layout(
     limit=RowLimit(100_000),
 )
 _SEAT_OBJECT = re.compile(r"seat[\s_-]*(\d+)", re.IGNORECASE)
-_METRES_TO_A_NEIGHBOUR = (0.3, 20)
 
 
 @dataclass(frozen=True)
@@ -87,4 +87,4 @@ def _is_spaced_like_a_room(seats: list[Seat]) -> bool:
     if len(places) == 1:
         places.add((0, 0))
     gaps = [min((math.dist(place, other) for other in places - {place}), default=1) for place in places]
-    return bool(_METRES_TO_A_NEIGHBOUR[0] <= np.median(gaps) <= _METRES_TO_A_NEIGHBOUR[1])
+    return bool(READING.seat_gap_metres[0] <= np.median(gaps) <= READING.seat_gap_metres[1])

@@ -1,4 +1,4 @@
-"""Tunes every method, and compares them on folds that each was not tuned on."""
+"""Model selection: tunes every method, and compares them by cross-validated F1."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -10,12 +10,10 @@ from analytics.detectors import Detector, Method
 from analytics.lessons import Lesson
 from analytics.scoring import Score
 from analytics.stops import StopParameters
-from analytics.tuning.counting import Log
+from analytics.thresholds import TUNING
+from analytics.tuning.counting import ObservedVisits
 from analytics.tuning.folds import FoldBy, Folds, make_folds
 from analytics.tuning.search import Search, Trial, choose, count_detector, score_of, search
-
-# A less simple method is recommended only if its held-out F1 is better by more than this.
-WORTHWHILE_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -104,7 +102,7 @@ def compare(
     on_lesson_done: Callable[[], object] = lambda: None,
 ) -> Comparison:
     folds, max_gap = make_folds(lessons, fold_by), current.parameters.max_gap
-    logs = [Log(lesson, folds) for lesson in lessons]
+    logs = [ObservedVisits(lesson, folds) for lesson in lessons]
     has_groups = any(any(lesson.groups.values()) for lesson in lessons)
     rules = [each for each in Method if each != Method.CLASSIFIER and (has_groups or each != Method.GROUP)]
     searches = search(lessons, max_gap, methods=rules, folds=folds, on_lesson_done=on_lesson_done)
@@ -146,7 +144,7 @@ def _rule(method: Method, result: Search) -> Candidate:
     return Candidate(method.value, Detector(best.parameters, method) if best.score.hits else None, scores)
 
 
-def _classifier(logs: Sequence[Log], searches: dict[Method, Search]) -> Candidate:
+def _classifier(logs: Sequence[ObservedVisits], searches: dict[Method, Search]) -> Candidate:
     """It takes its stops from the best of the rules, chosen without the same fold."""
     from analytics.tuning.learning import learn  # loads scikit-learn, which reading a result does not need
 
@@ -164,7 +162,7 @@ def _classifier(logs: Sequence[Log], searches: dict[Method, Search]) -> Candidat
     return Candidate(Method.CLASSIFIER.value, learnt(None), scores)
 
 
-def _as_groups(logs: Sequence[Log], result: Search) -> Score:
+def _as_groups(logs: Sequence[ObservedVisits], result: Search) -> Score:
     """Each group's first member stands for it, in the log and in the visits."""
     total = Score()
     for fold in _tested(result.folds):
@@ -174,7 +172,7 @@ def _as_groups(logs: Sequence[Log], result: Search) -> Score:
     return total
 
 
-def _count_groups(log: Log, parameters: StopParameters) -> np.ndarray:
+def _count_groups(log: ObservedVisits, parameters: StopParameters) -> np.ndarray:
     lesson, detector, firsts = log.lesson, Detector(parameters, Method.GROUP), dict[str, str]()
     stand_in = {
         student: firsts.setdefault(group, student) for student, group in lesson.groups.items() if group
@@ -189,17 +187,17 @@ def _count_groups(log: Log, parameters: StopParameters) -> np.ndarray:
     teachers = []
     for teacher in lesson.teachers:
         around = detector.surroundings(lesson, teacher)
-        reach = np.where(
-            members.reshape(len(members), len(members)), detector.reach(around)[:, None, :], np.inf
+        costs = np.where(
+            members.reshape(len(members), len(members)), detector.costs(around)[:, None, :], np.inf
         )
-        teachers.append((around.stops, reach.min(axis=2, initial=np.inf)))
-    return Log(replace(lesson, observations=rows), log.folds).count(teachers, [detector.limit])
+        teachers.append((around.stops, costs.min(axis=2, initial=np.inf)))
+    return ObservedVisits(replace(lesson, observations=rows), log.folds).count(teachers, [detector.limit])
 
 
 def _recommend(methods: Sequence[Candidate]) -> Candidate | None:
     useful = [each for each in methods if each.detector and each.held_out.hits]
     best = max((each.held_out.f1 for each in useful), default=0)
-    return next((each for each in useful if each.held_out.f1 >= best - WORTHWHILE_GAIN), None)
+    return next((each for each in useful if each.held_out.f1 >= best - TUNING.worthwhile_gain), None)
 
 
 def _stored_candidate(stored: dict[str, Any]) -> Candidate:

@@ -1,4 +1,4 @@
-"""`analytics.scoring.score` for many limits, all observations and every fold at once."""
+"""Vectorised scoring: the counts of `analytics.scoring.score` for many limits and folds at once."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from analytics.tuning.folds import Folds
 STOPS, HITS, MISSES, INSIDE, OUTSIDE = range(5)
 
 
-class Log:
+class ObservedVisits:
     """A lesson's observed visits as arrays."""
 
     def __init__(self, lesson: Lesson, folds: Folds) -> None:
@@ -27,7 +27,7 @@ class Log:
         self._spans = observed_spans(lesson.observations)
 
     def runs(self, stops: Floats) -> tuple[np.ndarray, np.ndarray]:
-        """One teacher's stops are in order and apart, so those that match a visit are first..last - 1."""
+        """For each observed visit, the slice of one teacher's stops that match it, as first and end."""
         return np.searchsorted(stops[:, 1], self._opens), np.searchsorted(
             stops[:, 0], self._closes, side="right"
         )
@@ -39,11 +39,11 @@ class Log:
         return is_observed
 
     def count(self, teachers: Sequence[tuple[Floats, Floats]], limits: Sequence[float]) -> Integers:
-        """By fold, limit and kind of count. Each teacher has stops, and a reach from them to each student."""
+        """By fold, limit and kind of count. Each teacher is given as their stops and a detector's costs."""
         counts = np.zeros((len(self.folds.names), len(limits), 5), np.int64)
         guessed = np.zeros((*self.named.shape, len(limits)), bool)
-        for stops, reach in teachers:
-            near = reach[..., None] <= np.array(limits) + METRE_TOLERANCE
+        for stops, costs in teachers:
+            near = costs[..., None] <= np.array(limits) + METRE_TOLERANCE
             first, last = self.runs(stops)
             near_so_far = np.zeros((len(stops) + 1, *near.shape[1:]), np.int32)
             np.cumsum(near, axis=0, out=near_so_far[1:])

@@ -1,4 +1,4 @@
-"""The paper's regression, and its question of statistical power."""
+"""Least-squares regression of the score on the parameters, and a t-test's power analysis."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Fits the classifier to an observer's log."""
+"""Fits the logistic classifier to an observer's log, and picks its threshold by F1."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,18 +7,20 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from analytics.classifier import FARTHEST_METRES, FEATURES, Classifier, describe_pairs
+from analytics.classifier import FEATURES, Classifier, pair_features
 from analytics.detectors import Detector, Method
 from analytics.stops import StopParameters
 from analytics.surroundings import Surroundings
-from analytics.tuning.counting import Log
+from analytics.thresholds import TUNING, VISITS
+from analytics.tuning.counting import ObservedVisits
 from analytics.tuning.search import count_detector, score_of
 
-FEWEST_EXAMPLES = 10
 _THRESHOLDS = [hundredths / 100 for hundredths in range(10, 91, 5)]
 
 
-def learn(logs: Sequence[Log], parameters: StopParameters, *, without_fold: int | None) -> Detector | None:
+def learn(
+    logs: Sequence[ObservedVisits], parameters: StopParameters, *, without_fold: int | None
+) -> Detector | None:
     """None where there are too few pairs that were a visit, or that were not."""
     finder = Detector(parameters)
     examples = [
@@ -28,7 +30,7 @@ def learn(logs: Sequence[Log], parameters: StopParameters, *, without_fold: int 
     ]
     features = np.column_stack([np.concatenate([each[name] for each, _ in examples]) for name in FEATURES])
     labels = np.concatenate([labels for _, labels in examples])
-    if min(labels.sum(), (~labels).sum()) < FEWEST_EXAMPLES:
+    if min(labels.sum(), (~labels).sum()) < TUNING.fewest_examples:
         return None
     scaler = StandardScaler().fit(features)
     model = LogisticRegression(C=0.5, max_iter=1000).fit(scaler.transform(features), labels)
@@ -36,7 +38,7 @@ def learn(logs: Sequence[Log], parameters: StopParameters, *, without_fold: int 
     intercept = float(model.intercept_[0] - weights @ scaler.mean_)
     fitted = Classifier(dict(zip(FEATURES, weights.tolist(), strict=True)), intercept, threshold=0.5)
 
-    detector = Detector(replace(parameters, range=FARTHEST_METRES), Method.CLASSIFIER, fitted)
+    detector = Detector(replace(parameters, range=VISITS.farthest_metres), Method.CLASSIFIER, fitted)
     counts = count_detector(logs, detector, [1 - threshold for threshold in _THRESHOLDS])
     training = np.delete(counts, [] if without_fold is None else [without_fold], axis=0).sum(axis=0)
     best = max(range(len(_THRESHOLDS)), key=lambda index: score_of(training[index]).f1)
@@ -44,15 +46,15 @@ def learn(logs: Sequence[Log], parameters: StopParameters, *, without_fold: int 
 
 
 def _examples(
-    log: Log, around: Surroundings, without_fold: int | None
+    log: ObservedVisits, around: Surroundings, without_fold: int | None
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     stops, distances = around.stops, around.of_students(around.distances)
     labels = np.zeros(distances.shape, bool)
     for named, first, last in zip(log.named, *log.runs(stops), strict=True):
         labels[first:last] |= named
     is_training = log.is_observed(stops) & (log.folds.of(log.lesson, stops[:, 0]) != without_fold)
-    is_example = (distances <= FARTHEST_METRES) & is_training[:, None]
+    is_example = (distances <= VISITS.farthest_metres) & is_training[:, None]
     features = {
-        name: around.of_students(values)[is_example] for name, values in describe_pairs(around).items()
+        name: around.of_students(values)[is_example] for name, values in pair_features(around).items()
     }
     return features, labels[is_example]

@@ -11,7 +11,8 @@ from typing import Any
 from defusedcsv import csv
 
 from analytics.scoring import Score
-from analytics.tuning.comparison import WORTHWHILE_GAIN, Candidate, Comparison
+from analytics.thresholds import TUNING
+from analytics.tuning.comparison import Candidate, Comparison
 from analytics.tuning.effects import Effect, Regression, StudySize, regress, study_size
 from analytics.tuning.plot import precision_recall_plot
 from analytics.tuning.search import DEFAULT_CUT_OFF, Trial, Validation, choose
@@ -74,7 +75,7 @@ class Report:
             **{name: getattr(self, name) for name in ("choices", "candidates", "validations")},
             **{field.name: getattr(self, field.name) for field in fields(self)},
             names=NAMES,
-            worthwhile_gain=WORTHWHILE_GAIN,
+            worthwhile_gain=TUNING.worthwhile_gain,
             best_precision=max(trial.score.precision for trial in self.grid),
             held_out={choice: _summary(self.validations, choice) for choice in self.choices},
             regression=self.regression,

@@ -1,4 +1,4 @@
-"""The grid search, the two ways to choose from it, and their cross-validation."""
+"""Grid search over the stop parameters, Shou et al.'s two choices from it, and their cross-validation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from analytics.scoring import Score
 from analytics.stops import StopParameters
 from analytics.surroundings import Surroundings
 from analytics.tracks import Integers
-from analytics.tuning.counting import HITS, MISSES, STOPS, Log
+from analytics.tuning.counting import HITS, MISSES, STOPS, ObservedVisits
 from analytics.tuning.folds import Folds, make_folds
 
 DURATIONS = tuple(range(3, 28, 3))
@@ -87,7 +87,7 @@ def search(
     folds = folds or make_folds(lessons)
     finders = [Detector(StopParameters(*values, max_gap=max_gap)) for values in product(durations, radii)]
     counts = np.zeros((len(methods), len(folds.names), len(finders), len(ranges), 5), np.int64)
-    for log in (Log(lesson, folds) for lesson in lessons):
+    for log in (ObservedVisits(lesson, folds) for lesson in lessons):
         for column, finder in enumerate(finders):
             teachers = [finder.surroundings(log.lesson, teacher) for teacher in log.lesson.teachers]
             for row, method in enumerate(methods):
@@ -100,7 +100,9 @@ def search(
     }
 
 
-def count_detector(logs: Sequence[Log], detector: Detector, limits: Sequence[float] = ()) -> Integers:
+def count_detector(
+    logs: Sequence[ObservedVisits], detector: Detector, limits: Sequence[float] = ()
+) -> Integers:
     """By fold, limit and kind of count. Without `limits`, at the detector's own."""
     counts = []
     for log in logs:
@@ -110,9 +112,9 @@ def count_detector(logs: Sequence[Log], detector: Detector, limits: Sequence[flo
 
 
 def _count(
-    log: Log, detector: Detector, teachers: Sequence[Surroundings], limits: Sequence[float]
+    log: ObservedVisits, detector: Detector, teachers: Sequence[Surroundings], limits: Sequence[float]
 ) -> Integers:
-    return log.count([(each.stops, detector.reach(each)) for each in teachers], limits)
+    return log.count([(each.stops, detector.costs(each)) for each in teachers], limits)
 
 
 def score_of(counts: Integers) -> Score:

@@ -11,9 +11,10 @@ import numpy as np
 from analytics.measures import visits
 from analytics.measures.coverage import Coverage, can_tell_spread
 from analytics.measures.movement import distances_between, movement
-from analytics.measures.nearness import HALL_METRES, Encounters
+from analytics.measures.nearness import Encounters
 from analytics.scoring import Observation
 from analytics.spans import Spans, total
+from analytics.thresholds import PROXIMITY
 from classroom.audience import Audience
 from classroom.lessons.models import Phase
 from classroom.measures.tables import COVERAGE, TABLES
@@ -117,7 +118,7 @@ class Measures:
                 yield "group_moves", {**who, "from_group": first, "to_group": second, "moves": count}
         for one, other in combinations(self.tracks, 2):
             if len(metres := distances_between(self.tracks[one].between(*span), self.tracks[other])):
-                together = int((metres <= HALL_METRES[-1]).sum())
+                together = int((metres <= PROXIMITY.social_metres).sum())
                 figures = {
                     "seconds": len(metres),
                     "median_metres": float(np.median(metres)),

@@ -10,8 +10,9 @@ import numpy as np
 from analytics.participation import fusion
 from analytics.participation.around_visits import AroundVisits, around_visits
 from analytics.participation.behaviours import MOMENTS_A_MINUTE, Behaviour, is_forward
-from analytics.participation.features import FEATURES, LEAST_SHARE_SEEN
+from analytics.participation.features import FEATURES
 from analytics.participation.records import Record
+from analytics.thresholds import PARTICIPATION
 from classroom.audience import Audience
 from classroom.participation.evidence import gather_participation
 from classroom.participation.stored import UNKNOWN, features_allowed, pack_features
@@ -132,7 +133,7 @@ class Participation:
         shares, active, scores = map(_mean, (behaviours, self._activities.max(axis=2), self.scores))
         seen = (~np.isnan(behaviours[..., 0])).sum(axis=0)
         # The one or two who could be seen do not stand for the class.
-        shares[seen < LEAST_SHARE_SEEN * self.evidence.students_filmed] = np.nan
+        shares[seen < PARTICIPATION.least_share_seen * self.evidence.students_filmed] = np.nan
         return [
             Minute(
                 minute,

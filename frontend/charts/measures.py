@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analytics.measures.movement import HEAT_CELL_METRES
-from analytics.measures.nearness import SHORTEST_MEETING_SECONDS
+from analytics.thresholds import PROXIMITY, WALKING
 from classroom.audience import Audience
 from classroom.measures.building import Row
 from classroom.results.reflection import Reflection, Status
@@ -21,7 +20,10 @@ def heat_chart(cells: Sequence[Row], audience: Audience) -> style.Figure:
     room = audience.lesson.kept_room
     seconds = {(cell["x"], cell["y"]): cell["seconds"] for cell in cells}
     columns, rows = (
-        [round(least + (at + 0.5) * HEAT_CELL_METRES, 3) for at in range(int(size / HEAT_CELL_METRES) + 1)]
+        [
+            round(least + (at + 0.5) * WALKING.heat_cell_metres, 3)
+            for at in range(int(size / WALKING.heat_cell_metres) + 1)
+        ]
         for least, size in ((room.min_x, room.width), (room.min_y, room.depth))
     )
     grid = [[seconds.get((x, y)) for x in columns] for y in rows]
@@ -62,7 +64,10 @@ def network_chart(pairs: Sequence[Row], reflection: Reflection) -> style.Figure:
     for cause, colour in (("by_seating", BY_SEATING), ("by_choice", BY_CHOICE)):
         by_width: dict[int, list[Any]] = defaultdict(list)
         for pair in pairs:
-            if pair[cause] >= SHORTEST_MEETING_SECONDS and {pair["first"], pair["second"]} <= places.keys():
+            if (
+                pair[cause] >= PROXIMITY.shortest_meeting_seconds
+                and {pair["first"], pair["second"]} <= places.keys()
+            ):
                 width = 1 + 2 * (pair[cause] >= 60) + 2 * (pair[cause] >= 300)
                 by_width[width] += [places[pair["first"]], places[pair["second"]], (None, None)]
         for width, points in by_width.items():

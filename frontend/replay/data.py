@@ -91,6 +91,13 @@ def packed(track: Track) -> Data:
     return steps({"times": track.times, "x": x, "y": y}, scale=100)
 
 
+def as_drawn(track: Track) -> Track:
+    """The samples that the page unpacks."""
+    times, x, y = np.cumsum(list(packed(track).values()), axis=1) / 100
+    kept = np.diff(times, append=np.inf) > 0
+    return Track(times[kept], np.column_stack([x, y])[kept], track.readings[kept])
+
+
 def steps(columns: Mapping[str, np.ndarray], *, scale: int) -> Data:
     """Whole numbers, each as the step from the one before, which are short and compress well."""
     whole = {

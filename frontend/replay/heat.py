@@ -1,39 +1,51 @@
-"""The replay's heat map as a table. `heat.js` draws the same squares, and a browser test holds them equal."""
+"""The replay's heat map, for the plan, its table and its download."""
 
 import math
 from collections.abc import Collection
 
-import numpy as np
+from django import forms
+from django.http import Http404, QueryDict
 
-from analytics.measures.movement import HEAT_CELL_METRES
+from analytics.measures.heat import Square, heat_map
+from analytics.thresholds import WALKING
 from classroom.results.reflection import Reflection
-from frontend.replay.data import packed, people
+from frontend.replay.data import as_drawn, people
 
-COLUMNS = ["x", "y", "seconds", "first_time"]
-# Times are packed in hundredths.
+# The page holds times in hundredths of a second.
 _TOLERANCE = 0.011
 
 
-def heat_rows(reflection: Reflection, chosen: Collection[int], start: float, end: float) -> list[list[float]]:
-    """Warmest first. With nobody chosen it is the teachers' map, or everyone's if they have no path."""
-    room, shown = reflection.lesson.kept_room, {each["id"] for each in people(reflection)}
-    teachers = {each.id for each in reflection.teachers} & reflection.tracks.keys()
-    corner = np.array([room.min_x, room.min_y])
-    size = np.ceil(np.array([room.width, room.depth]) / HEAT_CELL_METRES)
-    cells: dict[tuple[float, float], tuple[float, float]] = {}
-    for person in ((shown & set(chosen)) or teachers or shown) & reflection.tracks.keys():
-        times, x, y = np.cumsum(list(packed(reflection.tracks[person]).values()), axis=1) / 100
-        squares = np.floor((np.column_stack([x, y])[:-1] - corner) / HEAT_CELL_METRES)
-        is_counted = (
-            (np.diff(times) <= room.max_gap + _TOLERANCE)
-            & (start - _TOLERANCE < times[:-1])
-            & (times[:-1] < end)
-            & ((squares >= 0) & (squares < size)).all(axis=1)
-        )
-        middles = corner + (squares + 0.5) * HEAT_CELL_METRES
-        stays = np.column_stack([middles, times[:-1], np.minimum(times[1:], end)])[is_counted]
-        for across, down, since, until in stays.tolist():
-            seconds, first = cells.get((across, down), (0, math.inf))
-            cells[across, down] = seconds + until - since, min(first, since)
-    rows = [[round(each, 3) for each in (*place, *stay)] for place, stay in cells.items()]
-    return sorted(rows, key=lambda row: (-row[2], row[3]))
+class _Choice(forms.Form):
+    people = forms.RegexField(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", required=False)
+    start = forms.FloatField(required=False)
+    end = forms.FloatField(required=False)
+
+
+def heat_asked(reflection: Reflection, query: QueryDict) -> tuple[list[int], list[Square]]:
+    """Whose map it is, and its squares inside the room, warmest first."""
+    choice = _Choice(query)
+    if not choice.is_valid():
+        raise Http404
+    asked, room = choice.cleaned_data, reflection.lesson.kept_room
+    whose = _whose(reflection, [int(each) for each in asked["people"].split(",") if each])
+    squares = heat_map(
+        [as_drawn(reflection.tracks[person]) for person in whose if person in reflection.tracks],
+        ((asked["start"] or 0) - _TOLERANCE, asked["end"] or math.inf),
+        corner=(room.min_x, room.min_y),
+        max_gap=room.max_gap + _TOLERANCE,
+    )
+    # The last row and column may reach past a wall.
+    reach = WALKING.heat_cell_metres / 2 - 1e-9
+    inside = [
+        Square(*(round(value, 3) for value in each))
+        for each in squares
+        if 0 < each.x - room.min_x < room.width + reach and 0 < each.y - room.min_y < room.depth + reach
+    ]
+    return whose, sorted(inside, key=lambda each: (-each.seconds, each.first_time))
+
+
+def _whose(reflection: Reflection, chosen: Collection[int]) -> list[int]:
+    """With nobody chosen it is the teachers' map, since a seated class would drown them out."""
+    shown = [each["id"] for each in people(reflection)]
+    teachers = [each.id for each in reflection.teachers if each.id in reflection.tracks]
+    return [each for each in shown if each in chosen] or teachers or shown

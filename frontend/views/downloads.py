@@ -1,20 +1,19 @@
 """A reflection as one file that works offline, and the data of its charts as CSV."""
 
 import base64
-import math
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from defusedcsv import csv
-from django import forms
 from django.contrib.staticfiles import finders
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 
+from analytics.measures.heat import Square
 from classroom.audience import Audience, Nameless
 from classroom.audit.recording import Action, note
 from classroom.exports.lesson_tables import COLUMNS, lesson_table
@@ -23,17 +22,11 @@ from classroom.results.reflection import Reflection, build_reflection
 from frontend.forms import signed_in
 from frontend.names import names_in_reflection
 from frontend.reflection_content import reflection_content
-from frontend.replay import heat
+from frontend.replay.heat import heat_asked
 from frontend.views.measures import phase_asked
 from frontend.views.reflection import audience_of
 
 _STYLES = ["vendor/bootstrap/bootstrap.min.css", "deskround/site.css", "deskround/print.css"]
-
-
-class HeatForm(forms.Form):
-    people = forms.RegexField(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", required=False)
-    start = forms.FloatField(required=False)
-    end = forms.FloatField(required=False)
 
 
 def offline_reflection(request: HttpRequest, pk: int) -> HttpResponse:
@@ -75,13 +68,10 @@ def lesson_csv(request: HttpRequest, pk: int, table: str) -> HttpResponse:
 
 
 def heat_csv(request: HttpRequest, pk: int) -> HttpResponse:
-    audience, view = audience_of(request, pk), HeatForm(request.GET)
-    if not view.is_valid():
-        raise Http404
-    reflection, asked = build_reflection(audience), view.cleaned_data
-    chosen = [int(each) for each in asked["people"].split(",") if each]
-    rows = heat.heat_rows(reflection, chosen, asked["start"] or 0, asked["end"] or math.inf)
-    response = csv_download([heat.COLUMNS, *rows], f"heat-map-{audience.lesson.date}.csv")
+    audience = audience_of(request, pk)
+    reflection = build_reflection(audience)
+    _whose, squares = heat_asked(reflection, request.GET)
+    response = csv_download([Square._fields, *squares], f"heat-map-{audience.lesson.date}.csv")
     record_download(request, _labels(audience, reflection))
     return response
 

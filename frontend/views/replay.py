@@ -1,13 +1,15 @@
-"""The replay. Its scripts ask the same address for fresh events, and for a student's outline."""
+"""The replay. Its scripts ask the same address for fresh events, the heat map and a student's outline."""
 
 import re
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from analytics.thresholds import WALKING
 from classroom.lessons.models import Phase
 from classroom.results.reflection import build_reflection
 from frontend.replay import data, videos
+from frontend.replay.heat import heat_asked
 from frontend.views.reflection import audience_of
 
 SPEEDS = [1, 2, 4, 8, 16, 60]
@@ -20,6 +22,9 @@ def replay_page(request: HttpRequest, pk: int) -> HttpResponse:
             raise Http404
         return JsonResponse(videos.outlines(audience, int(student)))
     reflection = build_reflection(audience)
+    if request.GET.get("only") == "heat":
+        whose, squares = heat_asked(reflection, request.GET)
+        return JsonResponse({"people": whose, "metres": WALKING.heat_cell_metres, "squares": squares})
     events = data.events(reflection, audience)
     if request.GET.get("only") == "events":
         return JsonResponse({"events": events})

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from analytics.participation.around_visits import AroundVisits
 from analytics.participation.behaviours import Behaviour
-from analytics.participation.learning import FEWEST_LESSONS, FEWEST_RATINGS
+from analytics.thresholds import WEIGHT_LEARNING
 from classroom.participation.summary import Participation
 from classroom.participation.weights import WeightsInUse
 from classroom.platform.models import ActivityKind
@@ -109,8 +109,8 @@ def weights_origin(in_use: WeightsInUse) -> str:
             "%(needed)d in %(over)d lessons, if that does better. "
             "Levels so far: %(ratings)d; lessons: %(lessons)d."
         ) % {
-            "needed": FEWEST_RATINGS,
-            "over": FEWEST_LESSONS,
+            "needed": WEIGHT_LEARNING.fewest_ratings,
+            "over": WEIGHT_LEARNING.fewest_lessons,
             **(vars(trial) if trial else {"ratings": 0, "lessons": 0}),
         }
     if in_use.is_learned:

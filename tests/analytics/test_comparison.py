@@ -11,7 +11,7 @@ from analytics.scoring import Score, score
 from analytics.stops import StopParameters
 from analytics.tracks import Track
 from analytics.tuning.comparison import Comparison, compare
-from analytics.tuning.counting import Log
+from analytics.tuning.counting import ObservedVisits
 from analytics.tuning.effects import regress, study_size
 from analytics.tuning.folds import make_folds
 from analytics.tuning.learning import learn
@@ -52,9 +52,9 @@ def test_a_folds_score_is_that_of_tuning_without_it(lessons, result):
 
 def test_probabilities_add_up_to_about_the_pairs_that_were_logged(lessons):
     folds = make_folds(lessons)
-    logs = [Log(lesson, folds) for lesson in lessons]
+    logs = [ObservedVisits(lesson, folds) for lesson in lessons]
     detector = learn(logs, StopParameters(6, 0.4), without_fold=0)
-    chances = 1 - detector.reach(detector.surroundings(lessons[0], lessons[0].teacher))
+    chances = 1 - detector.costs(detector.surroundings(lessons[0], lessons[0].teacher))
     assert chances.sum() == pytest.approx(logs[0].named.sum(), rel=0.25)
 
 
@@ -72,9 +72,9 @@ def test_too_little_to_go_on_is_said_plainly(lessons):
 
 def test_the_regression_recovers_known_slopes():
     grid = [
-        Trial(StopParameters(duration, radius, reach), 1, Score(hits, 100 - hits, 100 - hits))
-        for duration, radius, reach in product((1, 3), (1, 5), (1, 2))
-        for hits in [50 - 5 * duration + 20 * reach]
+        Trial(StopParameters(duration, radius, costs), 1, Score(hits, 100 - hits, 100 - hits))
+        for duration, radius, costs in product((1, 3), (1, 5), (1, 2))
+        for hits in [50 - 5 * duration + 20 * costs]
     ]
     regression = regress(grid)
     assert [each.beta for each in regression.effects] == pytest.approx([0.7, -0.05, 0, 0.1])

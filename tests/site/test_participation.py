@@ -1,5 +1,6 @@
 import pytest
 
+from analytics import thresholds
 from classroom.exports.research import lessons_for
 from classroom.lessons.models import Phase, Share
 from classroom.lessons.services import save_phase
@@ -42,7 +43,9 @@ def test_video_alone_gives_levels_and_seatwork_excuses_a_head_down(school, clien
 
 
 def test_a_few_who_were_seen_do_not_stand_for_the_class(school, client, monkeypatch):
-    monkeypatch.setattr("classroom.participation.summary.LEAST_SHARE_SEEN", 0.9)
+    monkeypatch.setattr(
+        "classroom.participation.summary.PARTICIPATION", thresholds.Participation(least_share_seen=0.9)
+    )
     film(school)
     minutes = client.get(f"/api/lessons/{school.lesson.pk}/participation/").json()["class_minutes"]
     assert [(each["students_seen"], each["forward"]) for each in minutes[1:3]] == [(3, 0.667), (2, None)]
@@ -103,7 +106,9 @@ def test_the_teacher_overrules_a_level_and_takes_that_back(school, client, level
 def test_a_teachers_levels_teach_the_weights_and_a_withdrawal_unteaches_them(
     school, client, levels, monkeypatch
 ):
-    monkeypatch.setattr("analytics.participation.learning.FEWEST_RATINGS", 7)
+    monkeypatch.setattr(
+        "analytics.participation.learning.WEIGHT_LEARNING", thresholds.WeightLearning(fewest_ratings=7)
+    )
     for _lesson in range(3):
         add_test(school, Ada=1, Ben=1, Cleo=1)
         assert set(levels().values()) == {5}

@@ -157,6 +157,8 @@ def test_the_heat_map_downloads_for_the_chosen_people_and_stretch_and_for_no_one
     both = {"people": f"{ada.pk},{ben.pk}", "end": 10}
     assert sorted(rows(school.teacher, **both)) == ["2.25,2.25,10.0,0.0", "4.25,4.25,10.0,0.0"]
     assert rows(school.researcher, **both) == ["2.25,2.25,10.0,0.0"]
+    drawn = as_user(school.researcher).get(f"/lessons/{school.lesson.pk}/replay/", {"only": "heat", **both})
+    assert drawn.json() == {"people": [ada.pk], "metres": 0.5, "squares": [[2.25, 2.25, 10, 0]]}
     assert Export.objects.count() == 3
     for wrong in ({"people": "1,x"}, {"start": "nan"}, {"people": "²"}):
         assert download(school.teacher, **wrong).status_code == 404

@@ -13,6 +13,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analytics.detectors import Detector, Method
 from analytics.stops import StopParameters
+from analytics.thresholds import WeightLearning
 from classroom.backups.restoring import restore_site
 from classroom.backups.writing import back_up
 from classroom.consent.models import Scope
@@ -232,7 +233,7 @@ class Life:
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 2))
 def test_random_school_life(school, as_user, settings, tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("analytics.participation.learning.FEWEST_RATINGS", 7)
+    monkeypatch.setattr("analytics.participation.learning.WEIGHT_LEARNING", WeightLearning(fewest_ratings=7))
     life = Life(school, as_user, settings, tmp_path / "backup", seed)
     for _round in range(2):
         for event in life.random.sample(EVENTS, len(EVENTS)):

@@ -1,34 +1,25 @@
-const CELL_METRES = 0.5;
+import { byId } from "./page.js";
 
-/** With nobody chosen it is the teachers' map, since a seated class would drown them out. */
-export function heatedPeople({ chosen, people }) {
-  const teachers = people.filter((each) => each.isTeacher && each.track);
-  return chosen.length ? chosen : teachers.length ? teachers : people;
-}
+export const heatQuery = ({ chosen, stretch }) => new URLSearchParams({ people: chosen.map((each) => each.id), ...stretch });
 
-/** The squares of floor that they were seen in during the stretch, warmest first. */
-export function heatCells(replay) {
-  const { room, stretch } = replay;
-  const [left, near] = [room.left, Math.min(room.top, room.bottom)];
-  const [across, down] = [room.right - left, Math.abs(room.bottom - room.top)].map((side) => Math.ceil(side / CELL_METRES));
-  const cells = new Map();
-  for (const { track } of heatedPeople(replay)) {
-    track?.each(stretch.start, stretch.end, (index) => {
-      const time = track.times[index];
-      const column = Math.floor((track.x[index] - left) / CELL_METRES);
-      const row = Math.floor((track.y[index] - near) / CELL_METRES);
-      if (!track.leadsOn(index) || time === stretch.end || column < 0 || column >= across || row < 0 || row >= down) return;
-      const key = row * across + column;
-      if (!cells.has(key)) {
-        const place = [left + (column + 0.5) * CELL_METRES, near + (row + 0.5) * CELL_METRES];
-        cells.set(key, { place, metres: CELL_METRES, seconds: 0, first: time });
-      }
-      const cell = cells.get(key);
-      cell.seconds += Math.min(track.times[index + 1], stretch.end) - time;
-      cell.first = Math.min(cell.first, time);
-    });
+/** Keeps `replay.heat` up to date while it is on show. A drag sends one request at a time, and then the latest. */
+export function followHeat(replay) {
+  const table = byId("places");
+  let [asked, isWaiting] = [null, false];
+  async function update() {
+    const [query, { stretch }] = [String(heatQuery(replay)), replay];
+    if (isWaiting || query === asked || !(replay.view === "heat" || table.open)) return;
+    [asked, isWaiting] = [query, true];
+    const answer = await fetch(`?only=heat&${query}`).then((response) => response.json()).catch(() => null);
+    const squares = (answer?.squares ?? []).map(([x, y, seconds, first]) => ({ place: [x, y], seconds, first }));
+    const people = replay.people.filter((each) => answer?.people.includes(each.id));
+    isWaiting = false;
+    replay.set({ heat: { squares, people, metres: answer?.metres, stretch, hasFailed: !answer } });
+    if (query !== String(heatQuery(replay))) update();
+    else if (!answer) asked = null;
   }
-  return [...cells.values()].sort((one, other) => other.seconds - one.seconds);
+  table.addEventListener("toggle", update);
+  replay.watch(["view", "chosen", "stretch"], update);
 }
 
 /** From pale yellow to dark red. The root keeps a short stay visible beside a long one. */

@@ -1,4 +1,4 @@
-import { heatCells, heatColour, heatedPeople } from "./heat.js";
+import { heatColour } from "./heat.js";
 import { byId, clamp, clock, namesOf, say, span } from "./page.js";
 import { block, diamond, disc, INK, label, MUTED, Sheet } from "./sheet.js";
 
@@ -29,7 +29,7 @@ export class Plan {
     canvas.style.setProperty("--aspect", (room.right - room.left) / Math.abs(room.bottom - room.top));
     this.picture = Object.assign(new Image(), { onload: () => this.sheet.redraw() });
     if (room.picture) this.picture.src = room.picture;
-    replay.watch(["view", "chosen", "stretch", "events"], () => this.sheet.redraw());
+    replay.watch(["view", "chosen", "stretch", "events", "heat"], () => this.sheet.redraw());
     replay.watch(["time"], () => this.sheet.move());
     canvas.addEventListener("click", (event) => this.#personAt(event) && replay.toggle(this.#personAt(event)));
     canvas.addEventListener("pointermove", (event) => {
@@ -75,14 +75,16 @@ export class Plan {
 
   /** Gives its legend. */
   #drawHeat(pen) {
-    const [cells, heated] = [heatCells(this.replay), heatedPeople(this.replay)];
-    for (const { place, metres, seconds } of cells) {
-      const side = metres * this.scale;
-      block(pen, heatColour(seconds / cells[0].seconds), ...this.place(...place).map((middle) => middle - side / 2), side, side);
+    if (!this.replay.heat) return "";
+    const { squares, metres, people: heated, stretch, hasFailed } = this.replay.heat;
+    if (hasFailed) return say("heatFailed");
+    const side = metres * this.scale;
+    for (const { place, seconds } of squares) {
+      block(pen, heatColour(seconds / squares[0].seconds), ...this.place(...place).map((middle) => middle - side / 2), side, side);
     }
     const people = heated.length > 3 ? say("several", { count: heated.length }) : namesOf(heated);
-    const values = { people, stretch: span(this.replay.stretch), most: clock(cells[0]?.seconds) };
-    return say(cells.length ? "heatLegend" : "noHeat", values);
+    const values = { people, stretch: span(stretch), most: clock(squares[0]?.seconds) };
+    return say(squares.length ? "heatLegend" : "noHeat", values);
   }
 
   #drawPeople(pen) {

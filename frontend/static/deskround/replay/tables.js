@@ -1,5 +1,5 @@
 import { momentButton } from "./events.js";
-import { heatCells } from "./heat.js";
+import { heatQuery } from "./heat.js";
 import { byId, clock, make, say, throttled } from "./page.js";
 
 const NEAR_METRES = 1.2;
@@ -35,14 +35,14 @@ export function showTables(replay) {
         return seen ? [person.name, inWords(replay, seen, person), metres(seen)] : [person.name, say(person.track ? "unseen" : "untracked"), "–"];
       }),
   );
-  keep(replay, byId("places"), ["stretch", "chosen"], () =>
-    heatCells(replay)
+  keep(replay, byId("places"), ["heat"], () =>
+    (replay.heat?.squares ?? [])
       .slice(0, WARMEST_PLACES)
       .map(({ place, seconds, first }) => [inWords(replay, place), metres(place), clock(seconds), momentButton(replay, { start: first })]),
   );
   const download = byId("heat-csv");
   if (!download) return;
   replay.watch(["stretch", "chosen"], () => {
-    download.search = new URLSearchParams({ people: replay.chosen.map((each) => each.id), ...replay.stretch });
+    download.search = heatQuery(replay);
   });
 }
