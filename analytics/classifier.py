@@ -36,7 +36,7 @@ class Classifier:
 
     def probabilities(self, around: Surroundings) -> Floats:
         features = pair_features(around)
-        logits = self.intercept + sum(weight * features[name] for name, weight in self.weights.items())
+        logits = self.intercept + sum(self.weights[name] * features[name] for name in FEATURES)
         return np.where(around.distances <= VISITS.farthest_metres, expit(logits), 0.0)
 
 

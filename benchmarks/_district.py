@@ -11,14 +11,14 @@ from django.db import models, transaction
 from django.db.models.deletion import get_candidate_relations_to_delete
 
 from benchmarks._school import finish_jobs, signed_in
-from classroom.accounts.models import User
-from classroom.accounts.services import save_user
-from classroom.consent.models import Consent, Scope
-from classroom.consent.services import give_consent
-from classroom.lessons.models import Lesson
-from classroom.results.models import Analysis
-from classroom.rooms.models import Room
-from classroom.school.models import Person, SchoolClass
+from classroom.models.accounts import User
+from classroom.models.consent import Consent, Scope
+from classroom.models.lessons import Lesson
+from classroom.models.results import Analysis
+from classroom.models.rooms import Room
+from classroom.models.school import Person, SchoolClass
+from classroom.school.accounts.services import save_user
+from classroom.school.consent.services import give_consent
 from deskround import simulation
 from deskround.demo.school import DemoClass, add_class, add_staff, make_class
 

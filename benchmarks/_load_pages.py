@@ -17,8 +17,8 @@ from benchmarks._district import Teacher
 from benchmarks._load_videos import add_video, scan_of
 from benchmarks._report import Report
 from benchmarks._site import running, serving, wait_for
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import delete_lesson
+from classroom.models.lessons import Lesson
+from classroom.privacy.deleting import delete_lesson
 
 EVERY_SECONDS, ROUNDS = 5, 24
 PAGES = {

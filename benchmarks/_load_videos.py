@@ -16,14 +16,16 @@ from benchmarks._classroom import join_videos
 from benchmarks._district import Teacher
 from benchmarks._report import Report
 from benchmarks._site import running, serving, wait_for
-from classroom.accounts.tokens import create_token
-from classroom.jobs.models import VIDEO_QUEUE, Job, Work, Worker
+from classroom.inputs.sources.services import add_source
 from classroom.jobs.runner import run_job
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import delete_lesson, save_lesson
-from classroom.sources.models import Kind, Source
-from classroom.sources.services import add_source
-from classroom.videos.models import Video
+from classroom.models.jobs import Job, Worker
+from classroom.models.lessons import Lesson
+from classroom.models.sources import Source
+from classroom.models.videos import Video
+from classroom.pipeline import VIDEO_QUEUE, Kind, Work
+from classroom.privacy.deleting import delete_lesson
+from classroom.school.accounts.tokens import create_token
+from classroom.school.lessons.services import save_lesson
 
 FILM_SECONDS = 30
 UPLOAD_BYTES = 2 * 10**9
@@ -72,7 +74,7 @@ def measure_upload(report: Report, teacher: Teacher, film: Path) -> None:
 
 def measure_workers(report: Report, teacher: Teacher, film: Path) -> None:
     report.heading("The scan of 2 minutes of 1080p, by workers with one core each")
-    cores, seconds, trails = sorted(os.sched_getaffinity(0)), [], set()
+    cores, seconds, tracks = sorted(os.sched_getaffinity(0)), [], set()
     for count in (1, 2):
         with ExitStack() as stack:
             for core in cores[:count]:
@@ -81,20 +83,20 @@ def measure_workers(report: Report, teacher: Teacher, film: Path) -> None:
             _time_scan(add_video(teacher, film, times=count))  # Each worker loads its models.
             took, found = _time_scan(add_video(teacher, film, times=4))
         seconds.append(took)
-        trails.add(found)
+        tracks.add(found)
         report.figure(f"{count} worker(s), s", took)
     report.figure("Speed-up", seconds[0] / seconds[1])
-    report.at_least("Both found the very same people", len(trails) == 1, 1)
+    report.at_least("Both found the very same people", len(tracks) == 1, 1)
 
 
 def _time_scan(source: Source) -> tuple[float, bytes]:
     started = time.perf_counter()
     wait_for(lambda: not scan_of(source).is_active)
     took = time.perf_counter() - started
-    with Video.objects.get(pk=source.pk).trails.open("rb") as stored:
-        trails = stored.read()
+    with Video.objects.get(pk=source.pk).tracks.open("rb") as stored:
+        tracks = stored.read()
     delete_lesson(source.lesson)
-    return took, trails
+    return took, tracks
 
 
 def _new_lesson(teacher: Teacher) -> Lesson:

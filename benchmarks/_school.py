@@ -7,12 +7,12 @@ from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from classroom.accounts.models import User
-from classroom.jobs.models import Job, State
 from classroom.jobs.runner import run_job
-from classroom.lessons.models import Lesson
-from classroom.participation.models import Rating
-from classroom.results.models import Analysis, StudentResult
+from classroom.models.accounts import User
+from classroom.models.jobs import Job, State
+from classroom.models.lessons import Lesson
+from classroom.models.participation import Rating
+from classroom.models.results import Analysis, StudentResult
 from deskround import simulation
 from deskround.demo.school import DemoClass, add_class, add_staff
 

@@ -3,7 +3,7 @@ from importlib import import_module
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
-from classroom.erasure.sampling import stop_sampling_content
+from classroom.core.sampling import stop_sampling_content
 
 
 class ClassroomConfig(AppConfig):
@@ -12,4 +12,4 @@ class ClassroomConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(stop_sampling_content, sender=self)
-        import_module("classroom.backups.deletions").watch_deletions()
+        import_module("classroom.privacy.backups.deletions").watch_deletions()

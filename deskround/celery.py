@@ -6,7 +6,7 @@ from contextlib import closing
 from celery import Celery
 from django.conf import settings
 
-from classroom.jobs.models import QUEUES
+from classroom.pipeline import QUEUES
 
 app = Celery("deskround", include=["classroom.jobs.runner"], fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")

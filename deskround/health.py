@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views import defaults
 
-from classroom.faults import is_disk_full, is_outage
+from classroom.core.faults import is_disk_full, is_outage
 
 
 @login_not_required

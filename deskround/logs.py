@@ -5,7 +5,7 @@ import os
 import traceback
 from typing import Any
 
-from classroom.faults import is_outage
+from classroom.core.faults import is_outage
 
 
 class NamelessFormatter(logging.Formatter):

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from classroom.hosts import tidy_this_host
 from classroom.jobs.leases import new_lease, renewing, worker_name
-from classroom.jobs.models import Worker
+from classroom.models.jobs import Worker
+from classroom.privacy.hosts import tidy_this_host
 
 
 @contextmanager

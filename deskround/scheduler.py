@@ -10,17 +10,17 @@ from pathlib import Path
 from django.core.management import call_command
 from django.db import connection
 
-from classroom.deletion import delete_doomed_files
-from classroom.erasure.ledger import write_notes
-from classroom.erasure.purging import retry_stopped_purges
-from classroom.erasure.retention import enforce_retention
-from classroom.erasure.services import finish_erasures
-from classroom.erasure.wiping import empty_database_log
-from classroom.jobs.models import SCHEDULER
+from classroom.core.storage import area
+from classroom.core.wiping import empty_database_log
+from classroom.inputs.sources.purging import retry_stopped_purges
+from classroom.inputs.sources.uploads import discard_abandoned
 from classroom.jobs.sweeper import forget_lost_workers, sweep
-from classroom.repeats.models import forget_old_submissions
-from classroom.sources.uploads import discard_abandoned
-from classroom.storage import area
+from classroom.models.doomed_files import delete_doomed_files
+from classroom.models.jobs import SCHEDULER
+from classroom.models.ledger import write_notes
+from classroom.models.repeats import forget_old_submissions
+from classroom.privacy.erasure.retention import enforce_retention
+from classroom.privacy.erasure.services import finish_erasures
 from deskround.celery import prune_broker
 from deskround.presence import present
 

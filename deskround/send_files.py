@@ -9,7 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from classroom.sending import SEND_FILE_HEADER, SEND_URL_HEADER
+from classroom.core.sending import SEND_FILE_HEADER, SEND_URL_HEADER
 from reid.video.remote import TIMEOUT_SECONDS
 
 CHUNK_BYTES = 256 * 2**10

@@ -77,8 +77,8 @@ def serve(
 def serve_pages(folder: Path, address: Address, prepare: Callable[[str], None], processes: int) -> None:
     """With the workers and the scheduler elsewhere."""
     with _opened(folder, address) as listener, sole_use():
-        from classroom.hosts import tidy_this_host
         from classroom.jobs.leases import renewing
+        from classroom.privacy.hosts import tidy_this_host
         from deskround.site_state import migrate
 
         migrate()

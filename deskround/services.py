@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from classroom.storage import AREA_FOLDERS
+from classroom.core.storage import AREA_FOLDERS
 from deskround.data_folder import DATABASE_FILE
 
 WAIT_FOR_WRITER_SECONDS = 60
@@ -62,7 +62,8 @@ def broker(file: Path) -> tuple[str, dict[str, Any]]:
 
 def storages(folder: Path) -> dict[str, dict[str, Any]]:
     if bucket := env.str("DESKROUND_S3_BUCKET", ""):
-        backend, (name, _slash, prefix) = "classroom.bucket.BucketStorage", bucket.strip("/").partition("/")
+        backend = "classroom.core.bucket.BucketStorage"
+        name, _slash, prefix = bucket.strip("/").partition("/")
         options = {
             "bucket_name": name,
             "endpoint_url": _url("DESKROUND_S3_ENDPOINT", "https", "http") or None,
@@ -73,7 +74,7 @@ def storages(folder: Path) -> dict[str, dict[str, Any]]:
         }
         places = {alias: posixpath.join(prefix, each) for alias, each in AREA_FOLDERS.items()}
     else:
-        backend, options = "classroom.storage.FolderStorage", {}
+        backend, options = "classroom.core.storage.FolderStorage", {}
         places = {alias: str(folder / each) for alias, each in AREA_FOLDERS.items()}
     return {
         "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},

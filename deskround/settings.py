@@ -54,9 +54,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "classroom.repeats.once.write_once",
-    "classroom.audit.recording.record_requests",
-    "frontend.stale_forms.read_and_save_together",
+    "classroom.api.once.write_once",
+    "classroom.access.audit.record_requests",
+    "frontend.forms.stale.read_and_save_together",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "deskround.urls"
@@ -75,7 +75,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "frontend.forms.BootstrapRenderer"
+FORM_RENDERER = "frontend.forms.pages.BootstrapRenderer"
 # Messages can hold a name, so they stay on the server and out of cookies.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # A class's consent grid posts ten fields a person.
@@ -113,7 +113,7 @@ AXES_COOLOFF_TIME = 0.25
 AXES_RESET_ON_SUCCESS = True
 # A whole school may share one address, so an address alone is never locked out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_USERNAME_CALLABLE = "classroom.accounts.services.attempted_username"
+AXES_USERNAME_CALLABLE = "classroom.school.accounts.services.attempted_username"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True
 
@@ -145,7 +145,7 @@ TIME_ZONE = env.str("DESKROUND_TIME_ZONE", "") or get_localzone_name() or "UTC"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "classroom.accounts.tokens.HashedTokenAuthentication",
+        "classroom.school.accounts.tokens.HashedTokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -169,13 +169,13 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
-        "Scope": "classroom.consent.models.Scope",
-        "AuditAction": "classroom.audit.models.AuditEntry.Action",
-        "CorrectionAction": "classroom.videos.models.Correction.Action",
-        "SourceKind": "classroom.sources.models.Kind",
-        "Activity": "classroom.platform.models.ActivityKind",
-        "ExperimentKind": "classroom.research.models.Experiment.Kind",
-        "PhaseKind": "classroom.lessons.models.Phase.Kind",
+        "Scope": "classroom.models.consent.Scope",
+        "AuditAction": "classroom.models.audit.AuditEntry.Action",
+        "CorrectionAction": "classroom.models.videos.Correction.Action",
+        "SourceKind": "classroom.pipeline.Kind",
+        "Activity": "classroom.models.platform.ActivityKind",
+        "ExperimentKind": "classroom.models.research.Experiment.Kind",
+        "PhaseKind": "classroom.models.lessons.Phase.Kind",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

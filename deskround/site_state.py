@@ -5,9 +5,9 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from analytics.errors import InputError
-from classroom.backups.manifest import SERVED_BY_NEWER
-from classroom.backups.markers import refuse_half_restored
-from classroom.storage import area
+from classroom.core.storage import area
+from classroom.privacy.backups.manifest import SERVED_BY_NEWER
+from classroom.privacy.backups.markers import refuse_half_restored
 from deskround.celery import create_broker
 
 

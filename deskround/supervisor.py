@@ -8,8 +8,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from classroom.jobs.models import ACTIVE, QUEUES, QUICK_QUEUE, RESEARCH_QUEUE, Job
 from classroom.jobs.sweeper import release
+from classroom.models.jobs import ACTIVE, Job
+from classroom.pipeline import QUEUES, QUICK_QUEUE, RESEARCH_QUEUE
 from deskround.scheduler import keep_house
 
 logger = logging.getLogger(__name__)

@@ -34,8 +34,8 @@ def exit_with(parent_pid: int) -> None:
 
 def work_alone(queue: str, alive_file: Path | None) -> None:
     """With no `serve` as its parent."""
-    from classroom.jobs.models import QUEUES
     from classroom.jobs.sweeper import release
+    from classroom.pipeline import QUEUES
 
     if queue not in QUEUES:
         raise InputError(f"There is no queue {queue}. The queues are: {', '.join(QUEUES)}.")
@@ -61,8 +61,8 @@ def work(queue: str, alive_file: Path | None = None) -> None:
     from django.db import connection
 
     from classroom.jobs.leases import worker_name
-    from classroom.jobs.models import QUICK_QUEUE
     from classroom.jobs.sweeper import recover_from
+    from classroom.pipeline import QUICK_QUEUE
     from deskround.celery import app
     from deskround.presence import present
     from reid.video.stalls import end_process_after

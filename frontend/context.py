@@ -4,8 +4,8 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from classroom.school.models import School
-from classroom.words.reading import Reader
+from classroom.access.words import Reader
+from classroom.models.school import School
 
 
 def school(request: HttpRequest) -> dict[str, Any]:

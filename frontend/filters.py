@@ -8,10 +8,10 @@ from django.utils.translation import ngettext
 from jinja2.utils import htmlsafe_json_dumps
 
 from analytics.measures.coverage import Coverage
-from classroom.consent.models import scope_names
-from classroom.observing.uncounted import uncounted_in
+from classroom.access.words import Reader, Worded
+from classroom.inputs.observing.uncounted import uncounted_in
+from classroom.models.consent import scope_names
 from classroom.results.reflection import Status, Student
-from classroom.words.reading import Reader, Worded
 
 register = template.Library()
 

@@ -1,10 +1,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from classroom.inputs.sources.nameable import nameable_people
+from classroom.models.school import SchoolClass
+from classroom.models.sources import Source
 from classroom.results.reflection import Reflection
-from classroom.school.models import SchoolClass
-from classroom.sources.models import Source
-from classroom.sources.naming import nameable_people
 
 
 def distinct_names(people: Iterable[tuple[int, str, str]]) -> dict[int, str]:

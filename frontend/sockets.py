@@ -15,10 +15,10 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.urls import path, re_path
 
-from classroom.access import allowed
-from classroom.jobs.api import JobSerializer
-from classroom.jobs.models import Job
-from classroom.lessons.models import Lesson
+from classroom.access.rules import allowed
+from classroom.api.jobs import JobSerializer
+from classroom.models.jobs import Job
+from classroom.models.lessons import Lesson
 
 POLL_SECONDS = 0.5
 

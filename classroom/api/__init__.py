@@ -1,1 +1,1 @@
-"""What the REST API's subjects share."""
+"""The REST API, with a module for each subject."""

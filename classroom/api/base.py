@@ -12,12 +12,12 @@ from rest_framework import exceptions, mixins, serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.response import Response
 
-from classroom.access import To, allowed, manages_school
-from classroom.accounts.models import User
+from classroom.access.audience import Audience
+from classroom.access.rules import To, allowed, manages_school
 from classroom.api.parsers import check_json
-from classroom.audience import Audience
-from classroom.repeats.versions import version_of
-from classroom.writes import save_row
+from classroom.core.versions import version_of
+from classroom.core.writes import save_row
+from classroom.models.accounts import User
 
 
 class ChangedMeanwhile(exceptions.APIException):

@@ -8,7 +8,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import exceptions, serializers, views
 from rest_framework.response import Response
 
-from classroom.writes import TooLarge
+from classroom.core.writes import TooLarge
 
 
 class FilterSchema(AutoSchema):

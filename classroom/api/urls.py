@@ -1,29 +1,29 @@
 from django.urls import path
 from rest_framework.routers import DefaultRouter
 
-from classroom.accounts.api import TokenViewSet, UserViewSet
-from classroom.audit.api import AuditViewSet
-from classroom.consent.api import ConsentViewSet, RefusalViewSet
-from classroom.erasure.api import ErasureViewSet
-from classroom.jobs.api import JobViewSet
-from classroom.lessons.api import LessonViewSet, PhaseViewSet, PlacementViewSet, ShareViewSet
-from classroom.measures.api import MeasuresView
-from classroom.observing.api import ObserversView, TapsView
-from classroom.participation.api import ParticipationView
-from classroom.photos.api import PhotoViewSet
-from classroom.platform.api import ImportRecordsView, LessonRecordsView
-from classroom.postures.api import PoseCropViewSet
-from classroom.redoing.api import RedoView
-from classroom.reflecting.api import IntentionViewSet, NoteViewSet, WrongVisitViewSet
-from classroom.research.api import EmbedderViewSet, ExperimentViewSet
-from classroom.results.api import ReflectionView, TracksView
-from classroom.rooms.api import RoomViewSet
-from classroom.rosters.api import ImportViewSet
-from classroom.school.api import ClassViewSet, EnrolmentViewSet, PersonViewSet, SchoolView, StudyViewSet
-from classroom.sources.api import FoundPersonViewSet, SourceViewSet
-from classroom.sources.tus import NewUploadView, UploadView
-from classroom.tuning.api import ApplyView, TuningView
-from classroom.videos.api import VideoViewSet
+from classroom.api.accounts import TokenViewSet, UserViewSet
+from classroom.api.audit import AuditViewSet
+from classroom.api.consent import ConsentViewSet, RefusalViewSet
+from classroom.api.erasure import ErasureViewSet
+from classroom.api.jobs import JobViewSet
+from classroom.api.lessons import LessonViewSet, PhaseViewSet, PlacementViewSet, ShareViewSet
+from classroom.api.measures import MeasuresView
+from classroom.api.observing import ObserversView, TapsView
+from classroom.api.participation import ParticipationView
+from classroom.api.photos import PhotoViewSet
+from classroom.api.platform import ImportRecordsView, LessonRecordsView
+from classroom.api.postures import PoseCropViewSet
+from classroom.api.redoing import RedoView
+from classroom.api.reflecting import IntentionViewSet, NoteViewSet, WrongVisitViewSet
+from classroom.api.research import EmbedderViewSet, ExperimentViewSet
+from classroom.api.results import ReflectionView, TracksView
+from classroom.api.rooms import RoomViewSet
+from classroom.api.rosters import ImportViewSet
+from classroom.api.school import ClassViewSet, EnrolmentViewSet, PersonViewSet, SchoolView, StudyViewSet
+from classroom.api.sources import FoundPersonViewSet, SourceViewSet
+from classroom.api.tuning import ApplyView, TuningView
+from classroom.api.tus import NewUploadView, UploadView
+from classroom.api.videos import VideoViewSet
 
 router = DefaultRouter()
 router.include_format_suffixes = False

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from classroom.consent.models import Consent
-from classroom.consent.scrubbing import people_of_class
+from classroom.access.scrubbing import people_of_class
 from classroom.jobs.leases import new_lease, renewing, worker_name
-from classroom.jobs.models import Job, State, Step
-from classroom.jobs.queue import requeue, stop
+from classroom.jobs.queue import follow, requeue, stop
 from classroom.jobs.scratch import attempt_tag, scratch_folder
-from classroom.school.models import Person
+from classroom.models.consent import Consent
+from classroom.models.jobs import Job, State, Step
+from classroom.models.school import Person
 
 REPORT_SECONDS = 0.5
 
@@ -93,12 +93,14 @@ class Attempt:
 
     @contextmanager
     def finish(self) -> Iterator[None]:
-        """The last checkpoint: the results and the word "done" commit together."""
+        """The last checkpoint: the results, the word "done" and the work that follows commit together."""
         with self.checkpoint(is_progress=True):
             self._update(state=State.DONE, progress=1, step="", seconds_left=None, lease_until=None)
             yield
             if self.job.parent_id:
                 Job.objects.filter(pk=self.job.pk).delete()
+            else:
+                follow(self.job)
 
     @contextmanager
     def hosting(self) -> Iterator[None]:

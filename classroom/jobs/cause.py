@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from classroom.jobs.models import Job, State
+from classroom.models.jobs import Job, State
 
 _for_consent_of: ContextVar[list[int] | None] = ContextVar("for_consent_of", default=None)
 

@@ -8,11 +8,11 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
-from classroom.faults import is_disk_full, is_outage
+from classroom.core.faults import is_disk_full, is_outage
 from classroom.jobs.attempt import Attempt, ConsentChanged, Superseded
 from classroom.jobs.cause import for_consent_of
+from classroom.jobs.files import delete_leftovers
 from classroom.jobs.scratch import scratch_folder
-from classroom.videos.files import delete_leftovers
 from reid.errors import ModelError, ReidError
 
 logger = logging.getLogger(__name__)

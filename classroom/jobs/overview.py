@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Min, Q
 
-from classroom.jobs.models import ACTIVE, QUEUES, Job, State, Worker
+from classroom.models.jobs import ACTIVE, Job, State, Worker
+from classroom.pipeline import QUEUES
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Job, State, Work, Worker
 from classroom.jobs.outcome import carry_out
 from classroom.jobs.queue import send
+from classroom.models.jobs import Job, State, Worker
+from classroom.pipeline import Work
 
 WAIT_SECONDS = 0.3
 # Enough to keep the others busy while this worker is, and few enough not to crowd out other jobs.

@@ -10,31 +10,22 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from classroom.erasure.models import lessons_being_erased
 from classroom.jobs.cause import cause_with
-from classroom.jobs.models import (
-    ACTIVE,
+from classroom.models.erasure import lessons_being_erased
+from classroom.models.jobs import ACTIVE, STOPPED, Job, State
+from classroom.models.lessons import Lesson
+from classroom.models.photos import Photo
+from classroom.models.research import Experiment
+from classroom.models.results import Analysis
+from classroom.models.sources import Source
+from classroom.models.tuning import Tuning
+from classroom.pipeline import (
     NO_PART_OF_ERASURE,
-    QUICK_QUEUE,
-    RESEARCH_QUEUE,
-    STOPPED,
-    VIDEO_QUEUE,
-    Job,
-    State,
     Work,
+    function_named,
 )
-from classroom.lessons.models import Lesson
-from classroom.photos.models import Photo
-from classroom.research.models import Experiment
-from classroom.results.models import Analysis
-from classroom.sources.models import Kind, Source
-from classroom.tuning.models import Tuning
 
 RUN_JOB_TASK = "classroom.run_job"
-_QUEUES = {
-    **dict.fromkeys([Work.READ, Work.FIND_VISITS, Work.TUNE], QUICK_QUEUE),
-    Work.EXPERIMENT: RESEARCH_QUEUE,
-}
 
 logger = logging.getLogger(__name__)
 
@@ -51,14 +42,35 @@ def enqueue(
 ) -> Job:
     """Queue the work. An attempt that is still running is superseded, and can commit nothing."""
     subject = {"lesson": lesson, "source": source, "photo": photo, "tuning": tuning, "experiment": experiment}
-    job, is_new = Job.objects.get_or_create(
-        **subject, work=work, defaults={"queue": _QUEUES.get(work, VIDEO_QUEUE)}
-    )
+    queue = Job(**subject, work=work).stage.queue
+    job, is_new = Job.objects.get_or_create(**subject, work=work, defaults={"queue": queue})
     requeue(Job.objects.filter(pk=job.pk), crashes=0, for_consent_of=cause_with(None if is_new else job))
     return job
 
 
+def ask_for(work: Work, source: Source) -> None:
+    """Queue the work, if the pipeline says that the source needs it."""
+    job = Job(work=work, source=source)
+    if (subject := job.subject) and (not job.stage.is_needed or function_named(job.stage.is_needed)(subject)):
+        enqueue(work, lesson=source.lesson, source=source)
+
+
+def follow(job: Job) -> None:
+    """Ask for what comes after a job: on its source, or after a lesson's job on each of the lesson's."""
+    if job.lesson is None:
+        return
+    sources = job.lesson.sources.filter(pk=job.source_id) if job.source_id else job.lesson.sources.all()
+    for work in job.stage.then:
+        if work == Work.FIND_VISITS:
+            update_results(job.lesson)
+        else:
+            for source in sources:
+                ask_for(work, source)
+
+
 def update_results(lesson: Lesson) -> None:
+    # It names people for the last time, and must not do so from seats or floor points that have changed.
+    requeue(lesson.jobs.filter(work=Work.CLOSE_REVIEW, state=State.RUNNING))
     if lesson.sources.exists() or lesson.platform_records.exists():
         if (
             lesson.sources.exclude(first_time=None, is_tapped=False).exists()
@@ -74,18 +86,15 @@ def update_results(lesson: Lesson) -> None:
 def reread_logs(lessons: Iterable[Lesson]) -> None:
     """Redo the cheap stages, after a change to who may be named or to how logs are to be read."""
     for lesson in lessons:
-        for log in (
-            lesson.sources.filter(is_tapped=False)
-            .exclude(kind=Kind.VIDEO)
-            .exclude(jobs__state=State.CANCELLED)
-        ):
+        for log in lesson.sources.log_files().exclude(jobs__state=State.CANCELLED):
             enqueue(Work.READ, lesson=lesson, source=log)
         update_results(lesson)
 
 
 @transaction.atomic
 def requeue(jobs: QuerySet[Job], **changes: object) -> int:
-    chosen = list(jobs)
+    if not (chosen := list(jobs)):
+        return 0
     count = jobs.update(
         state=State.QUEUED,
         attempt=F("attempt") + 1,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from classroom.jobs.models import Job, State
+from classroom.models.jobs import Job, State
 
 
 def attempt_tag(job_id: int, attempt: int) -> str:

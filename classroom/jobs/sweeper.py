@@ -9,10 +9,10 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from classroom.jobs.files import delete_leftovers
 from classroom.jobs.leases import worker_name
-from classroom.jobs.models import Job, State, Worker
 from classroom.jobs.queue import requeue, send, stop
-from classroom.videos.files import delete_leftovers
+from classroom.models.jobs import Job, State, Worker
 
 MOST_CRASHES = 3
 RESEND_AFTER = datetime.timedelta(seconds=15)

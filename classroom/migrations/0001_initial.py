@@ -10,8 +10,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import classroom.school.models
-import classroom.sources.models
+import classroom.models.school
+import classroom.models.sources
 
 
 class Migration(migrations.Migration):
@@ -399,7 +399,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="For times that give none.",
                         max_length=100,
-                        validators=[classroom.sources.models.check_time_zone],
+                        validators=[classroom.models.sources.check_time_zone],
                         verbose_name="time zone",
                     ),
                 ),
@@ -1312,7 +1312,7 @@ class Migration(migrations.Migration):
                 (
                     "key",
                     models.CharField(
-                        default=classroom.school.models.new_study_key, editable=False, max_length=64
+                        default=classroom.models.school.new_study_key, editable=False, max_length=64
                     ),
                 ),
                 (

@@ -6,7 +6,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import classroom.research.models
+import classroom.models.research
 
 
 class Migration(migrations.Migration):
@@ -167,7 +167,7 @@ class Migration(migrations.Migration):
                 (
                     "key",
                     models.CharField(
-                        default=classroom.research.models.new_key, editable=False, max_length=30, unique=True
+                        default=classroom.models.research.new_key, editable=False, max_length=30, unique=True
                     ),
                 ),
                 ("form", models.CharField(default="plain", editable=False, max_length=10)),
@@ -242,7 +242,7 @@ class Migration(migrations.Migration):
                 (
                     "key",
                     models.CharField(
-                        default=classroom.research.models.new_key,
+                        default=classroom.models.research.new_key,
                         editable=False,
                         help_text="Of its working folders.",
                         max_length=30,

@@ -3,7 +3,7 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import classroom.lessons.models
+import classroom.models.lessons
 
 
 class Migration(migrations.Migration):
@@ -82,7 +82,7 @@ class Migration(migrations.Migration):
             model_name="lesson",
             name="time_zone",
             field=models.CharField(
-                default=classroom.lessons.models.site_time_zone, editable=False, max_length=100
+                default=classroom.models.lessons.site_time_zone, editable=False, max_length=100
             ),
         ),
         migrations.AddField(

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-import classroom.school.sorting
+import classroom.core.sorting
 
 
 def order_names(apps: Any, _schema_editor: Any) -> None:
@@ -50,7 +50,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="person",
             name="name_order",
-            field=classroom.school.sorting.NameOrderField(blank=True, default=b""),
+            field=classroom.core.sorting.NameOrderField(blank=True, default=b""),
         ),
         migrations.AddField(
             model_name="schoolclass",
@@ -65,12 +65,12 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="schoolclass",
             name="name_order",
-            field=classroom.school.sorting.NameOrderField(blank=True, default=b""),
+            field=classroom.core.sorting.NameOrderField(blank=True, default=b""),
         ),
         migrations.AddField(
             model_name="study",
             name="name_order",
-            field=classroom.school.sorting.NameOrderField(blank=True, default=b""),
+            field=classroom.core.sorting.NameOrderField(blank=True, default=b""),
         ),
         migrations.RunPython(order_names, migrations.RunPython.noop),
     ]

@@ -1,1 +1,1 @@
-"""A study's work on re-identification: labels, experiments, and the models that come of them."""
+"""A study's work: its export, tuning, labels, experiments, and the models that come of them."""

@@ -4,9 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
-from classroom.research.folders import publish, working_folder
-from classroom.research.models import Embedder
-from classroom.writes import save_row
+from classroom.core.writes import save_row
+from classroom.jobs.model_folders import publish, working_folder
+from classroom.models.research import Embedder
 from reid.models import onnx_folder
 from reid.models.conventions import CARD, ONNX, WEIGHTS
 from reid.models.onnx_embedder import OnnxEmbedder

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from classroom.accounts.models import User
-from classroom.exports.models import Export
+from classroom.models.accounts import User
+from classroom.models.exports import Export
+from classroom.models.research import Experiment
+from classroom.models.school import Person, Study
+from classroom.models.sources import Source
 from classroom.research.labels import count_frames, labels_of, stored_frames
-from classroom.research.models import Experiment
-from classroom.school.models import Person, Study
-from classroom.sources.models import Source
 from reid.errors import ReidError
 from reid.research.label_writers import write_cvat, write_mot
 from reid.research.pages import report_files

@@ -1,33 +1,19 @@
 """Which model describes the people in a class's videos and photos."""
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
-
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from classroom.jobs.models import Job, State, Work
+from classroom.jobs.model_folders import discard_unused_folders
 from classroom.jobs.queue import requeue
-from classroom.photos.models import Photo
-from classroom.research.folders import discard_unused_folders, fetch
-from classroom.research.models import Embedder, EmbedderInUse
-from classroom.school.models import Study
-from classroom.videos.models import Figure, Video
-
-
-def embedder_folder(classes: Iterable[Any]) -> Path | None:
-    """The earliest study's choice, then the site's. None is the model that the settings name."""
-    choices = EmbedderInUse.objects.filter(Q(study__classes__in=classes) | Q(study=None))
-    choice = (
-        choices.filter(embedder__in=Embedder.objects.usable())
-        .order_by(F("study").asc(nulls_last=True))
-        .first()
-    )
-    return fetch(choice.embedder) if choice else None
+from classroom.models.jobs import Job, State
+from classroom.models.photos import Photo
+from classroom.models.research import Embedder, EmbedderInUse
+from classroom.models.school import Study
+from classroom.models.videos import Figure, Video
+from classroom.pipeline import Work
 
 
 @transaction.atomic
@@ -46,14 +32,14 @@ def use_embedder(embedder: Embedder | None, *, study: Study | None) -> None:
 
 @transaction.atomic
 def retire(embedders: QuerySet[Embedder]) -> None:
-    """Their weights and the looks that they described go, and a scan that may use them starts again."""
+    """Their weights and the embeddings that they made go, and a scan that may use them starts again."""
     chosen = list(embedders.filter(retired_at=None).values_list("pk", flat=True))
     if EmbedderInUse.objects.filter(embedder__in=chosen).delete()[0]:
         requeue(Job.objects.filter(work__in=[Work.FIND_PEOPLE, Work.READ_PHOTO], state=State.RUNNING))
     requeue(Job.objects.filter(experiment__embedders__in=chosen, state=State.RUNNING))
     for key in Embedder.objects.filter(pk__in=chosen).values_list("key", flat=True):
-        Photo.objects.filter(embedder__startswith=f"{key}@").update(looks=b"")
+        Photo.objects.filter(embedder__startswith=f"{key}@").update(embeddings=b"")
         described = Video.objects.filter(made_with__embedder__startswith=f"{key}@")
-        Figure.objects.filter(found_person__source__in=described.values("pk")).update(look=b"")
+        Figure.objects.filter(found_person__source__in=described.values("pk")).update(embedding=b"")
     Embedder.objects.filter(pk__in=chosen).update(retired_at=timezone.now())
     transaction.on_commit(discard_unused_folders, robust=True)

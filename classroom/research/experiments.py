@@ -7,15 +7,16 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from classroom.exports.research import lessons_for
-from classroom.jobs.models import ACTIVE, Job, Work
+from classroom.core.writes import save_row
+from classroom.jobs.model_folders import discard_unused_folders
 from classroom.jobs.queue import enqueue, requeue
+from classroom.models.jobs import ACTIVE, Job
+from classroom.models.research import Embedder, Experiment, LabelFile, LabelTrack, new_key
+from classroom.models.school import Person, Study
+from classroom.models.sources import Source
+from classroom.pipeline import Work
 from classroom.research.embedders import retire
-from classroom.research.folders import discard_unused_folders
-from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack, new_key
-from classroom.school.models import Person, Study
-from classroom.sources.models import Source
-from classroom.writes import save_row
+from classroom.research.export import lessons_for
 from reid.errors import ReidError
 from reid.research.agw.settings import Settings
 

@@ -10,13 +10,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
+from classroom.core.storage import local_path
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Step
+from classroom.jobs.model_folders import discard_unused_folders, fetch, publish, working_folder
+from classroom.models.jobs import Step
+from classroom.models.research import Embedder, Experiment
 from classroom.research.experiments import embedders_of, training_settings, videos_of
-from classroom.research.folders import discard_unused_folders, fetch, publish, working_folder
 from classroom.research.labels import labels_of
-from classroom.research.models import Embedder, Experiment
-from classroom.storage import local_path
 from reid.models.loading import load_detector
 from reid.research.cutting import Reach, add_video
 from reid.research.provenance import read_seen, record_people

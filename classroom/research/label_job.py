@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from classroom.core.storage import local_path
 from classroom.jobs.attempt import Attempt
+from classroom.models.research import FrameTimes, LabelFile
+from classroom.models.sources import Source
+from classroom.models.videos import Figure
 from classroom.research.labels import people_to_label, stored_frames
-from classroom.research.models import FrameTimes, LabelFile
-from classroom.sources.matching import Matcher
-from classroom.sources.models import Source
-from classroom.storage import local_path
-from classroom.videos.models import Figure
+from classroom.school.lessons.matching import Matcher
 from reid.errors import ReidError
 from reid.geometry.boxes import paired_iou
 from reid.research.frames import Frames, read_frames

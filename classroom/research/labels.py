@@ -10,14 +10,15 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from analytics.readers.boxes import read_labels
-from classroom.consent.scrubbing import Scrubber, people_of_class
-from classroom.jobs.models import ACTIVE, Work
+from classroom.access.scrubbing import Scrubber, people_of_class
+from classroom.core.plans import reading
 from classroom.jobs.queue import enqueue
-from classroom.research.models import FrameTimes, LabelFile, LabelTrack, studied_people
-from classroom.rosters.plans import reading
-from classroom.school.models import Person, Study
-from classroom.sources.models import Source
-from classroom.videos.models import Figure
+from classroom.models.jobs import ACTIVE
+from classroom.models.research import FrameTimes, LabelFile, LabelTrack, studied_people
+from classroom.models.school import Person, Study
+from classroom.models.sources import Source
+from classroom.models.videos import Figure
+from classroom.pipeline import Work
 from reid.errors import ReidError
 from reid.research.frames import Frames
 from reid.research.labels import Labels

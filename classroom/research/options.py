@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from classroom.research.models import Experiment
+from classroom.models.research import Experiment
 from reid.research.agw.settings import LIMITS, Settings
 from reid.research.report import DRAWS
 from reid.research.samples import Form

@@ -1,1 +1,1 @@
-"""Stops, visits and the reflection made from them."""
+"""Stops, visits, measures and participation, and the reflection that is made from them."""

@@ -1,26 +1,26 @@
-"""The cheap job: from stored trails and tracks to names, stops and visits. It runs no model."""
+"""The cheap job: from stored tracks to names, stops and visits. It runs no model."""
 
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
 
+from classroom.inputs.videos.closed import update_closed
+from classroom.inputs.videos.naming import name_figures
 from classroom.jobs.attempt import Attempt
-from classroom.lessons.models import Lesson
-from classroom.participation.weights import learn_weights
+from classroom.models.lessons import Lesson
+from classroom.models.results import Analysis, NearPair, Stop, Visit
+from classroom.models.videos import Video
 from classroom.results.brief import near_pairs, store_brief
 from classroom.results.evidence import gather_evidence, scene_of
 from classroom.results.keeping import KeptResults, Visited
-from classroom.results.models import Analysis, NearPair, Stop, Visit
-from classroom.videos.closing import update_closed
-from classroom.videos.models import Video
-from classroom.videos.naming import name_figures
+from classroom.results.participation.weights import learn_weights
 
 
 def find_visits(attempt: Attempt, lesson: Lesson) -> None:
     """Any change to the inputs, consent included, supersedes the attempt, so stale results never commit."""
     videos = (
         Video.objects.filter(source__lesson=lesson)
-        .exclude(trails="", is_closed=False)
+        .exclude(tracks="", is_closed=False)
         .defer("backdrop")
         .order_by("source__offset")
     )

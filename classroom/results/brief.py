@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from analytics.measures.nearness import Encounters
-from classroom.audience import Audience
-from classroom.lessons.models import Lesson
-from classroom.participation.evidence import gather_participation
-from classroom.participation.stored import UNKNOWN, pack_features
+from classroom.access.audience import Audience
+from classroom.models.lessons import Lesson
+from classroom.models.results import Analysis, NearPair, StudentResult
 from classroom.results.evidence import Evidence
-from classroom.results.models import Analysis, NearPair, StudentResult
+from classroom.results.participation.evidence import gather_participation
+from classroom.results.participation.stored import UNKNOWN, pack_features
 from classroom.results.reflection import build_reflection
 
 

@@ -8,9 +8,9 @@ from analytics.measures.coverage import Coverage, tracked_spans
 from analytics.scoring import OBSERVING, Observation, observed_spans
 from analytics.spans import Spans, intersect
 from analytics.tracks import Track
-from classroom.lessons.models import Lesson
+from classroom.models import sources
+from classroom.models.lessons import Lesson
 from classroom.results.evidence import Evidence
-from classroom.sources import models as sources
 
 
 def coverage_of(lesson: Lesson, evidence: Evidence, watched: Spans) -> Coverage:

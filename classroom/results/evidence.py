@@ -12,11 +12,12 @@ from analytics import lessons, scoring
 from analytics.observers import join_logs
 from analytics.readers import Seat
 from analytics.tracks import Track, fill_gaps, merge
-from classroom.consent.models import consenting
-from classroom.lessons.clock import LessonClock, lesson_clock
-from classroom.lessons.models import Lesson, Phase, Placement
-from classroom.school.models import Person
-from classroom.sources.models import FoundPerson, Kind, Observation, Positions, Source
+from classroom.models.consent import consenting
+from classroom.models.lessons import Lesson, Phase, Placement
+from classroom.models.school import Person
+from classroom.models.sources import FoundPerson, Observation, Positions, Source
+from classroom.pipeline import Kind
+from classroom.school.lessons.clock import LessonClock, lesson_clock
 
 
 @dataclass(frozen=True)

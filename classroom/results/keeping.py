@@ -5,8 +5,8 @@ Some results depend on classmates, such as who was nearest. Worked out afresh, t
 
 from collections import defaultdict
 
-from classroom.lessons.models import Lesson
-from classroom.results.models import Stop, StudentResult, Visit
+from classroom.models.lessons import Lesson
+from classroom.models.results import Stop, StudentResult, Visit
 
 Visited = dict[int, float | None]  # by student, with a classifier's probability
 

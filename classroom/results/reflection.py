@@ -12,24 +12,16 @@ from analytics.measures.coverage import Coverage, can_tell_spread, tracked_spans
 from analytics.measures.visits import evenness, has_lengths
 from analytics.observers import join_logs
 from analytics.tracks import Track
-from classroom.audience import Audience
-from classroom.jobs.models import STOPPED
-from classroom.lessons.clock import LessonClock
-from classroom.lessons.models import Lesson, Phase
-from classroom.reflecting.models import WrongVisit
+from classroom.access.audience import Audience
+from classroom.models.jobs import STOPPED
+from classroom.models.lessons import Lesson, Phase
+from classroom.models.reflecting import WrongVisit
+from classroom.models.results import Analysis, Basis, Stop, Visit
+from classroom.models.school import Person
+from classroom.pipeline import Kind
 from classroom.results.coverage import coverage_of, with_an_observer, with_teachers_in_view
 from classroom.results.evidence import Evidence, gather_evidence, observation_logs
-from classroom.results.models import Analysis, Stop, Visit
-from classroom.school.models import Person
-from classroom.sources.models import Kind
-
-
-class Basis(enum.StrEnum):
-    """What the visits are counted from."""
-
-    POSITIONS = "positions"
-    OBSERVATIONS = "observations"
-    NOTHING = "nothing"
+from classroom.school.lessons.clock import LessonClock
 
 
 class Status(enum.StrEnum):

@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from analytics.measures.coverage import can_tell_spread, is_clip
 from analytics.measures.visits import evenness, has_lengths
 from analytics.participation import fusion
-from classroom.consent.models import consenting, with_platform_records, with_posture
-from classroom.lessons.models import Lesson, with_teacher_outside
-from classroom.participation.models import Rating
-from classroom.participation.stored import features_allowed
-from classroom.participation.weights import weights_of
-from classroom.results.models import StudentResult
+from classroom.models.consent import consenting, with_platform_records, with_posture
+from classroom.models.lessons import Lesson, with_teacher_outside
+from classroom.models.participation import Rating
+from classroom.models.results import StudentResult
+from classroom.results.participation.stored import features_allowed
+from classroom.results.participation.weights import weights_of
 from classroom.results.reflection import Status
 
 MOST_LESSONS = 200

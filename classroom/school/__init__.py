@@ -1,1 +1,1 @@
-"""People, classes, dated enrolment and studies."""
+"""People, classes, rooms, lessons, accounts and consent: all that is known before any file arrives."""

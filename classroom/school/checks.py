@@ -10,7 +10,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from analytics.readers import label_key
-from classroom.school.models import Enrolment, SchoolClass
+from classroom.models.school import Enrolment, SchoolClass
 
 
 def overlap(one: Enrolment, other: Enrolment, *, since: datetime.date = datetime.date.min) -> bool:

@@ -6,7 +6,7 @@ from django.db.models import Prefetch
 from django.utils.translation import gettext as _
 
 from analytics.names import name_words
-from classroom.school.models import Enrolment, Person, PersonQuerySet
+from classroom.models.school import Enrolment, Person, PersonQuerySet
 
 
 def students_with_classes() -> PersonQuerySet:

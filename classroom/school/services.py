@@ -3,21 +3,17 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Model
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from classroom.deletion import delete_files_on_commit
+from classroom.core.writes import check_day, save_row
 from classroom.jobs.queue import update_results
-from classroom.lessons.facts import seating_changed
-from classroom.lessons.models import Lesson, Placement
-from classroom.lessons.seating import vacate_seats
-from classroom.photos.services import delete_photos
+from classroom.models.lessons import Lesson
+from classroom.models.school import Enrolment, Person, SchoolClass, Study
 from classroom.school.checks import check_enrolments
-from classroom.school.models import Enrolment, Identifier, Person, SchoolClass, Study, references_to_people
+from classroom.school.lessons.facts import seating_changed
 from classroom.school.usual_seats import change_room, reseat_planned_lessons, seat_by_code
-from classroom.sources.models import FoundPerson
-from classroom.writes import check_day, save_row
 
 
 @transaction.atomic
@@ -39,25 +35,6 @@ def _check_end(school_class: SchoolClass, last_day: datetime.date) -> None:
         raise ValidationError(
             _("%(name)s has a lesson on %(day)s, so it cannot end before that day.")
             % {"name": school_class.name, "day": date_format(later.date)}
-        )
-
-
-@transaction.atomic
-def delete_class(school_class: SchoolClass) -> None:
-    check_class_can_go(school_class)
-    going = list(leaving_nothing(school_class.enrolments.all()))
-    school_class.delete()
-    for student in going:
-        delete_student(student)
-
-
-def check_class_can_go(school_class: SchoolClass) -> None:
-    if school_class.lessons.exists():
-        raise ValidationError(
-            _(
-                "This class has lessons, which are their teachers' to delete. To stop using it, give it a "
-                "last day. The lessons of a teacher whose account is closed are deleted on the class's page."
-            )
         )
 
 
@@ -95,54 +72,6 @@ def add_students(
         )
     save_enrolments(school_class, enrolments)
     seat_by_code(school_class)
-
-
-@transaction.atomic
-def delete_enrolment(enrolment: Enrolment) -> None:
-    """For mistakes. Someone who has left gets a last day instead, which keeps their earlier lessons."""
-    check_enrolment_can_go(enrolment)
-    going = list(leaving_nothing(Enrolment.objects.filter(pk=enrolment.pk)))
-    enrolment.delete()
-    for student in going:
-        delete_student(student)
-    seating_changed(enrolment.school_class)
-
-
-def check_enrolment_can_go(enrolment: Enrolment) -> None:
-    person, lessons = enrolment.person, enrolment.school_class.lessons.all()
-    if person.enrolments.filter(school_class=enrolment.school_class).count() > 1:
-        lessons = lessons.filter(date__range=(enrolment.first_day, enrolment.last_day))
-    is_in_files = FoundPerson.objects.filter(person=person, source__lesson__in=lessons).exists()
-    has_records = any(
-        rows.filter(lesson__in=lessons).exists() for rows in (person.platform_records, person.ratings)
-    )
-    if is_in_files or has_records or lessons.filter(teachers=person).exists():
-        raise ValidationError(_("They are named in this class's lessons. Give them a last day instead."))
-
-
-def leaving_nothing(enrolments: QuerySet[Enrolment]) -> QuerySet[Person]:
-    """The students of whom only a name and ids would be left without these enrolments.
-
-    Any other stays on the roll, so that an answer on consent never goes without a receipt.
-    """
-    students = Person.objects.students().filter(pk__in=enrolments.values("person"))
-    for field in references_to_people():
-        rows = field.model._base_manager.filter(**{field.name: OuterRef("pk")})
-        if field.model is Enrolment:
-            rows = rows.exclude(pk__in=enrolments)
-        elif field.model is Placement:
-            rows = rows.filter(lesson__is_finished=True)
-        if field.model is not Identifier:
-            students = students.filter(~Exists(rows))
-    return students
-
-
-@transaction.atomic
-def delete_student(student: Person) -> None:
-    delete_photos(student.photos.all())
-    delete_files_on_commit(student.signed_forms.values_list("file", flat=True))
-    vacate_seats(student)
-    student.delete()
 
 
 @transaction.atomic

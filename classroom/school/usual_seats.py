@@ -12,12 +12,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from analytics.names import name_order
-from classroom.access import allowed
-from classroom.lessons.facts import seating_changed
-from classroom.lessons.models import Placement
-from classroom.rooms.models import Seat
+from classroom.access.rules import allowed
+from classroom.models.lessons import Placement
+from classroom.models.rooms import Seat
+from classroom.models.school import Enrolment, SchoolClass
 from classroom.school.checks import check_enrolments, overlap
-from classroom.school.models import Enrolment, SchoolClass
+from classroom.school.lessons.facts import seating_changed
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from classroom.lessons.facts import seating_changed
-from classroom.rooms.models import Room
-from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.core.writes import check_day
+from classroom.models.rooms import Room
+from classroom.models.school import Enrolment, Person, SchoolClass
+from classroom.school.lessons.facts import seating_changed
 from classroom.school.services import save_class, save_enrolments
-from classroom.writes import check_day
 
 ONE_DAY = datetime.timedelta(days=1)
 

@@ -37,7 +37,7 @@ def explaining_servers() -> Iterator[None]:
     """Also a decorator."""
     from botocore.exceptions import ClientError
 
-    from classroom.faults import is_outage
+    from classroom.core.faults import is_outage
 
     try:
         yield

@@ -148,8 +148,8 @@ def demo(port: int, data: Path) -> None:
 def _announce(url: str) -> None:
     from django.conf import settings
 
-    from classroom.accounts.links import first_admin_path
-    from classroom.accounts.models import User
+    from classroom.models.accounts import User
+    from classroom.school.accounts.links import first_admin_path
 
     click.echo(f"Deskround is at {url}/ with its data in {settings.DATA_FOLDER}. Ctrl-C stops it.")
     if not User.objects.exists():

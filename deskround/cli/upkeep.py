@@ -16,7 +16,7 @@ from deskround.cli.options import EXISTING_FOLDER, FOLDER, data_option, explaini
 def backup(folder: Path, data: Path) -> None:
     """Copy the site into FOLDER as it is at one moment, or bring an earlier copy there up to date."""
     open_site(data)
-    from classroom.backups.writing import back_up
+    from classroom.privacy.backups.writing import back_up
 
     made = back_up(folder.expanduser().resolve())
     click.echo(f"Backed up {made.rows:,} rows and {made.files:,} files to {folder}. It is not encrypted.")
@@ -44,7 +44,7 @@ def restore(
     from deskround.opening import sole_use, use_folder
 
     use_folder(data)
-    from classroom.backups.restoring import restore_site
+    from classroom.privacy.backups.restoring import restore_site
     from deskround.celery import create_broker
 
     with sole_use():
@@ -89,8 +89,8 @@ def doctor(data: Path, load_models: bool, delete_orphans: bool) -> None:
 def reset_link(username: str, data: Path) -> None:
     """Print a one-time link that sets a user's password, for when no admin can sign in."""
     open_site(data)
-    from classroom.accounts.links import issue_link
-    from classroom.accounts.models import User
+    from classroom.models.accounts import User
+    from classroom.school.accounts.links import issue_link
 
     users = {user.username: user for user in User.objects.filter(is_active=True)}
     if (user := users.get(User.normalize_username(username))) is None:

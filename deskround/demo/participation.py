@@ -4,16 +4,16 @@ import datetime
 
 from django.core.files.base import ContentFile
 
-from classroom.accounts.models import User
-from classroom.consent.models import consenting
-from classroom.lessons.models import Lesson
-from classroom.participation.services import rate
-from classroom.platform.services import import_file
-from classroom.postures.models import Postures
-from classroom.reflecting.models import Intention, Note
-from classroom.reflecting.services import save_intention, save_note
-from classroom.school.models import Person
-from classroom.sources.models import Source
+from classroom.imports.platform.services import import_file
+from classroom.models.accounts import User
+from classroom.models.consent import consenting
+from classroom.models.lessons import Lesson
+from classroom.models.postures import Postures
+from classroom.models.reflecting import Intention, Note
+from classroom.models.school import Person
+from classroom.models.sources import Source
+from classroom.results.participation.services import rate
+from classroom.results.reflecting.services import save_intention, save_note
 from deskround.simulation import SimulatedLesson, taking_part
 
 

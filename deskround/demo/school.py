@@ -12,22 +12,23 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from analytics.errors import InputError
-from classroom.accounts.models import User
-from classroom.accounts.services import save_user
-from classroom.consent.models import Consent, Scope
-from classroom.consent.services import give_consent
+from classroom.inputs.sources.services import add_source
+from classroom.inputs.videos.camera import set_camera
 from classroom.jobs.runner import run_job
-from classroom.lessons.models import Lesson, Phase
-from classroom.lessons.seating import set_seating
-from classroom.lessons.services import save_lesson
-from classroom.rooms.models import Room, Seat, Side, Zone
-from classroom.rooms.services import save_room, set_seats, set_zones
-from classroom.school.models import Enrolment, School, SchoolClass, Study
+from classroom.models.accounts import User
+from classroom.models.consent import Consent, Scope
+from classroom.models.lessons import Lesson, Phase
+from classroom.models.rooms import Room, Seat, Side, Zone
+from classroom.models.school import Enrolment, School, SchoolClass, Study
+from classroom.models.sources import Source, Unit
+from classroom.models.videos import Video
+from classroom.pipeline import Kind
+from classroom.school.accounts.services import save_user
+from classroom.school.consent.services import give_consent
+from classroom.school.lessons.seating import set_seating
+from classroom.school.lessons.services import save_lesson
+from classroom.school.rooms.services import save_room, set_seats, set_zones
 from classroom.school.services import add_students, save_class, save_enrolments
-from classroom.sources.models import Kind, Source, Unit
-from classroom.sources.services import add_source
-from classroom.videos.camera import set_camera
-from classroom.videos.models import Video
 from deskround import simulation
 from deskround.demo import participation
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 from django.apps import apps
 from django.utils import timezone
 
-from classroom.accounts.models import User
-from classroom.deletion import DoomedFile
-from classroom.jobs.models import Worker
-from classroom.sources.models import Upload
-from classroom.sources.services import stored_name
-from classroom.storage import area
-from classroom.stored_files import model_keys, referenced_files
+from classroom.core.storage import area
+from classroom.inputs.sources.services import stored_name
+from classroom.models.accounts import User
+from classroom.models.doomed_files import DoomedFile
+from classroom.models.jobs import Worker
+from classroom.models.sources import Upload
+from classroom.privacy.backups.stored_files import model_keys, referenced_files
 from deskround.doctor.findings import Finding, fault, ok
 
 # A newer file may be about to get its row.

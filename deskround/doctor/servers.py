@@ -10,11 +10,11 @@ from django.core.files.base import ContentFile
 from django.db import connection
 
 from analytics.errors import InputError
-from classroom.accounts import oidc
-from classroom.backups.markers import is_half_restored
-from classroom.jobs.models import SCHEDULER, Job, State, Worker
+from classroom.core.storage import area, is_remote
 from classroom.jobs.overview import queue_states
-from classroom.storage import area, is_remote
+from classroom.models.jobs import SCHEDULER, Job, State, Worker
+from classroom.privacy.backups.markers import is_half_restored
+from classroom.school.accounts import oidc
 from deskround.celery import app, has_embedded_broker
 from deskround.data_folder import DATABASE_FILE
 from deskround.doctor.findings import Finding, fault, ok, warning

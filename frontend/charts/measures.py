@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from analytics.thresholds import PROXIMITY, WALKING
-from classroom.audience import Audience
-from classroom.measures.building import Row
+from classroom.access.audience import Audience
+from classroom.results.measures.building import Row
 from classroom.results.reflection import Reflection, Status
 from frontend.charts import style
 from frontend.charts.plan import place_of, plan_layout, seat_labels

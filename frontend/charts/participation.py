@@ -6,7 +6,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from analytics.participation.behaviours import Behaviour
-from classroom.participation.summary import Participation
+from classroom.results.participation.summary import Participation
 from frontend.charts import style
 from frontend.words.participation import FEATURE_NAMES
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from django.urls import reverse
 
+from classroom.models.videos import Video
+from classroom.results.pixel_paths import PixelPath
 from classroom.results.reflection import Reflection
-from classroom.videos.models import Video
-from classroom.videos.paths import PixelPath
 from frontend.charts import style
 from frontend.charts.paths import path_trace, usual_place
 

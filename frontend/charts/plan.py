@@ -7,8 +7,8 @@ import numpy as np
 from django.urls import reverse
 
 from analytics.tracks import Track
+from classroom.models.rooms import Room
 from classroom.results.reflection import Reflection, Status, Student
-from classroom.rooms.models import Room
 from frontend.charts import style
 from frontend.charts.paths import path_trace
 from frontend.filters import describe_visits, span

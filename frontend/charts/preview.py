@@ -2,8 +2,8 @@
 
 from django.db.models import Q
 
-from classroom.audience import Audience
-from classroom.sources.models import FoundPerson, Positions, Source
+from classroom.access.audience import Audience
+from classroom.models.sources import FoundPerson, Positions, Source
 from frontend.charts import style
 from frontend.charts.paths import path_trace, usual_place
 from frontend.charts.plan import SMALLEST_STEP_METRES, plan_layout

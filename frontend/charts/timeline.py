@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from analytics.measures.coverage import Coverage, tracked_spans
-from classroom.results.reflection import Basis, Reflection, Status
+from classroom.models.results import Basis
+from classroom.results.reflection import Reflection, Status
 from frontend.charts import style
 from frontend.filters import span
 

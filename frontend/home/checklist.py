@@ -5,14 +5,14 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from classroom.access import To, allowed, manages_school
-from classroom.accounts.models import User
-from classroom.audit.models import AuditEntry
-from classroom.consent.models import consenting
-from classroom.lessons.models import Lesson
-from classroom.results.models import Analysis
-from classroom.rooms.models import Seat
-from classroom.school.models import Enrolment, SchoolClass
+from classroom.access.rules import To, allowed, manages_school
+from classroom.models.accounts import User
+from classroom.models.audit import AuditEntry
+from classroom.models.consent import consenting
+from classroom.models.lessons import Lesson
+from classroom.models.results import Analysis
+from classroom.models.rooms import Seat
+from classroom.models.school import Enrolment, SchoolClass
 
 
 class Step(NamedTuple):

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
-from classroom.access import To, allowed
-from classroom.audit.models import AuditEntry
-from classroom.erasure.locking import locked_files
-from classroom.jobs.models import ACTIVE, BESIDE_RESULTS, STOPPED, Job
-from classroom.lessons.models import Lesson
-from classroom.results.models import Analysis
-from classroom.sources.models import FoundPerson, Source
-from classroom.videos.models import Video
+from classroom.access.rules import To, allowed
+from classroom.inputs.sources.locking import locked_files
+from classroom.models.audit import AuditEntry
+from classroom.models.jobs import ACTIVE, STOPPED, Job
+from classroom.models.lessons import Lesson
+from classroom.models.results import Analysis
+from classroom.models.sources import FoundPerson, Source
+from classroom.models.videos import Video
+from classroom.pipeline import BESIDE_RESULTS
 
 MOST_LISTED, RECENT_LESSONS = 6, 4
 

@@ -8,12 +8,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from classroom.accounts.models import User
-from classroom.consent.models import Consent, consenting
-from classroom.erasure.models import Erasure
-from classroom.erasure.retention import RENEWAL_DAYS, held_back_by_clock
-from classroom.jobs.models import ACTIVE, Job, State
-from classroom.school.models import Enrolment, SchoolClass
+from classroom.models.accounts import User
+from classroom.models.consent import Consent, consenting
+from classroom.models.erasure import Erasure
+from classroom.models.jobs import ACTIVE, Job, State
+from classroom.models.school import Enrolment, SchoolClass
+from classroom.privacy.erasure.retention import RENEWAL_DAYS, held_back_by_clock
 
 MOST_CLASSES = 5
 NOTICE_DAYS = 30

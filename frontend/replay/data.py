@@ -7,10 +7,11 @@ import numpy as np
 from django.urls import reverse
 
 from analytics.tracks import Track
-from classroom.access import allowed
-from classroom.audience import Audience
-from classroom.reflecting.models import Note
-from classroom.results.reflection import Basis, Reflection, Status
+from classroom.access.audience import Audience
+from classroom.access.rules import allowed
+from classroom.models.reflecting import Note
+from classroom.models.results import Basis
+from classroom.results.reflection import Reflection, Status
 from frontend.charts import style
 from frontend.charts.paths import medians_of_three
 from frontend.names import names_in_reflection

@@ -1,14 +1,17 @@
 """The replay's videos: the copy of each that a user may play, and where one person is in it."""
 
+from typing import Any
+
 from django.db.models import Q
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from classroom.access import To, allowed
-from classroom.audience import Audience
-from classroom.sources.models import FoundPerson
-from classroom.videos.models import Figure, MaskedCopy, Video
+from classroom.access.audience import Audience
+from classroom.access.rules import To, allowed
+from classroom.models.lessons import Lesson
+from classroom.models.sources import FoundPerson
+from classroom.models.videos import Figure, MaskedCopy, Video
 from frontend.replay.data import Data, steps
-from frontend.views.observing import playable_videos
 
 
 def videos(audience: Audience) -> list[Data]:
@@ -63,3 +66,14 @@ def _outline(figure: Figure) -> Data:
     seen = figure.boxes
     left, top, width, height = seen.boxes.round().T
     return steps({"times": seen.times, "x": left, "y": top, "width": width, "height": height}, scale=100)
+
+
+def playable_videos(user: Any, lesson: Lesson) -> dict[int, str]:
+    """The address of the best copy that this user may play, by source."""
+    masked = allowed(user, MaskedCopy).filter(video__source__lesson=lesson).values_list("video", flat=True)
+    originals = allowed(user, Video, To.WATCH_ORIGINAL).filter(source__lesson=lesson).exclude(playback="")
+    addresses = {pk: reverse("api:video-masked", args=[pk]) for pk in masked}
+    addresses |= {
+        pk: reverse("api:video-playback", args=[pk]) for pk in originals.values_list("pk", flat=True)
+    }
+    return dict(sorted(addresses.items()))

@@ -3,7 +3,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend.views import accounts, school_sign_in, server, sign_in
+from frontend.views.accounts import school_sign_in, server, sign_in, staff
 
 urlpatterns = [
     path("first-admin/", sign_in.first_admin, name="first-admin"),
@@ -13,13 +13,13 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("forgotten-password/", sign_in.forgotten_password, name="forgotten-password"),
     path("set-password/<uidb64>/<token>/", sign_in.SetPassword.as_view(), name="set-password"),
-    path("me/", accounts.own_account, name="own-account"),
-    path("me/password/", accounts.change_password, name="change-password"),
-    path("me/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke-token"),
-    path("accounts/", accounts.accounts, name="accounts"),
-    path("accounts/new/", accounts.edit_account, name="new-account"),
-    path("accounts/<int:pk>/", accounts.edit_account, name="edit-account"),
-    path("accounts/<int:pk>/link/", accounts.new_link, name="new-link"),
+    path("me/", staff.own_account, name="own-account"),
+    path("me/password/", staff.change_password, name="change-password"),
+    path("me/tokens/<int:pk>/revoke/", staff.revoke_token, name="revoke-token"),
+    path("accounts/", staff.accounts, name="accounts"),
+    path("accounts/new/", staff.edit_account, name="new-account"),
+    path("accounts/<int:pk>/", staff.edit_account, name="edit-account"),
+    path("accounts/<int:pk>/link/", staff.new_link, name="new-link"),
     path("server/", server.server, name="server"),
     path("server/jobs/<int:pk>/retry/", server.retry, name="retry-on-server"),
 ]

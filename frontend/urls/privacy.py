@@ -2,13 +2,13 @@
 
 from django.urls import path
 
-from frontend.views import consent, erasures, people, privacy
+from frontend.views.privacy import consent, erasures, people, policy
 
 urlpatterns = [
     path("me/consent/", consent.own_consent, name="own-consent"),
-    path("audit/", privacy.audit, name="audit"),
-    path("school/retention/", privacy.retention, name="retention"),
-    path("school/clock/", privacy.clock, name="clock"),
+    path("audit/", policy.audit, name="audit"),
+    path("school/retention/", policy.retention, name="retention"),
+    path("school/clock/", policy.clock, name="clock"),
     path("erasures/", erasures.erasures, name="erasures"),
     path("erasures/<int:pk>/", erasures.receipt, name="erasure"),
     path("erasures/<int:pk>/readmit/", erasures.readmit, name="readmit"),

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from frontend.views import (
+from frontend.views.results import (
     downloads,
     measures,
     observing,

@@ -2,7 +2,8 @@
 
 from django.urls import path
 
-from frontend.views import classes, deleting, imports, photos, roll, rooms, usual_seats, years
+from frontend.views.privacy import deleting
+from frontend.views.school import classes, imports, photos, roll, rooms, usual_seats, years
 
 urlpatterns = [
     path("imports/roster/", imports.import_roster, name="import-roster"),

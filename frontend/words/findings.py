@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from analytics.measures.visits import received
-from classroom.lessons.models import Lesson
-from classroom.results.reflection import Basis, Reflection, Status, Student
-from classroom.rooms.models import Room, Side
+from classroom.models.lessons import Lesson
+from classroom.models.results import Basis
+from classroom.models.rooms import Room, Side
+from classroom.results.reflection import Reflection, Status, Student
 from frontend.filters import duration
 
 MOST_FINDINGS = 5

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from analytics.measures.coverage import is_clip
-from classroom.audience import Audience
-from classroom.lessons.models import Lesson
-from classroom.reflecting.intentions import seconds_recorded
-from classroom.reflecting.models import Intention
-from classroom.results.reflection import Basis, Reflection, Status
+from classroom.access.audience import Audience
+from classroom.models.lessons import Lesson
+from classroom.models.reflecting import Intention
+from classroom.models.results import Basis
+from classroom.results.reflecting.intentions import seconds_recorded
+from classroom.results.reflection import Reflection, Status
 from classroom.results.term import Term
 from frontend.filters import describe_visits, percent
 

@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy, ngettext
 from analytics.participation.around_visits import AroundVisits
 from analytics.participation.behaviours import Behaviour
 from analytics.thresholds import WEIGHT_LEARNING
-from classroom.participation.summary import Participation
-from classroom.participation.weights import WeightsInUse
-from classroom.platform.models import ActivityKind
+from classroom.models.platform import ActivityKind
+from classroom.results.participation.summary import Participation
+from classroom.results.participation.weights import WeightsInUse
 from frontend.filters import percent
 from reid.posture.kinds import Posture
 

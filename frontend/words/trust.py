@@ -8,11 +8,12 @@ from django.utils.translation import ngettext
 from analytics.detectors import Method
 from analytics.scoring import observed_spans
 from analytics.spans import total
-from classroom.lessons.models import Lesson
-from classroom.observing.uncounted import Uncounted
-from classroom.results.reflection import Basis, Reflection, Status
-from classroom.sources.models import FoundPerson
-from classroom.videos.models import Figure, Video
+from classroom.inputs.observing.uncounted import Uncounted
+from classroom.models.lessons import Lesson
+from classroom.models.results import Basis
+from classroom.models.sources import FoundPerson
+from classroom.models.videos import Figure, Video
+from classroom.results.reflection import Reflection, Status
 from frontend.filters import duration
 
 CLIP_SECONDS = 600

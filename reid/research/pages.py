@@ -85,7 +85,8 @@ def variance_bands(report: Report) -> list[Row]:
 def _outlines(video: Row) -> dict[str, list[str]]:
     """Under each way of naming, an SVG path for each person. It breaks wherever they were not found."""
     outlines = {}
-    for method, names in video["names"].items():
+    for method in filter(video["names"].__contains__, ["labelled", *METHODS]):
+        names = video["names"][method]
         strokes, last = [""] * len(video["people"]), [-2] * len(video["people"])
         for frame, (x, y), person in zip(video["frames"], video["points"], names, strict=True):
             if person >= 0:

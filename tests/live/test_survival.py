@@ -30,7 +30,9 @@ def test_a_video_survives_a_killed_upload_a_killed_worker_and_a_killed_server(mo
         assert api.send_chunk(upload, start, video[start:end]).status_code == 204
 
     def checkpoints():
-        return {name for name in stored_files(server.environment, server.data) if name.endswith(".sightings")}
+        return {
+            name for name in stored_files(server.environment, server.data) if name.endswith(".detections")
+        }
 
     send(0, 100_000)
     server.stop(signal.SIGKILL)

@@ -3,17 +3,18 @@
 import base64
 import uuid
 
-from classroom.accounts.models import User
-from classroom.jobs.models import Job, Work
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.redoing.services import redo
-from classroom.rooms.models import Room
-from classroom.rooms.services import save_room
-from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.core.writes import save_row
+from classroom.models.accounts import User
+from classroom.models.jobs import Job
+from classroom.models.lessons import Lesson
+from classroom.models.rooms import Room
+from classroom.models.school import Enrolment, Person, SchoolClass
+from classroom.models.sources import Upload
+from classroom.pipeline import Work
+from classroom.results.redoing.services import redo
+from classroom.school.lessons.services import save_lesson
+from classroom.school.rooms.services import save_room
 from classroom.school.services import save_class, save_enrolments
-from classroom.sources.models import Upload
-from classroom.writes import save_row
 from tests.reid.scenes import FLOOR_POINTS
 from tests.site.rows import add_rows
 from tests.site.school import DATE, HEADER, ROUND, make_user, picture, run_jobs, stays

@@ -4,7 +4,7 @@ import uuid
 import pytest
 from django.test import Client
 
-from classroom.storage import AREA_FOLDERS, is_remote
+from classroom.core.storage import AREA_FOLDERS, is_remote
 from tests.site.reviewing import Reviewer
 from tests.site.school import make_school
 

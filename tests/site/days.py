@@ -2,8 +2,8 @@
 
 import datetime
 
-from classroom.erasure.clock import watch_clock
-from classroom.erasure.retention import enforce_retention
+from classroom.privacy.erasure.retention import enforce_retention
+from classroom.school.site_clock import watch_clock
 from tests.site.storage import settle
 
 

@@ -4,11 +4,11 @@ import functools
 import tempfile
 from pathlib import Path
 
+from classroom.inputs.videos.pictures import Crops
+from classroom.inputs.videos.scanning import link_segments, with_files
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Work
-from classroom.videos.models import Figure, Stretch
-from classroom.videos.pictures import Crops
-from classroom.videos.scanning import link_stretches, with_files
+from classroom.models.videos import Figure, Segment
+from classroom.pipeline import Work
 from reid.video.playback import write_video
 from tests.reid.scenes import SEATS, SIZE, room_picture, scene, sits, stands, walks
 from tests.site.school import picture, run_jobs
@@ -47,13 +47,13 @@ def add_video(school, people=CLASS, *, by=None, content=None, **options):
 
 
 def rescan(video, detections):
-    video.stretches.all().delete()
+    video.segments.all().delete()
     crops = Crops()
     crops.jpegs = [picture(8, 8, "JPEG").read()] * len(detections.embeddings)
-    with_files(Stretch(video=video, start=0, end=video.duration), detections, crops, tag="").save()
+    with_files(Segment(video=video, start=0, end=video.duration), detections, crops, tag="").save()
     video.source.jobs.filter(work=Work.FIND_PEOPLE).update(state="queued")
     attempt = Attempt.claim(video.source.jobs.get(work=Work.FIND_PEOPLE).pk)
-    link_stretches(attempt, video)
+    link_segments(attempt, video)
     run_jobs(work=Work.FIND_VISITS)
 
 

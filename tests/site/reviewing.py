@@ -1,7 +1,7 @@
 """A user who reviews the names in a video, through the API."""
 
-from classroom.jobs.models import Work
-from classroom.videos.models import Figure
+from classroom.models.videos import Figure
+from classroom.pipeline import Work
 from tests.reid.scenes import FLOOR_POINTS, SEATS, sits
 from tests.site.filming import CLASS, SECONDS, add_video, card_at
 from tests.site.school import run_jobs

@@ -2,22 +2,22 @@
 
 from django.utils import timezone
 
-from classroom.accounts.tokens import create_token
-from classroom.audit.models import AuditEntry
-from classroom.consent.models import Consent, Refusal, SignedForm
-from classroom.erasure.models import Erasure
-from classroom.jobs.models import Job
-from classroom.lessons.models import Phase, Share
-from classroom.photos.models import Photo
-from classroom.platform.models import PlatformRecord
-from classroom.postures.models import PoseCrop, RoomPoses
-from classroom.reflecting.models import Intention, Note, WrongVisit
-from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack
-from classroom.rooms.services import save_room
-from classroom.sources.models import Upload
-from classroom.tuning.services import start_tuning
-from classroom.videos.camera import set_camera
-from classroom.videos.models import MaskedCopy
+from classroom.inputs.videos.camera import set_camera
+from classroom.models.audit import AuditEntry
+from classroom.models.consent import Consent, Refusal, SignedForm
+from classroom.models.erasure import Erasure
+from classroom.models.jobs import Job
+from classroom.models.lessons import Phase, Share
+from classroom.models.photos import Photo
+from classroom.models.platform import PlatformRecord
+from classroom.models.postures import PoseCrop, RoomPoses
+from classroom.models.reflecting import Intention, Note, WrongVisit
+from classroom.models.research import Embedder, Experiment, LabelFile, LabelTrack
+from classroom.models.sources import Upload
+from classroom.models.videos import MaskedCopy
+from classroom.research.tuning.services import start_tuning
+from classroom.school.accounts.tokens import create_token
+from classroom.school.rooms.services import save_room
 from reid.posture.classifier import PoseClassifier
 from tests.reid.scenes import FLOOR_POINTS
 from tests.site.filming import add_video

@@ -8,25 +8,25 @@ from django.core.files.base import ContentFile
 from django.db import connection
 from PIL import Image
 
-from classroom.accounts.models import User
-from classroom.accounts.services import save_user
-from classroom.audience import Audience
-from classroom.consent.models import Consent, Scope
-from classroom.consent.services import give_consent
-from classroom.erasure.services import withdraw
-from classroom.jobs.models import Job, State
+from classroom.access.audience import Audience
+from classroom.inputs.sources.services import add_source
 from classroom.jobs.runner import run_job
-from classroom.lessons.facts import Part
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.redoing.services import redo
+from classroom.models.accounts import User
+from classroom.models.consent import Consent, Scope
+from classroom.models.jobs import Job, State
+from classroom.models.lessons import Lesson
+from classroom.models.rooms import Room, Seat
+from classroom.models.school import Enrolment, Person, SchoolClass, Study
+from classroom.models.sources import Source
+from classroom.privacy.erasure.services import withdraw
+from classroom.results.redoing.services import redo
 from classroom.results.reflection import build_reflection
-from classroom.rooms.models import Room, Seat
-from classroom.rooms.services import save_room, set_seats
-from classroom.school.models import Enrolment, Person, SchoolClass, Study
+from classroom.school.accounts.services import save_user
+from classroom.school.consent.services import give_consent
+from classroom.school.lessons.facts import Part
+from classroom.school.lessons.services import save_lesson
+from classroom.school.rooms.services import save_room, set_seats
 from classroom.school.services import add_students, save_class, save_enrolments
-from classroom.sources.models import Source
-from classroom.sources.services import add_source
 from tests.reid.scenes import SEATS
 
 PASSWORD = "a long test password"

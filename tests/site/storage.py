@@ -12,9 +12,9 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 
-from classroom.erasure.models import Erasure
-from classroom.erasure.services import files_left, finish_erasures, jobs_left
-from classroom.storage import AREA_FOLDERS, area, copy_out, is_remote
+from classroom.core.storage import AREA_FOLDERS, area, copy_out, is_remote
+from classroom.models.erasure import Erasure
+from classroom.privacy.erasure.services import files_left, finish_erasures, jobs_left
 from tests.live.server import wait_for
 from tests.site.school import run_jobs
 from tests.stack.servers import table_files

@@ -6,10 +6,10 @@ import numpy as np
 
 from analytics.participation.behaviours import PostureSeries
 from classroom.jobs.queue import update_results
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.platform.models import PlatformRecord
-from classroom.postures.models import Postures
+from classroom.models.lessons import Lesson
+from classroom.models.platform import PlatformRecord
+from classroom.models.postures import Postures
+from classroom.school.lessons.services import save_lesson
 from tests.site.school import HEADER, run_jobs, stays
 
 NEAR = {"Ada": (2.5, 2), "Ben": (5.5, 2), "Cleo": (2.5, 5), "nobody": (4, 0.5)}

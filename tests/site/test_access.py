@@ -12,9 +12,9 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
-from classroom.access import To, allowed
-from classroom.accounts.models import User
-from classroom.lessons.models import Lesson
+from classroom.access.rules import To, allowed
+from classroom.models.accounts import User
+from classroom.models.lessons import Lesson
 from frontend import sockets
 from tests.site.rows import add_rows
 from tests.site.school import picture

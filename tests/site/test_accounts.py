@@ -6,8 +6,8 @@ import pytest
 from django.core.cache import cache
 from django.test import Client
 
-from classroom.accounts.links import LinkTokens, first_admin_path, issue_link
-from classroom.accounts.models import ApiToken, User
+from classroom.models.accounts import ApiToken, User
+from classroom.school.accounts.links import LinkTokens, first_admin_path, issue_link
 from tests.site.school import PASSWORD
 
 FIRST_ADMIN = {

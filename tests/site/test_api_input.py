@@ -2,7 +2,7 @@
 
 import pytest
 
-from classroom.school.models import Enrolment, SchoolClass
+from classroom.models.school import Enrolment, SchoolClass
 from tests.site.filming import add_video
 from tests.site.school import picture
 

@@ -8,9 +8,9 @@ import psutil
 import pytest
 from django.core.files.base import ContentFile
 
-from classroom.bucket import BucketStorage
-from classroom.sources.models import Source
-from classroom.storage import area, local_path
+from classroom.core.bucket import BucketStorage
+from classroom.core.storage import area, local_path
+from classroom.models.sources import Source
 from deskround import services
 from deskround.doctor.servers import check_storage
 

@@ -4,10 +4,10 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from classroom.consent.models import consenting
-from classroom.results.models import Stop, Visit
-from classroom.sources.models import Observation, Positions
-from classroom.sources.naming import name_labels
+from classroom.inputs.logs.naming import name_labels
+from classroom.models.consent import consenting
+from classroom.models.results import Stop, Visit
+from classroom.models.sources import Observation, Positions
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 
 pytestmark = pytest.mark.privacy

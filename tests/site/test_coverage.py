@@ -8,10 +8,10 @@ import pytest
 from django.apps import apps
 from django.utils.module_loading import import_string
 
-from classroom.lessons.models import Phase
-from classroom.lessons.seating import set_seating
-from classroom.results.models import Analysis, StudentResult
-from classroom.school.models import Person
+from classroom.models.lessons import Phase
+from classroom.models.results import Analysis, StudentResult
+from classroom.models.school import Person
+from classroom.school.lessons.seating import set_seating
 from tests.site.school import HEADER, run_jobs, stays
 from tests.site.storage import table, unzipped
 from tests.site.taking_part import NEAR, walk

@@ -2,10 +2,10 @@
 
 import pytest
 
-from classroom.lessons.models import Lesson, Phase
-from classroom.reflecting.models import Note
-from classroom.research.models import Experiment
-from classroom.school.models import Person, SchoolClass, Study
+from classroom.models.lessons import Lesson, Phase
+from classroom.models.reflecting import Note
+from classroom.models.research import Experiment
+from classroom.models.school import Person, SchoolClass, Study
 from classroom.school.services import add_students
 from tests.site.browsing import OpenForm
 from tests.site.school import HEADER, ROUND, make_user, stays

@@ -12,24 +12,25 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classroom.consent.models import Consent, Scope, consenting
-from classroom.consent.scrubbing import Scrubber
-from classroom.consent.services import give_consent
-from classroom.erasure.locking import LOCKED_DAYS
-from classroom.erasure.models import Erasure
-from classroom.erasure.purging import retry_stopped_purges
-from classroom.erasure.services import finish_erasures
+from classroom.access.scrubbing import Scrubber
+from classroom.inputs.logs.reading import read_log
+from classroom.inputs.sources.locking import LOCKED_DAYS
+from classroom.inputs.sources.purging import retry_stopped_purges
+from classroom.inputs.sources.uploads import append, begin
 from classroom.jobs import queue, runner
-from classroom.jobs.models import Job, State, Work
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.photos.models import Photo
-from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.models.consent import Consent, Scope, consenting
+from classroom.models.erasure import Erasure
+from classroom.models.jobs import Job, State
+from classroom.models.lessons import Lesson
+from classroom.models.photos import Photo
+from classroom.models.school import Enrolment, Person, SchoolClass
+from classroom.models.sources import Positions, Source, Upload
+from classroom.models.videos import Segment
+from classroom.pipeline import Work
+from classroom.privacy.erasure.services import finish_erasures
+from classroom.school.consent.services import give_consent
+from classroom.school.lessons.services import save_lesson
 from classroom.school.services import save_class, save_enrolments
-from classroom.sources.logs import read_log
-from classroom.sources.models import Positions, Source, Upload
-from classroom.sources.uploads import append, begin
-from classroom.videos.models import Stretch
 from tests.site.days import Days
 from tests.site.filming import empty_room
 from tests.site.school import DATE, HEADER, ROUND, run_jobs, stays
@@ -60,7 +61,7 @@ def test_the_marker_goes_from_rows_columns_titles_notes_file_names_and_photos(sc
     fields = {"kind": "positions", "name": "Muñoz.csv"}
     upload = begin(Upload(lesson=school.lesson, user=school.teacher, size=99, source_fields=fields))
     append(upload, offset=0, chunk=ContentFile(MARKER.encode()), length=len(MARKER))
-    Photo.objects.create(person=ben, portrait=MARKER.encode(), looks=MARKER.encode())
+    Photo.objects.create(person=ben, portrait=MARKER.encode(), embeddings=MARKER.encode())
     scan = ContentFile(f"%PDF-{MARKER}".encode())
     give_consent(
         [Consent(person=ben, scope="research", given_by="Mr Muñoz", recorded_by=school.admin)], form=scan
@@ -171,9 +172,9 @@ def test_a_video_loses_what_the_scope_covered_and_keeps_the_classmates_results(
     run_jobs()
     (visits, paths, _), card = results(school), user.card("2")
     traces = [
-        bytes(card.look)[:200],
+        bytes(card.embedding)[:200],
         card.boxes.boxes.tobytes()[:200],
-        Stretch.objects.get().crops.read()[-200:],
+        Segment.objects.get().crops.read()[-200:],
     ]
     assert all(trace in every_byte() for trace in traces)
 
@@ -230,7 +231,7 @@ def test_an_erasure_cannot_be_cancelled_or_overtaken_and_outlasts_a_full_disk(sc
         raise OSError(28, "No space")
 
     with monkeypatch.context() as patch:
-        patch.setattr("classroom.sources.logs.positions_csv", fill_disk)
+        patch.setattr("classroom.inputs.logs.reading.positions_csv", fill_disk)
         settle()
     assert Erasure.objects.running().exists()
     retry_stopped_purges()

@@ -10,16 +10,17 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analytics.readers.boxes import read_labels
+from classroom.core.storage import area
 from classroom.jobs.attempt import Attempt
-from classroom.jobs.models import Job, Step, Work
+from classroom.jobs.model_folders import embedder_folder, fetch
+from classroom.models.jobs import Job, Step
+from classroom.models.research import Embedder, Experiment, LabelFile, LabelTrack
+from classroom.models.school import Person
+from classroom.models.videos import Video
+from classroom.pipeline import Work
+from classroom.privacy.deleting import delete_enrolment
 from classroom.research.bringing import bring_model
-from classroom.research.embedders import embedder_folder
-from classroom.research.folders import fetch
-from classroom.research.models import Embedder, Experiment, LabelFile, LabelTrack
-from classroom.school.models import Person
-from classroom.school.services import add_students, delete_enrolment
-from classroom.storage import area
-from classroom.videos.models import Video
+from classroom.school.services import add_students
 from deskround import simulation
 from reid.models.loading import load_embedder
 from reid.research.label_writers import write_cvat

@@ -4,10 +4,10 @@ import json
 import openpyxl
 import pytest
 
-from classroom.exports import research
-from classroom.exports.models import Export
-from classroom.photos.models import Photo
-from classroom.school.models import Person, SchoolClass, Study
+from classroom.models.exports import Export
+from classroom.models.photos import Photo
+from classroom.models.school import Person, SchoolClass, Study
+from classroom.research import export as research
 from tests.site.school import HEADER, NAMES, ROUND, run_jobs, stays
 from tests.site.storage import table, unzipped
 

@@ -5,12 +5,12 @@ import datetime
 import pytest
 from django.core.exceptions import ValidationError
 
-from classroom.erasure.services import finish_erasures
-from classroom.lessons.seating import set_seating
-from classroom.rooms.models import Zone
-from classroom.rooms.services import save_room, set_zones
+from classroom.inputs.logs.naming import name_labels
+from classroom.models.rooms import Zone
+from classroom.privacy.erasure.services import finish_erasures
+from classroom.school.lessons.seating import set_seating
+from classroom.school.rooms.services import save_room, set_zones
 from classroom.school.services import save_enrolments, save_person
-from classroom.sources.naming import name_labels
 from tests.site.school import DATE, HEADER, ROUND, run_jobs, stays
 from tests.site.taking_part import NEAR, add_test, next_lesson, walk
 

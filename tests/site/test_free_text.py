@@ -8,14 +8,14 @@ from django.db.models import F, Value
 from django.db.models.functions import Concat
 from django.urls import reverse
 
-from classroom.exports.lesson_tables import COLUMNS
-from classroom.jobs.models import Job
-from classroom.lessons.models import Lesson, Phase, Placement, Share
-from classroom.platform.models import PlatformRecord
-from classroom.reflecting.models import Intention, Note
-from classroom.rooms.models import Seat, Zone
-from classroom.school.models import Person
-from classroom.sources.models import Source
+from classroom.models.jobs import Job
+from classroom.models.lessons import Lesson, Phase, Placement, Share
+from classroom.models.platform import PlatformRecord
+from classroom.models.reflecting import Intention, Note
+from classroom.models.rooms import Seat, Zone
+from classroom.models.school import Person
+from classroom.models.sources import Source
+from classroom.results.lesson_tables import COLUMNS
 from tests.site.school import HEADER, ROUND, stays
 from tests.site.storage import unzipped
 from tests.site.taking_part import next_lesson

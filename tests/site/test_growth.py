@@ -5,15 +5,16 @@ import itertools
 import pytest
 from django.db import connection
 
-from classroom.audit.models import AuditEntry
-from classroom.consent.models import Consent, Scope
-from classroom.jobs.models import Job, Work
-from classroom.lessons.models import Lesson, Phase, Placement
-from classroom.results.models import Analysis
-from classroom.rooms.models import Room
-from classroom.school.models import Enrolment, Person, SchoolClass
-from classroom.sources.models import FoundPerson, Source
-from classroom.videos.models import Figure, Video
+from classroom.models.audit import AuditEntry
+from classroom.models.consent import Consent, Scope
+from classroom.models.jobs import Job
+from classroom.models.lessons import Lesson, Phase, Placement
+from classroom.models.results import Analysis
+from classroom.models.rooms import Room
+from classroom.models.school import Enrolment, Person, SchoolClass
+from classroom.models.sources import FoundPerson, Source
+from classroom.models.videos import Figure, Video
+from classroom.pipeline import Work
 from tests.site.test_access import urls  # noqa: F401
 
 STRANGERS = 400

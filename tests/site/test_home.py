@@ -2,7 +2,7 @@ import datetime
 
 from django.utils import timezone
 
-from classroom.accounts.models import User
+from classroom.models.accounts import User
 from tests.site.filming import add_video
 from tests.site.school import HEADER, ROUND, make_user, run_jobs, stays
 

@@ -3,9 +3,9 @@ import datetime
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.sources.models import KnownLayout
+from classroom.models.lessons import Lesson
+from classroom.models.sources import KnownLayout
+from classroom.school.lessons.services import save_lesson
 from tests.site.school import DATE, HEADER, ROUND, error_of, get_as_jobs_end, run_jobs, stays
 
 

@@ -12,9 +12,9 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from classroom.consent.models import Consent, consenting, holding
-from classroom.erasure.models import Erasure
-from classroom.school.models import Enrolment, Identifier, Person, SchoolClass
+from classroom.models.consent import Consent, consenting, holding
+from classroom.models.erasure import Erasure
+from classroom.models.school import Enrolment, Identifier, Person, SchoolClass
 from tests.site.school import DATE, NAMES
 from tests.site.storage import every_byte
 

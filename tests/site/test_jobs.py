@@ -7,14 +7,14 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from classroom.inputs.logs.reading import read_log
 from classroom.jobs import queue, runner, sweeper
 from classroom.jobs.attempt import Attempt, Superseded
 from classroom.jobs.leases import new_lease, worker_name
-from classroom.jobs.models import Job, State, Step, Worker
 from classroom.jobs.outcome import carry_out
-from classroom.lessons.services import delete_lesson
-from classroom.sources.logs import read_log
-from classroom.sources.models import Positions
+from classroom.models.jobs import Job, State, Step, Worker
+from classroom.models.sources import Positions
+from classroom.privacy.deleting import delete_lesson
 from deskround.logs import NamelessFormatter
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 

@@ -17,10 +17,10 @@ import deskround.cli.track_run  # noqa: F401  Loading is not what is capped.
 from analytics.readers import ReadOptions
 from analytics.readers.boxes import read_labels
 from analytics.readers.rosters import read_roster
-from classroom.accounts.models import User
-from classroom.jobs.models import Work
-from classroom.sources.models import Source
-from classroom.sources.services import add_source
+from classroom.inputs.sources.services import add_source
+from classroom.models.accounts import User
+from classroom.models.sources import Source
+from classroom.pipeline import Work
 from deskround.cli import main
 from reid.errors import ReidError
 from reid.scanning.photos import _images, embed_photo

@@ -5,12 +5,12 @@ import datetime
 import pytest
 from django.utils import timezone
 
-from classroom.erasure.locking import LOCKED_DAYS
-from classroom.erasure.models import Erasure
-from classroom.erasure.purging import retry_stopped_purges
-from classroom.jobs.models import State
+from classroom.inputs.sources.locking import LOCKED_DAYS
+from classroom.inputs.sources.purging import retry_stopped_purges
+from classroom.models.erasure import Erasure
+from classroom.models.jobs import State
+from classroom.models.sources import Positions, Source
 from classroom.school.services import add_students
-from classroom.sources.models import Positions, Source
 from tests.site.browsing import OpenForm
 from tests.site.days import Days
 from tests.site.school import DATE, HEADER, ROUND, run_jobs, stays
@@ -180,9 +180,9 @@ def test_a_video_that_nobody_names_closes_after_the_stated_time(school, review, 
         school.withdraw(school.student("Ben"), "recording")
     days.go_by(30 if cause == "retention" else 0)
     days.go_by(LOCKED_DAYS - 1)
-    assert video.stretches.exists()
+    assert video.segments.exists()
     days.go_by(1)
-    assert not video.stretches.exists()
+    assert not video.segments.exists()
     assert "nobody was found" not in page(f"/lessons/{school.lesson.pk}/")
     if cause == "withdrawal":
         assert "had no name yet were erased too" in receipt()

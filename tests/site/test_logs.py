@@ -6,14 +6,15 @@ import io
 
 import pytest
 
-from classroom.jobs.models import State
-from classroom.lessons.seating import set_seating
-from classroom.rooms.charts import import_seats
-from classroom.rooms.services import save_room
-from classroom.school.models import Person
+from classroom.inputs.answers import change_source
+from classroom.inputs.logs.naming import name_labels
+from classroom.inputs.sources.services import delete_source
+from classroom.models.jobs import State
+from classroom.models.school import Person
+from classroom.school.lessons.seating import set_seating
+from classroom.school.rooms.charts import import_seats
+from classroom.school.rooms.services import save_room
 from classroom.school.services import add_students
-from classroom.sources.naming import name_labels
-from classroom.sources.services import change_source, delete_source
 from tests.site.school import HEADER, ROUND, error_of, run_jobs, stays
 
 ADA_ONLY = {"Ada": [(0, 20)]}

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 from django.conf import settings
 
-from classroom.lessons.services import share
-from classroom.sources.models import Source
-from classroom.videos.corrections import record
-from classroom.videos.keys import key_of
-from classroom.videos.models import Figure, Stretch
+from classroom.inputs.videos.corrections import record
+from classroom.inputs.videos.keys import key_of
+from classroom.models.sources import Source
+from classroom.models.videos import Figure, Segment
+from classroom.school.lessons.services import share
 from reid.geometry.boxes import corners
 from reid.identity.marks import Mark
 from reid.video.playback import write_video
@@ -99,7 +99,7 @@ def test_a_refusal_replaces_the_original_with_a_silent_copy_and_the_page_says_so
         with av.open(path) as masked:
             assert not masked.streams.audio
     assert share_clear(served(user.client, user.video), (1000, 0, 280, 100)) == 0
-    assert (Stretch.objects.count(), Figure.objects.count()) == (0, 4)
+    assert (Segment.objects.count(), Figure.objects.count()) == (0, 4)
     assert school.visits() == {"Ada": [(0, 21)]}
     user.say("unknown", "1", status=400)
     user.send("post", "reopen/", {}, 400)

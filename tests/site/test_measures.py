@@ -1,8 +1,8 @@
 import pytest
 
-from classroom.lessons.models import Phase
-from classroom.rooms.models import Seat, Zone
-from classroom.rooms.services import rescale, save_room, set_seats, set_zones
+from classroom.models.lessons import Phase
+from classroom.models.rooms import Seat, Zone
+from classroom.school.rooms.services import rescale, save_room, set_seats, set_zones
 from tests.site.school import HEADER, NAMES, picture, run_jobs, stays
 
 # Near Ada, Ben and Cleo in turn, then at the board.

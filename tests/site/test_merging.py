@@ -5,12 +5,12 @@ import datetime
 import pytest
 from django.utils import timezone
 
-from classroom.consent.models import consenting, holding
-from classroom.erasure.models import Erasure
-from classroom.exports.models import Export
-from classroom.school.models import Identifier, Person, SchoolClass, references_to_people
+from classroom.models.consent import consenting, holding
+from classroom.models.erasure import Erasure
+from classroom.models.exports import Export
+from classroom.models.school import Identifier, Person, SchoolClass, references_to_people
+from classroom.models.videos import Figure
 from classroom.school.services import add_students
-from classroom.videos.models import Figure
 from tests.site.browsing import OpenForm
 from tests.site.rows import add_rows
 from tests.site.school import HEADER, ROUND, run_jobs, stays

@@ -3,9 +3,9 @@ import uuid
 
 import pytest
 
-from classroom.lessons.seating import set_seating
-from classroom.sources.models import Observation
-from classroom.sources.services import change_source
+from classroom.inputs.answers import change_source
+from classroom.models.sources import Observation
+from classroom.school.lessons.seating import set_seating
 from tests.site.filming import add_video
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 

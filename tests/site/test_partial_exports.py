@@ -4,9 +4,9 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from classroom.consent.models import Scope
-from classroom.lessons.models import Lesson
-from classroom.platform.models import PlatformRecord
+from classroom.models.consent import Scope
+from classroom.models.lessons import Lesson
+from classroom.models.platform import PlatformRecord
 
 
 @pytest.mark.parametrize(("more", "took_part"), [("", [0, 1]), ("/statements?page=2", [1])])

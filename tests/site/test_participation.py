@@ -1,11 +1,11 @@
 import pytest
 
 from analytics import thresholds
-from classroom.exports.research import lessons_for
-from classroom.lessons.models import Phase, Share
-from classroom.lessons.services import save_phase
-from classroom.participation.models import LearnedWeights, Rating
-from classroom.results.models import StudentResult
+from classroom.models.lessons import Phase, Share
+from classroom.models.participation import LearnedWeights, Rating
+from classroom.models.results import StudentResult
+from classroom.research.export import lessons_for
+from classroom.school.lessons.services import save_phase
 from reid.posture.kinds import Posture
 from tests.site.school import run_jobs
 from tests.site.storage import every_byte, settle, table, unzipped
@@ -44,7 +44,8 @@ def test_video_alone_gives_levels_and_seatwork_excuses_a_head_down(school, clien
 
 def test_a_few_who_were_seen_do_not_stand_for_the_class(school, client, monkeypatch):
     monkeypatch.setattr(
-        "classroom.participation.summary.PARTICIPATION", thresholds.Participation(least_share_seen=0.9)
+        "classroom.results.participation.summary.PARTICIPATION",
+        thresholds.Participation(least_share_seen=0.9),
     )
     film(school)
     minutes = client.get(f"/api/lessons/{school.lesson.pk}/participation/").json()["class_minutes"]

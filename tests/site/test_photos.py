@@ -7,10 +7,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image, ImageFilter
 
-from classroom.jobs.models import Work
-from classroom.photos.models import Photo
-from classroom.storage import area
-from classroom.videos.models import Figure
+from classroom.core.storage import area
+from classroom.models.photos import Photo
+from classroom.models.videos import Figure
+from classroom.pipeline import Work
 from deskround import simulation
 from reid.geometry.boxes import grown, iou
 from reid.video.playback import write_video
@@ -81,7 +81,7 @@ def test_poor_photos_say_what_is_wrong(school, as_user, filmed):
         (b"Ada", "text file"),
     ]:
         photo = add_photo(as_user(school.teacher), school.student("Ada"), content)
-        assert (cause in photo.fault, bytes(photo.looks)) == (True, b""), (cause, photo.fault)
+        assert (cause in photo.fault, bytes(photo.embeddings)) == (True, b""), (cause, photo.fault)
 
 
 @pytest.mark.privacy

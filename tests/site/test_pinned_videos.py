@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from classroom.jobs.models import Work
+from classroom.core.storage import local_path
+from classroom.models.research import FrameTimes
+from classroom.models.videos import Video
+from classroom.pipeline import Work
 from classroom.research.labels import stored_frames
-from classroom.research.models import FrameTimes
-from classroom.storage import local_path
-from classroom.videos.models import Video
 from reid.masking.masked_copy import Mask, write_masked
 from reid.video.reading import frame_at
 from tests.reid.test_decoding import disc, extent, joined, number_of

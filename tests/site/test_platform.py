@@ -4,12 +4,12 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from classroom.audit.models import AuditEntry
-from classroom.consent.models import Consent, Scope
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.platform.models import PlatformAccount, PlatformRecord
-from classroom.school.models import Identifier
+from classroom.models.audit import AuditEntry
+from classroom.models.consent import Consent, Scope
+from classroom.models.lessons import Lesson
+from classroom.models.platform import PlatformAccount, PlatformRecord
+from classroom.models.school import Identifier
+from classroom.school.lessons.services import save_lesson
 
 LOG = "Time,User full name,Affected user,Event context,Component,Event name,Description,Origin,IP address\n"
 IDS = {"Ada Okafor": 7, "Ben Muñoz": 8, "Cleo Park": 9, "Dana Withheld": 10, "Tess Smith": 2}

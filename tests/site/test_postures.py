@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from classroom.erasure.retention import enforce_retention
-from classroom.jobs.models import Job, Work
-from classroom.postures import batches, job
-from classroom.postures.models import PoseBatch, PoseCrop, Postures, RoomPoses
-from classroom.school.models import Person
-from classroom.sources.models import Source
+from classroom.inputs.postures import batches, job
+from classroom.models.jobs import Job
+from classroom.models.postures import PoseBatch, PoseCrop, Postures, RoomPoses
+from classroom.models.school import Person
+from classroom.models.sources import Source
+from classroom.pipeline import Work
+from classroom.privacy.erasure.retention import enforce_retention
 from reid.posture.classifier import PoseClassifier
 from reid.posture.kinds import Pose
 from tests.site.school import HEADER, run_jobs

@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from classroom.exports.lesson_tables import COLUMNS
-from classroom.lessons.models import Phase, Share
-from classroom.reflecting.models import Guess, Intention, Note, WrongVisit
-from classroom.rooms.services import save_room
-from classroom.school.models import Person
+from classroom.models.lessons import Phase, Share
+from classroom.models.reflecting import Guess, Intention, Note, WrongVisit
+from classroom.models.school import Person
+from classroom.results.lesson_tables import COLUMNS
+from classroom.school.rooms.services import save_room
 from tests.site.school import picture, run_jobs
 from tests.site.storage import every_byte, settle
 from tests.site.taking_part import add_test, next_lesson, walk

@@ -2,9 +2,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from classroom.rooms.models import Seat
-from classroom.rooms.services import save_room, set_seats
-from classroom.school.models import Person
+from classroom.models.rooms import Seat
+from classroom.models.school import Person
+from classroom.school.rooms.services import save_room, set_seats
 from classroom.school.services import add_students
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 

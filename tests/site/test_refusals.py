@@ -8,9 +8,9 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from classroom.consent.history import standings
-from classroom.consent.models import Consent, Refusal, consenting, holding
-from classroom.erasure.models import Erasure, reference_of
+from classroom.models.consent import Consent, Refusal, consenting, holding
+from classroom.models.erasure import Erasure, reference_of
+from classroom.school.consent.history import standings
 from classroom.school.services import add_students
 from tests.site.browsing import OpenForm
 from tests.site.days import Days

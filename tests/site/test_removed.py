@@ -3,11 +3,11 @@
 import pytest
 from django.utils import timezone
 
-from classroom.consent.models import consenting
-from classroom.erasure.locking import LOCKED_DAYS
-from classroom.erasure.models import Erasure
+from classroom.inputs.sources.locking import LOCKED_DAYS
+from classroom.models.consent import consenting
+from classroom.models.erasure import Erasure
+from classroom.models.sources import FoundPerson, Source
 from classroom.school.services import add_students
-from classroom.sources.models import FoundPerson, Source
 from tests.site.days import Days
 from tests.site.school import HEADER, ROUND, stays
 from tests.site.storage import every_byte, settle

@@ -8,14 +8,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analytics.tracks import Track
-from classroom.consent.models import Consent, Scope
-from classroom.exports.models import Export
-from classroom.lessons.models import Phase
-from classroom.lessons.services import share
-from classroom.reflecting.models import Note
-from classroom.school.models import Person
+from classroom.models.consent import Consent, Scope
+from classroom.models.exports import Export
+from classroom.models.lessons import Phase
+from classroom.models.reflecting import Note
+from classroom.models.school import Person
+from classroom.models.videos import MaskedCopy, Video
+from classroom.school.lessons.services import share
 from classroom.school.services import add_students
-from classroom.videos.models import MaskedCopy, Video
 from frontend.replay.data import packed
 from tests.site.school import HEADER, NAMES, ROUND, stays
 from tests.site.taking_part import next_lesson

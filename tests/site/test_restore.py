@@ -8,16 +8,16 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.utils import timezone
 
-from classroom.accounts.models import User
-from classroom.backups.restoring import restore_site
-from classroom.backups.writing import back_up
-from classroom.consent.history import standings
-from classroom.consent.models import consenting
-from classroom.erasure.models import Erasure, RemovedStudent
-from classroom.lessons.models import Lesson
-from classroom.school.merging import merge_students
-from classroom.school.models import Person
-from classroom.storage import area
+from classroom.core.storage import area
+from classroom.models.accounts import User
+from classroom.models.consent import consenting
+from classroom.models.erasure import Erasure, RemovedStudent
+from classroom.models.lessons import Lesson
+from classroom.models.school import Person
+from classroom.privacy.backups.restoring import restore_site
+from classroom.privacy.backups.writing import back_up
+from classroom.privacy.merging import merge_students
+from classroom.school.consent.history import standings
 from tests.site.school import HEADER, ROUND, make_user, stays
 from tests.site.storage import every_byte, settle
 from tests.site.test_imports import Importer

@@ -4,12 +4,12 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from classroom.erasure.models import Erasure
-from classroom.erasure.retention import enforce_retention
-from classroom.photos.models import Photo
-from classroom.school.models import School
-from classroom.sources.models import Source
-from classroom.videos.models import Figure, Stretch
+from classroom.models.erasure import Erasure
+from classroom.models.photos import Photo
+from classroom.models.school import School
+from classroom.models.sources import Source
+from classroom.models.videos import Figure, Segment
+from classroom.privacy.erasure.retention import enforce_retention
 from tests.site.school import HEADER, ROUND, stays
 from tests.site.storage import every_byte, settle, stored_files
 
@@ -36,7 +36,7 @@ def test_embeddings_go_at_their_time_and_video_at_its_own_and_results_stay(schoo
     assert f"Kept until {kept_until.day} " in user.client.get(f"/lessons/{school.lesson.pk}/").text
 
     def embeddings():
-        return Stretch.objects.count(), Figure.objects.exclude(look=b"").count(), Photo.objects.count()
+        return Segment.objects.count(), Figure.objects.exclude(embedding=b"").count(), Photo.objects.count()
 
     days_pass(29)
     assert embeddings() == (1, 5, 1)

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from classroom.audit.models import AuditEntry
-from classroom.lessons.models import Lesson
+from classroom.models.audit import AuditEntry
+from classroom.models.lessons import Lesson
 from tests.site.school import HEADER, PASSWORD, ROUND, stays
 
 pytestmark = pytest.mark.privacy

@@ -7,13 +7,14 @@ import pytest
 from django.core.exceptions import ValidationError
 from PIL import Image
 
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.rooms.charts import import_seats
-from classroom.rooms.models import Room, Seat
-from classroom.rooms.services import save_room, set_seats
-from classroom.school.models import Person
-from classroom.school.services import add_students, delete_enrolment, save_enrolments
+from classroom.models.lessons import Lesson
+from classroom.models.rooms import Room, Seat
+from classroom.models.school import Person
+from classroom.privacy.deleting import delete_enrolment
+from classroom.school.lessons.services import save_lesson
+from classroom.school.rooms.charts import import_seats
+from classroom.school.rooms.services import save_room, set_seats
+from classroom.school.services import add_students, save_enrolments
 from classroom.school.usual_seats import seat_in_order
 from tests.site.school import DATE, HEADER, NAMES, ROUND, picture, run_jobs, stays
 

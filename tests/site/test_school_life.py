@@ -14,15 +14,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from analytics.detectors import Detector, Method
 from analytics.stops import StopParameters
 from analytics.thresholds import WeightLearning
-from classroom.backups.restoring import restore_site
-from classroom.backups.writing import back_up
-from classroom.consent.models import Scope
-from classroom.lessons.facts import Part
-from classroom.lessons.models import Lesson
-from classroom.redoing.services import redo, undo_redo
-from classroom.rooms.models import Room, Seat, Zone
-from classroom.rooms.services import save_room, set_detector, set_seats, set_zones
-from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.models.consent import Scope
+from classroom.models.lessons import Lesson
+from classroom.models.rooms import Room, Seat, Zone
+from classroom.models.school import Enrolment, Person, SchoolClass
+from classroom.privacy.backups.restoring import restore_site
+from classroom.privacy.backups.writing import back_up
+from classroom.results.redoing.services import redo, undo_redo
+from classroom.school.lessons.facts import Part
+from classroom.school.rooms.services import save_room, set_detector, set_seats, set_zones
 from classroom.school.services import add_students, move_student, save_class, save_enrolments
 from tests.site.school import DATE, HEADER, NAMES, stays
 from tests.site.storage import settle

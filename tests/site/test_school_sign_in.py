@@ -5,8 +5,8 @@ import re
 import pytest
 from django.test import Client
 
-from classroom.accounts.models import User
-from classroom.accounts.services import save_user
+from classroom.models.accounts import User
+from classroom.school.accounts.services import save_user
 from deskround.doctor.servers import check_sign_in
 from tests.site import oidc_provider
 

@@ -7,12 +7,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from classroom.consent.models import consenting
-from classroom.lessons.models import Lesson
-from classroom.reflecting.models import Note
-from classroom.rooms.models import Room, Seat
-from classroom.rooms.services import save_room, set_seats
-from classroom.school.models import Enrolment, Person, SchoolClass
+from classroom.models.consent import consenting
+from classroom.models.lessons import Lesson
+from classroom.models.reflecting import Note
+from classroom.models.rooms import Room, Seat
+from classroom.models.school import Enrolment, Person, SchoolClass
+from classroom.school.rooms.services import save_room, set_seats
 from classroom.school.services import add_students
 from frontend.home.office import office
 from tests.site.browsing import OpenForm

@@ -5,8 +5,8 @@ import threading
 import pytest
 from django.db import connection
 
-from classroom.lessons.models import Lesson
-from classroom.school.models import Person
+from classroom.models.lessons import Lesson
+from classroom.models.school import Person
 from tests.site.browsing import OpenForm
 from tests.site.taking_part import add_test
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from classroom.lessons.seating import set_seating
+from classroom.school.lessons.seating import set_seating
 from tests.site.school import run_jobs
 from tests.site.taking_part import next_lesson, walk
 

@@ -4,9 +4,9 @@ import zipfile
 import pytest
 from django.core.exceptions import ValidationError
 
-from classroom.lessons.seating import set_seating
-from classroom.rooms.models import Seat
-from classroom.rooms.services import save_room, set_seats
+from classroom.models.rooms import Seat
+from classroom.school.lessons.seating import set_seating
+from classroom.school.rooms.services import save_room, set_seats
 from deskround import simulation
 from tests.site.school import get_as_jobs_end, run_jobs
 

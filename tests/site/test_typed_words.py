@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classroom.consent.ordinary_words import ORDINARY_WORDS
-from classroom.lessons.models import Lesson, Phase, Share
-from classroom.reflecting.models import Intention, Note, Wording
-from classroom.school.models import Person
-from classroom.words.mentions import Mentions
+from classroom.access.mentions import Mentions
+from classroom.access.ordinary_words import ORDINARY_WORDS
+from classroom.models.lessons import Lesson, Phase, Share
+from classroom.models.reflecting import Intention, Note, Wording
+from classroom.models.school import Person
 from tests.site.browsing import OpenForm
 from tests.site.school import run_jobs
 from tests.site.taking_part import walk

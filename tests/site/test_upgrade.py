@@ -3,7 +3,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from classroom.results.models import StudentResult
+from classroom.models.results import StudentResult
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 
 

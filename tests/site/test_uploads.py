@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from classroom.sources import uploads
-from classroom.sources.models import Source, Upload
+from classroom.inputs.sources import uploads
+from classroom.models.sources import Source, Upload
 from tests.site.school import HEADER, ROUND, run_jobs, stays
 
 LOG = (HEADER + stays(*ROUND)).encode()

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from classroom.jobs.models import Work
-from classroom.lessons.models import Lesson
-from classroom.lessons.services import save_lesson
-from classroom.sources.models import Positions
-from classroom.sources.services import delete_source
-from classroom.videos.models import Figure
+from classroom.inputs.sources.services import delete_source
+from classroom.models.lessons import Lesson
+from classroom.models.sources import Positions
+from classroom.models.videos import Figure
+from classroom.pipeline import Work
+from classroom.school.lessons.services import save_lesson
 from tests.reid.scenes import FLOOR_POINTS, SEATS, scene, sits, walks
 from tests.site.filming import CLASS, SECONDS, TEACHER, rescan
 from tests.site.reviewing import EXCHANGED
@@ -38,11 +38,11 @@ def test_someone_without_consent_gets_no_name_no_path_and_no_stored_look(school,
     user = review()
     user.tie()
     dana = user.card("4")
-    assert (dana.basis, dana.found_person.person, bytes(dana.look)) == ("no_consent", None, b"")
+    assert (dana.basis, dana.found_person.person, bytes(dana.embedding)) == ("no_consent", None, b"")
     assert not Positions.objects.filter(found_person=dana.pk).exists()
     user.name("4", "Dana", status=400)
     user.name("1", "Ada")
-    assert bytes(user.card("1").look)
+    assert bytes(user.card("1").embedding)
     school.withdraw(school.student("Ada"), "recording")
     run_jobs(work=Work.FIND_VISITS)
     assert user.card("1") is None

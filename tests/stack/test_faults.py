@@ -17,8 +17,8 @@ from tests.stack.servers import bucket_of
 
 FILES_WITH_ROWS = """
     SELECT file FROM classroom_source UNION SELECT file FROM classroom_maskedcopy
-    UNION SELECT unnest(ARRAY[trails, playback]) FROM classroom_video
-    UNION SELECT unnest(ARRAY[file, crops]) FROM classroom_stretch
+    UNION SELECT unnest(ARRAY[tracks, playback]) FROM classroom_video
+    UNION SELECT unnest(ARRAY[file, crops]) FROM classroom_segment
     UNION SELECT features FROM classroom_posebatch
 """
 

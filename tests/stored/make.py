@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from classroom.backups.manifest import Manifest
+from classroom.privacy.backups.manifest import Manifest
 from deskround import simulation
 from tests.live.conftest import Film
 from tests.live.server import Server, deskround, lone_teacher

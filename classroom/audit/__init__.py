@@ -1,1 +1,0 @@
-"""Who viewed, changed or exported what."""

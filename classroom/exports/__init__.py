@@ -1,1 +1,0 @@
-"""Data that leaves the site: for a study, or for a family."""

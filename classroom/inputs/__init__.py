@@ -1,0 +1,1 @@
+"""From an upload or a tap to stored tracks, observations and postures."""

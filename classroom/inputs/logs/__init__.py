@@ -1,0 +1,1 @@
+"""Position logs and observation logs."""

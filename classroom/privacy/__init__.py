@@ -1,0 +1,1 @@
+"""Getting data out again: erasure, retention, deletion, the family's export, and backups."""

@@ -1,1 +1,0 @@
-"""Keeps a repeated or stale request from doubling or undoing anything."""

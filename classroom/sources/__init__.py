@@ -1,1 +1,0 @@
-"""Uploaded files, the people found in them, and their tracks and observations."""

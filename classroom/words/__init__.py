@@ -1,1 +1,0 @@
-"""What users type into a lesson: its title, phases' names, notes and intention. It is stored as typed."""

@@ -1,0 +1,1 @@
+"""Signing in, staff accounts, and the server's state."""

@@ -1,0 +1,1 @@
+"""Lessons, and the files and records that are brought to them."""

@@ -1,0 +1,1 @@
+"""Consent, erasure, deletion, the audit and each person's page."""

@@ -1,0 +1,1 @@
+"""Studies, tuning, labels, experiments and models."""

@@ -1,0 +1,1 @@
+"""What a teacher reads: the reflection, the replay, measures and the term."""

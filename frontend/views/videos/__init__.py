@@ -1,0 +1,1 @@
+"""A video's name review, its camera and its playback."""
