@@ -43,10 +43,8 @@ def test_video_alone_gives_levels_and_seatwork_excuses_a_head_down(school, clien
 
 
 def test_a_few_who_were_seen_do_not_stand_for_the_class(school, client, monkeypatch):
-    monkeypatch.setattr(
-        "classroom.results.participation.summary.PARTICIPATION",
-        thresholds.Participation(least_share_seen=0.9),
-    )
+    strict = thresholds.Participation(least_share_seen=0.9)
+    monkeypatch.setattr("classroom.results.participation.summary.PARTICIPATION", strict)
     film(school)
     minutes = client.get(f"/api/lessons/{school.lesson.pk}/participation/").json()["class_minutes"]
     assert [(each["students_seen"], each["forward"]) for each in minutes[1:3]] == [(3, 0.667), (2, None)]

@@ -114,7 +114,7 @@ def _hand_on_the_nameless(video: Video) -> None:
 def purge_stranded_videos() -> None:
     """A scan that is still to come or running is waited for. One that has stopped is put to its owner."""
     scanning = Job.objects.filter(work__in=[Work.READ, Work.FIND_PEOPLE], state__in=ACTIVE).values("source")
-    unscanned = Q(video=None) | Q(video__is_closed=False, video__trails="")
+    unscanned = Q(video=None) | Q(video__is_closed=False, video__tracks="")
     stranded = Source.objects.filter(unscanned, kind=Kind.VIDEO, is_purge_due=True).exclude(pk__in=scanning)
     stranded = stranded.filter(Q(locked_until=None) | Q(has_waited=True))
     if not stranded.exists():
