@@ -137,7 +137,7 @@ class FoundPersonViewSet(RowViewSet, mixins.UpdateModelMixin, mixins.DestroyMode
             super()
             .get_queryset()
             .select_related("figure", "source__lesson")
-            .defer("figure__packed_boxes", "figure__look")
+            .defer("figure__packed_boxes", "figure__embedding")
         )
 
     def perform_update(self, serializer: Any) -> None:
