@@ -10,6 +10,10 @@ class InputError(ValueError):
     """A file cannot be used. The message names the file, the place and the cause."""
 
 
+class InputWarning(UserWarning):
+    """Part of a table was left out, or a result is empty. The message says why."""
+
+
 class MissingAnswer(InputError):
     """The file is sound, but using it needs something that only the user knows.
 

@@ -38,6 +38,24 @@ class Lesson:
     def students(self) -> list[str]:
         return list({**self.seats, **self.tracks})
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """From the first position of anyone to the last."""
+        tracks = [*self.teachers, *self.tracks.values()]
+        return float(min(each.times[0] for each in tracks)), float(max(each.times[-1] for each in tracks))
+
+    def from_zero(self) -> "Lesson":
+        """Its positions alone, timed from the first of them."""
+        shift = -self.span[0]
+        return replace(
+            self,
+            teacher=self.teacher.shifted(shift),
+            co_teachers=[each.shifted(shift) for each in self.co_teachers],
+            tracks={student: track.shifted(shift) for student, track in self.tracks.items()},
+            observations=(),
+            group_work=(),
+        )
+
 
 def tracks_of(positions: PositionLog, tags: Sequence[str], *, name: str) -> dict[tuple[str, str], Track]:
     """One person's track in each lesson, from all of their tags. With no tags, everybody's."""
@@ -58,6 +76,7 @@ def join_seats(
     """The lessons in which the teacher was tracked. `names` are those of the two files.
 
     A lesson's own chart replaces the rows without a lesson, so a student who is not on it is absent.
+    With no seats at all, students are placed by their tracks alone.
     """
     positions_name, seats_name = names
     _check_people(positions, teacher_tags, positions_name)
@@ -68,13 +87,13 @@ def join_seats(
 
     lessons = []
     for lesson, people in _by_lesson(positions).items():
-        chart = charts.get(label_key(lesson)) or charts.get("")
+        chart = charts.get(label_key(lesson)) or charts.get("", {})
         if not chart and not lesson and len(charts) == 1:
             (chart,) = charts.values()
         teacher = set(map(label_key, teacher_tags or (people if is_alone else [])))
         if teacher and not teacher & set(map(label_key, people)):
             continue
-        if not chart:
+        if seats and not chart:
             raise InputError(
                 f"{seats_name} has no seats for {_called(lesson)} of {positions_name}. Its lessons are "
                 f"{listed(seat.lesson for seat in seats)}. Name the lessons alike in both files."

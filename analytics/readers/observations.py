@@ -14,7 +14,7 @@ from analytics.readers.dates import HOUR
 from analytics.readers.labels import LESSON_HEADINGS, Codes, label_key, listed, read_label_codes, read_lessons
 from analytics.readers.name_lists import read_name_lists
 from analytics.readers.options import ReadOptions
-from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
+from analytics.readers.tables import Dropped, Layout, Table, TableSource, read_table, shortened
 from analytics.readers.times import TIME_HEADINGS, Clock, check_unit, read_times
 from analytics.scoring import Observation
 
@@ -54,8 +54,10 @@ class ObservationLog:
     events: dict[str, bool] = field(default_factory=dict)
 
 
-def read_observations(path: FilePath, options: ReadOptions, *, name: str | None = None) -> ObservationLog:
-    table = read_table(path, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
+def read_observations(
+    source: TableSource, options: ReadOptions, *, name: str | None = None
+) -> ObservationLog:
+    table = read_table(source, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     is_boris = table.never_groups_thousands = boris.is_export(table)
     if not is_boris:
         _check_columns(table)

@@ -20,7 +20,7 @@ from analytics.readers.labels import (
 from analytics.readers.numbers import read_numbers
 from analytics.readers.options import UNITS, ReadOptions
 from analytics.readers.path_faults import lost_readings, step_back
-from analytics.readers.tables import Dropped, FilePath, Layout, Table, read_table, shortened
+from analytics.readers.tables import Dropped, Layout, Table, TableSource, read_table, shortened
 from analytics.readers.times import TIME_HEADINGS, Clock, check_unit, read_times
 from analytics.thresholds import READING
 from analytics.tracks import Floats, Track
@@ -61,8 +61,8 @@ class PositionLog:
     periods: dict[str, str] = field(default_factory=dict)
 
 
-def read_positions(path: FilePath, options: ReadOptions, *, name: str | None = None) -> PositionLog:
-    table = read_table(path, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
+def read_positions(source: TableSource, options: ReadOptions, *, name: str | None = None) -> PositionLog:
+    table = read_table(source, LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     is_from_video = {heading.casefold() for heading in table.other_headings} >= _VIDEO_HEADINGS
     if is_from_video and not len(table):
         return PositionLog({}, is_absolute=False, dropped=table.dropped)

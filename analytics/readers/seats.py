@@ -13,7 +13,7 @@ from analytics.readers.numbers import require_values
 from analytics.readers.options import UNITS, ReadOptions
 from analytics.readers.rows import Accounted
 from analytics.readers.sheets import RowLimit
-from analytics.readers.tables import FilePath, Layout, read_table
+from analytics.readers.tables import Layout, TableSource, read_table
 from analytics.thresholds import READING
 
 _STUDENT_HEADINGS = ("student", "studentid", "studentname", "pupil", "person", "name", "object", "seat", "id")
@@ -43,10 +43,10 @@ class Seat:
 
 
 def read_seats(
-    path: FilePath, options: ReadOptions, *, name: str | None = None, likely_unit: float | None = None
+    source: TableSource, options: ReadOptions, *, name: str | None = None, likely_unit: float | None = None
 ) -> Accounted[Seat]:
     """`likely_unit`, that of the positions, is tried if neither the file nor the options give one."""
-    table = read_table(path, _LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
+    table = read_table(source, _LAYOUT, name=name, code_page=options.code_page, columns=options.columns)
     table.require_rows()
     students = read_label_list(table, "student")
     is_seat = np.ones(len(table), bool)

@@ -168,7 +168,7 @@ def _sheet_rows(
         merged_from[top].append((left - sheet.start[1], bottom))
     carried: dict[int, tuple[int, str]] = {}
     for index, row in enumerate(sheet.iter_rows()):
-        cells = [_cell_text(cell) for cell in row]
+        cells = [cell_text(cell) for cell in row]
         for column, (bottom, text) in carried.items():
             if index <= bottom:
                 cells[column] = text
@@ -178,9 +178,9 @@ def _sheet_rows(
         yield index + 1, cells
 
 
-def _cell_text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
+        minutes, seconds = divmod(round(cell.total_seconds(), 3), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     if isinstance(cell, datetime.date) and not isinstance(cell, datetime.datetime):
         return f"{cell} 00:00:00"  # a moment at midnight arrives as a bare date

@@ -18,6 +18,7 @@ from analytics.readers import sheets
 from analytics.readers.rows import ROWS_SHOWN, Dropped, LeftOut, Rows, Sheet, elapsed_seconds, left_out, spelt
 
 FilePath = str | PathLike[str]
+TableSource = FilePath | Sheet  # a sheet stands for a table that is already in memory
 Conversion = Callable[[Sheet, str], Sheet | None]
 
 CELL_BREAK = "\0"
@@ -167,7 +168,7 @@ def outline_table(path: FilePath, layout: Layout, *, name: str, code_page: str) 
 
 
 def read_table(
-    path: FilePath,
+    source: TableSource,
     layout: Layout,
     *,
     name: str | None,
@@ -175,15 +176,19 @@ def read_table(
     columns: Mapping[str, str] | None = None,
 ) -> Table:
     """`columns` gives the headings of roles that are not to be found by name. One may add a unit."""
-    name, columns = name or str(path), columns or {}
+    name, columns = name or str(source), columns or {}
     if unknown := [role for role in columns if role not in layout.headings]:
         raise InputError(f"{layout.kind} has no column for “{shortened(unknown[0])}”.")
-    header = find_header(sheets.open_sheets(Path(path), name, code_page, layout.limit), layout, name, columns)
+    if isinstance(source, Sheet):
+        candidates = [source]
+    else:
+        candidates = sheets.open_sheets(Path(source), name, code_page, layout.limit)
+    header = find_header(candidates, layout, name, columns)
     if header.missing:
         present = ", ".join([shortened(cell.strip()) for cell in header.cells if cell.strip()][:12])
         missing = [shortened(columns.get(role) or role) for role in header.missing]
         raise MissingAnswer(
-            f"{name}, row {header.number}: there is no {' column and no '.join(missing)} column. "
+            f"{header.place(name)}: there is no {' column and no '.join(missing)} column. "
             f"{layout.kind} needs a header with {', '.join(layout.required)}; this row has: {present}.",
             "columns",
         )
@@ -227,11 +232,13 @@ class Header:
     roles: dict[str, int]
     missing: list[str]
 
+    def place(self, name: str) -> str:
+        """A converted format's header, like a DataFrame's, is on no row."""
+        return f"{name}, row {self.number}" if self.number else name
+
     def named_twice(self, at: int, name: str) -> InputError:
         heading = shortened(self.cells[at].strip())
-        return InputError(
-            f"{name}, row {self.number}: two columns are named {heading}. Rename or delete one."
-        )
+        return InputError(f"{self.place(name)}: two columns are named {heading}. Rename or delete one.")
 
 
 def find_header(candidates: list[Sheet], layout: Layout, name: str, columns: Mapping[str, str]) -> Header:

@@ -10,6 +10,7 @@ from typing import Any
 
 from defusedcsv import csv
 
+from analytics.detectors import Detector
 from analytics.scoring import Score
 from analytics.thresholds import TUNING
 from analytics.tuning.comparison import Candidate, Comparison
@@ -84,16 +85,21 @@ class Report:
             in_use=in_use,
         )
 
-    def files(self) -> dict[str, str]:
-        plot = reports.plot_html(self.plot, "precision-recall")
+    @property
+    def detector(self) -> Detector | None:
+        """The recommended one, or the one in use if there is too little to go on."""
+        return (self.result.recommended or self.result.current).detector
+
+    def tables(self) -> dict[str, tuple[list[str], Sequence[Sequence[object]]]]:
+        """Each as its header and its rows."""
         regression, best = self.regression, self.result.recommended
-        files = {
-            "grid.csv": _csv(_TRIAL_COLUMNS, [_trial_cells(trial) for trial in self.grid]),
-            "folds.csv": _csv(
+        return {
+            "grid": (_TRIAL_COLUMNS, [_trial_cells(trial) for trial in self.grid]),
+            "folds": (
                 ["fold", "held_out", "choice", *_TRIAL_COLUMNS],
                 [[row.fold, row.held_out, row.choice, *_trial_cells(row.trial)] for row in self.validations],
             ),
-            "methods.csv": _csv(
+            "methods": (
                 ["method", *_SETTING_COLUMNS, *_SCORE_COLUMNS, "f1_sd", "is_recommended"],
                 [
                     [
@@ -107,14 +113,19 @@ class Report:
                     if each.detector and self.validations
                 ],
             ),
-            "regression.csv": _csv(
+            "regression": (
                 [field.name for field in fields(Effect)],
                 [astuple(each) for each in regression.effects] if regression else [],
             ),
-            "report.html": reports.render("analytics.tuning", "report.html", findings=self.findings(plot)),
         }
-        detector = best.detector if best else self.result.current.detector
-        return {**files, "detector.json": json.dumps(detector and detector.to_json(), indent=2)}
+
+    def files(self) -> dict[str, str]:
+        findings = self.findings(reports.plot_html(self.plot, "precision-recall"))
+        return {
+            **{f"{name}.csv": _csv(*table) for name, table in self.tables().items()},
+            "report.html": reports.render("analytics.tuning", "report.html", findings=findings),
+            "detector.json": json.dumps(self.detector and self.detector.to_json(), indent=2),
+        }
 
     def _study_size(self) -> StudySize | None:
         if not (best := self.result.recommended) or not self.result.stops_near_students:
@@ -127,7 +138,7 @@ class Report:
 
 def _trial_cells(trial: Trial | None) -> list[object]:
     if trial is None:
-        return [""] * len(_TRIAL_COLUMNS)
+        return [None] * len(_TRIAL_COLUMNS)
     return [*astuple(trial.parameters)[:3], trial.stops, *_score_cells(trial.score)]
 
 

@@ -1,32 +1,14 @@
-"""The options of `stops`, `visits` and `tune`. Their work is in `positions_run`, loaded on demand."""
+"""The options of `stops`, `visits` and `tune`. What runs them is loaded on demand."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from analytics.errors import InputError, MissingAnswer
 from deskround.cli.options import FOLDER
 
-_FLAGS = {
-    "unit": "--unit mm|cm|m|ft or --scale METRES_PER_UNIT",
-    "day_first": "--day-first or --month-first",
-    "time_zone": "--time-zone, as in --time-zone Europe/Oslo",
-    "person": "--person ID",
-    "columns": "--column, --seats-column or --log-column to say which is which, as in --column x=East",
-    "visit_events": "--visit-event NAME",
-}
 _FILE = click.Path(path_type=Path, readable=False)
-
-
-class PositionCommand(click.Command):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except MissingAnswer as error:
-            raise InputError(f"{error} Use {_FLAGS[error.question]}.") from error
 
 
 def _number(flag: str, default: float, metavar: str, meaning: str) -> Callable[..., Any]:
@@ -59,7 +41,6 @@ def _position_options(command: Callable[..., None]) -> Callable[..., None]:
             ),
             click.option(
                 "--person",
-                "tags",
                 multiple=True,
                 metavar="ID",
                 help="Whose stops to find. Repeat it for one person's several tags.",
@@ -99,16 +80,17 @@ def _seats_options(command: Callable[..., None]) -> Callable[..., None]:
     )
 
 
-@click.command(cls=PositionCommand)
+@click.command()
 @_position_options
 def stops(**options: Any) -> None:
     """Print where people stood still, as CSV."""
-    from deskround.cli.positions_run import Run
+    from deskround.cli.positions_run import print_stops, read_inputs, take_parameters
 
-    Run(**options).print_stops()
+    parameters = take_parameters(options)
+    print_stops(read_inputs(**options), parameters)
 
 
-@click.command(cls=PositionCommand)
+@click.command()
 @_seats_options
 @click.option(
     "--method",
@@ -121,17 +103,16 @@ def stops(**options: Any) -> None:
     "--detector", type=_FILE, help="A detector.json from tune. It replaces the method and the setting."
 )
 @_position_options
-def visits(
-    seats: Path, seats_columns: dict[str, str], method: str, detector: Path | None, **options: Any
-) -> None:
+def visits(method: str, detector: Path | None, **options: Any) -> None:
     """Print the students near each of the teacher's stops, as CSV."""
-    from deskround.cli.positions_run import Run
+    from analytics.api.detection import choose_detector
+    from deskround.cli.positions_run import print_visits, read_inputs, take_parameters
 
-    run = Run(**options)
-    run.print_visits(run.lessons(seats, seats_columns), method, detector)
+    chosen = choose_detector(take_parameters(options), method, detector)
+    print_visits(read_inputs(**options), chosen)
 
 
-@click.command(cls=PositionCommand)
+@click.command()
 @_seats_options
 @click.option("--observations", type=_FILE, required=True, help="A table of [lesson],time,students.")
 @_columns("--log-column", "log_columns", "observations", "time, end, date, students, event or lesson")
@@ -156,14 +137,14 @@ def visits(
 @_number("--effect-size", 0.3, "D", "The effect that a study is to find.")
 @_number("--power", 0.8, "CHANCE", "The chance of finding it.")
 @_position_options
-def tune(seats: Path, seats_columns: dict[str, str], **options: Any) -> None:
+def tune(out: Path, fold_by: Any, cut_off: float, effect_size: float, power: float, **options: Any) -> None:
     """Find the method and setting that agree best with an observer's log."""
-    from deskround.cli.positions_run import Run
-    from deskround.cli.tune_run import TuneRun
+    from analytics.api.tuning import Tuner
+    from deskround.cli.positions_run import read_inputs, take_parameters
+    from deskround.cli.tune_run import run_tuning
 
-    tuning = TuneRun(**{field.name: options.pop(field.name) for field in fields(TuneRun)})
-    run = Run(**options)
-    tuning.tune(run, run.lessons(seats, seats_columns))
+    tuner = Tuner(take_parameters(options), fold_by, cut_off, effect_size, power)
+    run_tuning(tuner, read_inputs(**options), out)
 
 
 COMMANDS: list[click.Command] = [stops, visits, tune]
