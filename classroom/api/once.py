@@ -51,7 +51,7 @@ def _key_of(request: HttpRequest) -> str:
     elif request.user.is_authenticated and "csrfmiddlewaretoken" in request.POST:
         sent = [
             *request.POST.lists(),
-            *((name, file.name, file.size) for name, file in request.FILES.items()),
+            *((name, file.name, file.size) for name, files in request.FILES.lists() for file in files),
         ]
     else:
         return ""

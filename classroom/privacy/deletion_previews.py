@@ -23,8 +23,8 @@ from classroom.models.school import Enrolment, Person, SchoolClass, Study
 from classroom.models.sources import FoundPerson, Observation, Source, Upload
 from classroom.models.videos import Correction
 from classroom.pipeline import LOG_KINDS, Kind
+from classroom.privacy import deleting
 from classroom.privacy.deleting import delete_lesson
-from classroom.school import services
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _of_source(source: Source, *, by: User) -> Deletion:
 
 @plan_deletion.register
 def _of_enrolment(enrolment: Enrolment, *, by: User) -> Deletion:
-    services.check_enrolment_can_go(enrolment)
+    deleting.check_enrolment_can_go(enrolment)
     place = _("The place of %(person)s in %(class)s, with its code, seat and dates")
     goes, stays = _of_students(Enrolment.objects.filter(pk=enrolment.pk))
     goes.insert(0, place % {"person": enrolment.person, "class": enrolment.school_class})
@@ -75,12 +75,12 @@ def _of_enrolment(enrolment: Enrolment, *, by: User) -> Deletion:
         lesson__school_class=enrolment.school_class, lesson__is_finished=True
     ):
         stays.append(_("Their place in lessons that have data, until the teacher brings those up to date"))
-    return Deletion(goes, stays, partial(services.delete_enrolment, enrolment))
+    return Deletion(goes, stays, partial(deleting.delete_enrolment, enrolment))
 
 
 @plan_deletion.register
 def _of_class(school_class: SchoolClass, *, by: User) -> Deletion:
-    services.check_class_can_go(school_class)
+    deleting.check_class_can_go(school_class)
     enrolments = school_class.enrolments.all()
     going, stays = _of_students(enrolments)
     goes = [
@@ -93,7 +93,7 @@ def _of_class(school_class: SchoolClass, *, by: User) -> Deletion:
             }
         ),
     ]
-    return Deletion(goes + going, stays, partial(services.delete_class, school_class))
+    return Deletion(goes + going, stays, partial(deleting.delete_class, school_class))
 
 
 @plan_deletion.register
@@ -184,7 +184,7 @@ def _in_files(sources: QuerySet[Source]) -> list[str]:
 
 
 def _of_students(enrolments: QuerySet[Enrolment]) -> tuple[list[str], list[str]]:
-    going = services.leaving_nothing(enrolments)
+    going = deleting.leaving_nothing(enrolments)
     staying = Person.objects.filter(pk__in=enrolments.values("person")).students().exclude(pk__in=going)
     return (
         [_("The names and ids of students of whom nothing else is kept: %s") % _names(going)]

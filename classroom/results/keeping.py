@@ -23,10 +23,10 @@ class KeptResults:
         for stop in Stop.objects.filter(analysis=lesson.pk).values_list("teacher", "start", "end"):
             self._visited[stop] = {}
         visits = Visit.objects.filter(stop__analysis=lesson.pk, student__in=self.features)
-        for *stop, student, probability in visits.values_list(
+        for teacher, start, end, student, probability in visits.values_list(
             "stop__teacher", "stop__start", "stop__end", "student", "probability"
         ):
-            self._visited[tuple(stop)][student] = probability
+            self._visited[teacher, start, end][student] = probability
 
     def visited(self, stop: Stop, found: Visited) -> Visited:
         kept = self._visited.get((stop.teacher_id, stop.start, stop.end))

@@ -14,7 +14,7 @@ from analytics.readers import label_key
 from classroom.access.audience import Audience
 from classroom.access.rules import To, allowed
 from classroom.access.words import Reader
-from classroom.inputs.logs import naming
+from classroom.inputs.sources.nameable import nameable_people
 from classroom.models.lessons import Lesson
 from classroom.models.school import Person, SchoolClass
 from classroom.models.sources import FoundPerson, Source
@@ -158,7 +158,7 @@ class NamingForm(forms.Form):
     ) -> None:
         super().__init__(**kwargs)
         self.found_people = found_people
-        self.people = {str(person.pk): person for person in naming.nameable_people(source)}
+        self.people = {str(person.pk): person for person in nameable_people(source)}
         names = nameable_names(source)
         choices = [("", _("Not named yet")), (LEAVE_OUT, _("Leave out")), *names.items()]
         doubt = _("Last time %s wore it, but this path does not fit their place. Who wore it?")

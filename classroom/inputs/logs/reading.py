@@ -132,8 +132,8 @@ def _read_positions(attempt: Attempt, source: Source, path: Path) -> None:
         if labels.must_wait:
             lock_away(source)
         elif source.is_purge_due:
-            kept = {label: track for label, track in tracks.items() if label in labels.in_file}
-            cutting.replace_file(source, positions_csv(kept) if kept else b"")
+            staying = {label: track for label, track in tracks.items() if label in labels.in_file}
+            cutting.replace_file(source, positions_csv(staying) if staying else b"")
         elif labels.has_removed or cutting.mentions(removed, source):
             cutting.cut_down_soon(source)
 

@@ -103,7 +103,7 @@ def _doubt_tags(log: Source, tracks: Mapping[str, Track], remembered: list[Found
     """Tags get swapped. One whose path is not like its last wearer's counts for nobody until a user says."""
     seats = {each.student_id: each.position for each in log.lesson.present_besides([]) if each.position}
     # Asking would store a path that may well be that of a child without consent.
-    nameable = consenting().filter(pk__in=[each.person_id for each in remembered])
+    nameable = consenting().filter(pk__in=[each.person_id for each in remembered if each.person_id])
     for found in FoundPerson.objects.filter(pk__in=[each.pk for each in remembered], person__in=nameable):
         is_teacher = log.lesson.teachers.filter(pk=found.person_id or 0).exists()
         if seats and _contradicts(tracks[found.label].xy, seats, found.person_id, is_teacher):

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy
 
 from classroom.access.audience import Audience
 from classroom.access.rules import To, allowed, may
+from classroom.inputs.answers import change_source
 from classroom.inputs.logs import naming, parts
-from classroom.inputs.sources import services
 from classroom.models.jobs import Job
 from classroom.models.sources import FoundPerson, Observation, Source
 from classroom.pipeline import Kind
@@ -40,7 +40,7 @@ def import_page(request: HttpRequest, pk: int) -> HttpResponse:
     lessons = bind(request, PartsForm, when=sent == "lessons", source=log, audience=audience)
 
     def answer() -> HttpResponse:
-        services.change_source(answers.answered())
+        change_source(answers.answered())
         return redirect("import-log", pk)
 
     def name() -> HttpResponse:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from classroom.access.audience import Audience
 from classroom.access.rules import To, get_allowed
-from classroom.inputs.sources import services
+from classroom.inputs.answers import change_source
 from classroom.jobs import queue
 from classroom.models.jobs import Job
 from classroom.models.sources import Source
@@ -36,7 +36,7 @@ def source_settings(request: HttpRequest, pk: int) -> HttpResponse:
     failed = source.jobs.exclude(error="").first()
 
     def write() -> HttpResponse:
-        services.change_source(source)
+        change_source(source)
         return redirect(back)
 
     return form_page(

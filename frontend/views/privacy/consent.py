@@ -147,7 +147,7 @@ def renew(request: HttpRequest, pk: int) -> HttpResponse:
     people = _people(user, school_class.enrolments.not_left_by(timezone.localdate()))
     form = bind(request, RenewalForm, people=people, names=names_in_class(school_class))
     days = {name: request.GET[name] for name in ("given_on", "valid_until") if name in request.GET}
-    form.initial |= {**days, "people": form.offered}
+    form.initial.update(days, people=form.offered)
     back, title = reverse("consent", args=[pk]), _("Renew consent for %s") % school_class.name
 
     def write() -> HttpResponse:

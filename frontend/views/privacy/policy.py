@@ -125,7 +125,7 @@ def clock(request: HttpRequest) -> HttpResponse:
 def audit(request: HttpRequest) -> HttpResponse:
     require_admin(request)
     form, entries = AuditFilter(request.GET, label_suffix=""), allowed(request.user, AuditEntry)
-    asked = (
+    asked: dict[str, Any] = (
         {name: value for name, value in form.cleaned_data.items() if value} if form.is_valid() else {"pk": 0}
     )
     with_lessons = bool(asked.pop("with_lessons", False))
