@@ -53,7 +53,7 @@ def test_the_commands_files_and_frames_give_the_same_numbers(tmp_path, monkeypat
 
     def check(frame, written):
         assert len(frame)
-        expected = pd.read_csv(written, converters={"lesson": str})
+        expected = pd.read_csv(written, keep_default_na=False)
         pd.testing.assert_frame_equal(frame, expected, check_dtype=False, atol=6e-4)
 
     run("tune log --seats seats --observations seen --out out")
