@@ -20,6 +20,8 @@ View = Callable[[HttpRequest], HttpResponse]
 # A write that has been under way for this long died with its process.
 ABANDONED_AFTER = datetime.timedelta(seconds=60)
 POLL_SECONDS = 0.05
+# On a page that has saved, but shows a secret and so cannot redirect. It says where a repeat is sent.
+SHOWN_ONCE = "Content-Location"
 
 
 def write_once(get_response: View) -> View:
@@ -29,7 +31,9 @@ def write_once(get_response: View) -> View:
         if first := _claim(key):
             return _repeat(first)
         response = get_response(request)
-        if _has_written(request, response):
+        if response.has_header(SHOWN_ONCE):
+            Submission.objects.filter(key=key).update(status=303, location=response[SHOWN_ONCE])
+        elif _has_written(request, response):
             answer = getattr(response, "data", None)
             row = answer.get("id") if isinstance(answer, dict) else None
             Submission.objects.filter(key=key).update(

@@ -111,6 +111,25 @@ def test_a_gradebook_goes_by_id_to_the_lesson_that_the_user_names(school, import
         assert [row[3:] for row in stored()] == expected
 
 
+def test_a_column_that_is_imported_into_a_second_lesson_moves_unless_both_are_chosen(school, imports):
+    Identifier.objects.create(person=school.student("Ada"), system="number", value="1042")
+    book = 'Student,ID,SIS User ID,Section,Quiz 1 (5)\nPoints Possible,,,,10\n"Okafor, A",6,1042,7A,7\n'
+    monday = school.lesson
+    tuesday = Lesson(school_class=school.school_class, date=monday.date + datetime.timedelta(1))
+    save_lesson(tuesday, teachers=[school.teacher.person], by=school.teacher)
+    key = imports.preview(book)["questions"][0]["key"]
+
+    def lessons_after(answer):
+        imports(book, {key: answer})
+        return sorted(PlatformRecord.objects.values_list("lesson", flat=True))
+
+    assert lessons_after(monday.pk) == [monday.pk]
+    assert set(imports.preview(book, {key: tuesday.pk})["changes"]) == {"Added", "Removed"}
+    assert lessons_after(tuesday.pk) == [tuesday.pk]
+    assert lessons_after(f"{monday.pk}+") == [monday.pk, tuesday.pk]
+    assert lessons_after(tuesday.pk) == [monday.pk, tuesday.pk]
+
+
 def test_a_register_asks_when_a_day_has_two_lessons_and_no_time_decides(school, imports):
     later = Lesson(school_class=school.school_class, title="Later", date=school.lesson.date)
     later.start_time, later.minutes = datetime.time(13), 45

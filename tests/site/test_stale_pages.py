@@ -5,6 +5,7 @@ import threading
 import pytest
 from django.db import connection
 
+from classroom.models.accounts import ApiToken
 from classroom.models.lessons import Lesson
 from classroom.models.school import Person
 from tests.site.browsing import OpenForm
@@ -78,6 +79,13 @@ def test_clicks_that_arrive_together_add_once(school, as_user):
         for each in clicks:
             getattr(each, step)()
     assert (answers, Person.objects.filter(name="Eli Novak").count()) == ([302] * 3, 1)
+
+
+def test_a_token_that_is_asked_for_twice_is_made_once(school, as_user):
+    page = OpenForm(as_user(school.teacher), "/me/", "name")
+    first, again = page.send(name="Marks"), page.send(name="Marks")
+    assert (first.context["secret"] in first.text, again["Location"]) == (True, "/me/")
+    assert ApiToken.objects.count() == 1
 
 
 def test_a_script_that_repeats_its_key_adds_once(school, as_user):

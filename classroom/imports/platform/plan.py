@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
 
 from analytics.participation.records import Activity
-from analytics.readers.platform.entries import Account, Entry, PlatformFile
+from analytics.readers.platform.entries import Account, Entry, Occasion, PlatformFile
+from classroom.access.rules import To, allowed
 from classroom.access.scrubbing import NOBODY, Scrubber
 from classroom.core.plans import Plan
 from classroom.imports.platform import wording
@@ -41,7 +42,9 @@ class RecordsPlan(Plan):
         self._scrubber = _scrubber(school_class, accounts)
         self._item = cache(self._scrubbed)
         self._people = People(accounts, self._roll, interview)
-        self._occasions = place_occasions(file.entries, self.timetable, interview, self._item)
+        self._occasions = place_occasions(
+            file.entries, self.timetable, interview, self._item, self._held_in()
+        )
         self.questions = interview.questions
         placements = Placement.objects.filter(lesson__in=self.timetable.own, student__in=self._roll.offered)
         self._is_absent = {
@@ -75,6 +78,20 @@ class RecordsPlan(Plan):
     def _stored(self) -> QuerySet[PlatformRecord]:
         return PlatformRecord.objects.filter(lesson__in=self.timetable.own, student__in=self._roll.offered)
 
+    def _held_in(self) -> dict[Occasion, set[int]]:
+        """The lessons in which an earlier import put each of a gradebook's columns."""
+        columns = {
+            digest(self.file.platform, entry.identity): entry.occasion
+            for entry in self.file.entries
+            if entry.occasion and entry.occasion.day is None
+        }
+        held = defaultdict(set)
+        own = self._stored() & allowed(self._user, PlatformRecord, To.CHANGE)
+        for lesson, key in own.values_list("lesson", "key") if columns else ():
+            if key in columns:
+                held[columns[key]].add(lesson)
+        return held
+
     def _said(self) -> dict[Place, Content | None]:
         said: dict[Place, Content | None] = {}
         rows: dict[Place, int] = {}
@@ -83,9 +100,11 @@ class RecordsPlan(Plan):
             if not activity:
                 self.left_out[self._why_no_activity(entry)] += 1
                 continue
-            lesson, chosen = self._lesson(entry)
+            lesson, chosen, leaves = self._placing(entry)
             student = self._people.students.get(account)
             key = digest(self.file.platform, entry.identity) if lesson else ""
+            if student:
+                said |= {Place(earlier, student, key): None for earlier in leaves}
             if lesson and account in self._people.formerly:
                 said.setdefault(Place(lesson, self._people.formerly[account], key), None)
             if not student or not lesson or (lesson, student) not in self._is_absent:
@@ -115,11 +134,11 @@ class RecordsPlan(Plan):
             return entry.account, Activity.WITH_TEACHER
         return entry.account, entry.activity
 
-    def _lesson(self, entry: Entry) -> tuple[int | None, Activity | None]:
+    def _placing(self, entry: Entry) -> tuple[int | None, Activity | None, Collection[int]]:
         if entry.occasion:
-            return self._occasions.get(entry.occasion, (None, None))
+            return self._occasions.get(entry.occasion, (None, None, ()))
         lesson = self.timetable.at(entry.time or 0)
-        return lesson if lesson in self.timetable.own else None, None
+        return lesson if lesson in self.timetable.own else None, None, ()
 
     def _content(self, entry: Entry, activity: Activity) -> Content | None:
         if entry.took_part is None:

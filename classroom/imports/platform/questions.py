@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -18,6 +18,7 @@ from classroom.models.platform import ActivityKind
 from classroom.school.lessons.clock import local_time
 
 A_TEACHER = "teacher"
+AS_WELL = "+"  # after a lesson's id
 Choices = list[tuple[str, str]]
 
 
@@ -90,10 +91,20 @@ class People:
             self.formerly[account] = before
 
 
+class Placing(NamedTuple):
+    lesson: int
+    activity: Activity | None = None  # of a gradebook's column
+    leaves: Collection[int] = ()  # the lessons that the column is moved out of
+
+
 def place_occasions(
-    entries: list[Entry], timetable: Timetable, interview: Interview, scrub: Callable[[str], str]
-) -> dict[Occasion, tuple[int, Activity | None]]:
-    """The lesson of each occasion that has one, and the activity of a gradebook's column."""
+    entries: list[Entry],
+    timetable: Timetable,
+    interview: Interview,
+    scrub: Callable[[str], str],
+    held_in: Mapping[Occasion, set[int]],
+) -> dict[Occasion, Placing]:
+    """For each occasion that has a lesson. `held_in` gives the lessons that a column is already in."""
     suggested = {entry.occasion: entry.activity for entry in entries if entry.occasion}
     timed = {(each.account, each.occasion) for each in entries if each.occasion and each.occasion.time}
     taken = Counter((account, occasion.day) for account, occasion in timed)
@@ -102,14 +113,14 @@ def place_occasions(
     def offer(lessons: Iterable[Lesson]) -> Choices:
         return [("", _("No lesson")), *((str(each.pk), timetable.label(each)) for each in lessons)]
 
-    every_lesson = offer(timetable.own.values())
     activities = [(kind.value, str(kind.label)) for kind in ActivityKind if kind != ActivityKind.ATTENDANCE]
-    placed: dict[Occasion, tuple[int, Activity | None]] = {}
+    placed: dict[Occasion, Placing] = {}
     for occasion, suggestion in suggested.items():
-        activity = None
+        activity, held = None, held_in.get(occasion, set())
         if occasion.day is None:
             title = scrub(occasion.title)
-            lesson = interview.ask(occasion.identity, Question("lesson", title, "", every_lesson, ""))
+            hint, choices = _moves(held, timetable) if held else ("", offer(timetable.own.values()))
+            lesson = interview.ask(occasion.identity, Question("lesson", title, hint, choices, ""))
             kind = interview.ask(
                 occasion.identity, Question("activity", title, "", activities, str(suggestion))
             )
@@ -123,5 +134,19 @@ def place_occasions(
         else:
             continue
         if lesson:
-            placed[occasion] = int(lesson), activity
+            pk = int(lesson.removesuffix(AS_WELL))
+            placed[occasion] = Placing(pk, activity, () if lesson.endswith(AS_WELL) or pk in held else held)
     return placed
+
+
+def _moves(held: set[int], timetable: Timetable) -> tuple[str, Choices]:
+    """A piece of work counts once, unless the user says that the column has new marks for another lesson."""
+    labels = {pk: timetable.label(lesson) for pk, lesson in timetable.own.items()}
+    others = {pk: label for pk, label in labels.items() if pk not in held}
+    choices = [
+        ("", _("Leave as it is")),
+        *((str(pk), _("Update it in %s") % label) for pk, label in labels.items() if pk in held),
+        *((str(pk), _("Move it to %s") % label) for pk, label in others.items()),
+        *((f"{pk}{AS_WELL}", _("Count it in %s as well") % label) for pk, label in others.items()),
+    ]
+    return _("It is already in %s.") % "; ".join(labels[pk] for pk in labels if pk in held), choices

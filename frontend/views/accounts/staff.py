@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from analytics.names import name_order
 from classroom.access.audit import Action, note
 from classroom.access.rules import To, allowed, get_allowed
+from classroom.api.once import SHOWN_ONCE
 from classroom.models.accounts import ApiToken, User
 from classroom.models.consent import Scope, consenting, holding
 from classroom.models.lessons import Lesson
@@ -96,7 +97,9 @@ def own_account(request: HttpRequest) -> HttpResponse:
     def write() -> HttpResponse:
         token, secret = create_token(user=user, name=form.cleaned_data["name"])
         note(request, Action.CHANGED, ("tokens", token.pk))
-        return render(request, "accounts/own.html", {**context, "secret": secret})
+        page = render(request, "accounts/own.html", {**context, "secret": secret})
+        page[SHOWN_ONCE] = request.path
+        return page
 
     return submit(form, write) or render(request, "accounts/own.html", context)
 
