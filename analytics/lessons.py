@@ -188,9 +188,9 @@ def _split_by_time(
     lessons: Sequence[Lesson], rows: Sequence[Observation[str]], name: str
 ) -> dict[str, list[Observation[str]]]:
     """A log without lessons serves several if they took place at different times."""
-    logs = defaultdict(list)
+    logs, teachers = defaultdict(list), [(label_key(lesson.name), lesson.teacher) for lesson in lessons]
     for row in rows:
-        gaps = sorted((_seconds_apart(lesson.teacher, row), label_key(lesson.name)) for lesson in lessons)
+        gaps = sorted((_seconds_apart(teacher, row), key) for key, teacher in teachers)
         if len(gaps) > 1 and gaps[1][0] == 0:
             raise InputError(
                 f"{name} has no lesson column, but the positions have several lessons at the same times "

@@ -26,16 +26,22 @@ def _rows(frame: pd.DataFrame) -> Rows:
 
 
 def _cells(column: pd.Series) -> list[str]:
-    is_missing = column.isna().to_numpy()
-    cells = _moments(column) if column.dtype.kind == "M" else list(map(_text, column.tolist()))
-    for index in np.flatnonzero(is_missing).tolist():
+    if column.dtype.kind == "M":
+        cells = _moments(column)
+    elif isinstance(column.dtype, pd.StringDtype):
+        cells = column.tolist()
+    elif column.dtype.kind in "biuf":
+        # Writing a number is the slow step, and times and tags repeat from row to row.
+        codes, numbers = pd.factorize(column, use_na_sentinel=False)
+        cells = np.array(list(map(str, numbers.tolist())), object)[codes].tolist()
+    else:
+        cells = list(map(_text, column.tolist()))
+    for index in np.flatnonzero(column.isna()).tolist():
         cells[index] = ""
     return cells
 
 
 def _text(value: object) -> str:
-    if isinstance(value, str | float | int):
-        return str(value)
     if isinstance(value, list | tuple | set | frozenset | np.ndarray):
         # With a semicolon after each, a lone "Okafor, Ada" is not taken for two.
         return "".join(f"{each};" for each in (sorted(value, key=str) if isinstance(value, set) else value))

@@ -21,6 +21,8 @@ LESSON_HEADINGS = {
 }
 # How exports stop a spreadsheet from taking an id for a number. A name may start with an apostrophe too.
 _KEPT_AS_TEXT = re.compile(r"""="([^"]*)"|['‘’](?=\S*\d)([^\s']+)'?""")
+# What a failed formula or a data frame leaves in place of a label. Nan and Null are names.
+NO_LABEL = re.compile(r"#(?:N/A|[A-Z/0]+[!?])|[nN]/[aA]|NaN|nan|<NA>")
 
 
 def clean_label(text: str) -> str:
@@ -57,14 +59,15 @@ def read_label_codes(table: Table, role: str) -> tuple[Codes, list[str]]:
     by_cell: dict[str, int] = {}
 
     def register(cell: str) -> int:
-        code = by_cell[cell] = by_key.setdefault(label_key(cell), len(labels))
+        label = "" if NO_LABEL.fullmatch(cell) else cell
+        code = by_cell[cell] = by_key.setdefault(label_key(label), len(labels))
         if code == MAX_LABELS:
             raise InputError(
                 f"{table.name}: {table.columns[role].heading} has over {MAX_LABELS:,} different values, "
                 f"which is the limit. If the column does not name the {role}, rename or delete it."
             )
         if code == len(labels):
-            labels.append(clean_label(cell))
+            labels.append(clean_label(label))
         return code
 
     codes = (by_cell[cell] if cell in by_cell else register(cell) for cell in table.columns[role])

@@ -18,8 +18,8 @@ def read_name_lists(
     cells: Sequence[str], is_student: Callable[[str], bool], *, at_commas: bool
 ) -> list[tuple[str, ...]]:
     """With `at_commas`, a comma with no space after it always parts them too."""
-    separator = re.compile(r"[;|\n]|,(?=\S)" if at_commas else r"[;|\n]")
-    parted = {cell: _at_separators(cell, separator) for cell in dict.fromkeys(cells)}
+    separator = re.compile(r"[;；、|\n]" + r"|,(?=\S)" * at_commas)
+    parted = {cell: _at_separators(cell.replace("，", ", "), separator) for cell in dict.fromkeys(cells)}
     # A name that stands alone in another row is a student's.
     alone = {label_key(part) for parts in parted.values() for part in parts if len(_pieces(part)) == 1}
     is_listed = cache(lambda text: is_student(text) or is_student(first_name_first(text)))

@@ -67,6 +67,11 @@ def read_observations(
     times, clock = read_times(table, [role for role in ("time", "end") if role in table], options, lesson_of)
     if clock.kind == "seconds":
         check_unit(table, times[0], lesson_of, longest_step=10 * HOUR)
+        if lessons == [""]:
+            # Seconds start again in each lesson, so several dates are several lessons.
+            day_of, days = read_label_codes(table, "date")
+            if len(days) > 1 and all(day and ":" not in day for day in days):
+                lesson_of, lessons = day_of, days
     starts, ends = times[0], np.where(np.isnan(times[-1]), times[0], times[-1])
     if (ends < starts).any():
         raise InputError(

@@ -34,13 +34,21 @@ def step_back(times: Floats, xy: Floats) -> int | None:
         return None
     firsts = np.sort(np.unique(np.column_stack([times, xy]), axis=0, return_index=True)[1])
     by_time = firsts[np.argsort(times[firsts], kind="stable")]
-    leaps = _leaps(times, xy, by_time)
-    if len(leaps) <= 1.5 * len(_leaps(times, xy, firsts)) + 2:
+    (metres, is_leap), (filed_metres, filed_leap) = (_moves(times, xy, order) for order in (by_time, firsts))
+    # In order of time, two passes over the same seconds zigzag. That shows as moves too fast to walk or,
+    # where readings are seldom, as a much longer path.
+    if is_leap.sum() > 1.5 * filed_leap.sum() + 2:
+        zigzags = np.flatnonzero(is_leap)
+    elif metres.sum() > 3 * filed_metres.sum() + 10 * READING.noise_metres:
+        zigzags = np.flatnonzero(metres)
+    else:
         return None
-    later = np.maximum(by_time[leaps], by_time[leaps + 1])
+    later = np.maximum(by_time[zigzags], by_time[zigzags + 1])
     return int(back[max(np.searchsorted(back, np.median(later)) - 1, 0)]) + 1
 
 
-def _leaps(times: Floats, xy: Floats, order: np.ndarray) -> np.ndarray:
-    reach = READING.noise_metres + READING.walking_metres_a_second * np.abs(np.diff(times[order]))
-    return np.flatnonzero(np.hypot(*np.diff(xy[order], axis=0).T) > reach)
+def _moves(times: Floats, xy: Floats, order: np.ndarray) -> tuple[Floats, np.ndarray]:
+    """From each reading to the next: the metres, or 0 if within the noise, and whether it is too fast."""
+    metres = np.hypot(*np.diff(xy[order], axis=0).T)
+    walkable = READING.noise_metres + READING.walking_metres_a_second * np.abs(np.diff(times[order]))
+    return metres * (metres > READING.noise_metres), metres > walkable

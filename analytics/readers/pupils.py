@@ -31,8 +31,10 @@ def _spellings(*headings: str) -> tuple[str, ...]:
 
 _NAME = ("name", "fullname", "studentname", "pupilname", "lastfirst", "student", "pupil", "child")
 _ANY_NAME = (*_NAME, *_spellings("fullname", "name"))
-_FIRST = _spellings("firstname", "givenname", "forename", "first", "firstnames", "givennames", "forenames")
-_LAST = _spellings("lastname", "familyname", "surname", "last")
+_FIRST = _spellings(
+    "firstname", "givenname", "forename", "first", "firstnames", "givennames", "forenames", "fname"
+)
+_LAST = _spellings("lastname", "familyname", "surname", "last", "lname")
 _PREFERRED = ("preferred", "chosen")
 _ANOTHERS_NAME = re.compile(
     r"user|login|class|section|course|group|school|file|middle|nick"

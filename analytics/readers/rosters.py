@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from analytics.errors import InputError
+from analytics.readers.labels import NO_LABEL
 from analytics.readers.options import ReadOptions
 from analytics.readers.pupils import (
     LIMIT,
@@ -29,13 +30,19 @@ _STATUS = (
     "enrolmentstatus",
     "enrollmentstate",
     "studentstatus",
+    "coursestatus",
+    "classstatus",
+    "registrationstatus",
 )
 _FLAGS = ("enrolled", "active", "isactive", "onroll")
+_LEAVING_FLAGS = ("withdrawn", "dropped", "inactive", "left", "hasleft", "leaver")
+_LEAVING_DATES = ("leavingdate", "dateofleaving", "dateleft", "lefton", "exitdate", "dropdate")
+_LEAVING_DATES += ("withdrawaldate", "withdrawdate", "datewithdrawn")
 MEMBERSHIP_HEADINGS = {
     "role": ("role", "roles"),
-    "status": (*_STATUS, *_FLAGS),
+    "status": (*_STATUS, *_FLAGS, *_LEAVING_FLAGS),
     "starts_on": ("joined", "joinedon", "startson", "startdate", "begindate", "firstday"),
-    "ends_on": ("lastday", "endson", "enddate", "leavingdate", "dateleft", "lefton"),
+    "ends_on": ("lastday", "endson", "enddate", *_LEAVING_DATES),
 }
 ROSTER = Layout(
     "A roster",
@@ -54,9 +61,12 @@ _STATUSES = {
     r"|new|returning|transfer(red)?in|(full|part)time|(single|dual|main)registration",
 }
 _POWERSCHOOL = {"-1": "not yet enrolled", "0": "enrolled", **dict.fromkeys("1234", "left")}
-_YES_OR_NO = {
-    **dict.fromkeys(["yes", "y", "true", "1"], "enrolled"),
-    **dict.fromkeys(["no", "n", "false", "0"], "left"),
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+# The statuses whose meaning depends on the column's heading.
+_CODES = {
+    "enrollstatus": _POWERSCHOOL,
+    **dict.fromkeys(_FLAGS, dict.fromkeys(_YES, "enrolled") | dict.fromkeys(_NO, "left")),
+    **dict.fromkeys(_LEAVING_FLAGS, dict.fromkeys(_YES, "left") | dict.fromkeys(_NO, "enrolled")),
 }
 _BETWEEN_SECTIONS = re.compile(r",? and |, ")
 
@@ -114,19 +124,15 @@ def checked(roster: Roster) -> Roster:
     for pupil, membership in roster:
         if not (pupil.name or membership.has_left):
             raise InputError(f"{pupil.place}: the name is empty. Fill it in, or delete the row.")
+        if any(word.startswith("#") and NO_LABEL.fullmatch(word) for word in pupil.name.split()):
+            raise InputError(f"{pupil.place}: the name holds a spreadsheet's error. Mend its formula.")
     return roster
 
 
 def _statuses(table: Table) -> list[str]:
     """A status that is not understood could mean that they have left, unless everyone has it."""
     written = [cell.casefold() for cell in cells(table, "status")]
-    codes = (
-        _POWERSCHOOL
-        if table.key("status") == "enrollstatus"
-        else _YES_OR_NO
-        if table.key("status") in _FLAGS
-        else {}
-    )
+    codes = _CODES.get(table.key("status"), {})
     meanings = {}
     for status in (different := dict.fromkeys(written)):
         bare = re.sub(r"[\W_]", "", status)

@@ -25,7 +25,8 @@ CELL_BREAK = "\0"
 _BLOCK_ROWS = 250  # small enough that the garbage collector seldom runs
 _BYTES_IN_MEMORY = 4_000_000
 _BARE_UNITS = (
-    "mm|cm|m|ft|px|s|secs?|seconds|[mnuμ]s|[mnu]sec|(?:milli|micro|nano)(?:seconds|s)|mins?|minutes|hours|utc"
+    "mm|cm|m|ft|px|s|secs?|seconds|[mnuμ]s|[mnu]sec"
+    "|(?:milli|micro|nano)(?:seconds|secs?|s)|mins?|minutes|hours|utc"
 )
 _UNIT = re.compile(rf"(.+?)\s*(?:[(\[]\s*(?:in\s+)?(.*?)\s*[)\]]|[\s_/](?:in[\s_])?({_BARE_UNITS}))")
 _CAMEL_UNIT = re.compile(r"(?<=[a-z])(?=(?:M[sS]|N[sS]|Us|Millis|Micros|Nanos|Sec|UTC|Utc)[a-z]*$)")
@@ -126,7 +127,11 @@ class Table:
             for at, column in columns.items():
                 cells = CELL_BREAK.join([row[at].strip() for _, row in block])
                 if cells.count(CELL_BREAK) != len(block) - 1:
-                    raise sheets.not_a_table(self.name)
+                    number = next(number for number, row in block if CELL_BREAK in row[at])
+                    raise InputError(
+                        f"{self.name}, row {number}: {shortened(column.heading)} holds a NUL character, as "
+                        "a damaged file or a power cut leaves. Delete it, or export the table again."
+                    )
                 column.add_block(cells)
 
     def _without_left_out(self, rows: Rows) -> Rows:

@@ -28,11 +28,14 @@ TIME_HEADINGS: tuple[str, ...] = (
     "elapsed",
     "seconds",
 )
-TIME_HEADINGS += ("t", "epoch", "uptime", "milliseconds", "millis", "ms", "micros", "nanos")
+TIME_HEADINGS += ("t", "ts", "epoch", "uptime", "milliseconds", "millis", "ms", "micros", "nanos")
 
-_SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
+_SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "cs": 0.01, "ds": 0.1, "s": 1.0, "min": 60.0, "h": 3600.0}
+# A unit may have a factor before it, as in "10 ms" or "1/100 s".
 _UNIT_WORDS = re.compile(
-    r"\b(?:(?P<ns>ns(ec)?s?|nano\w*)|(?P<us>[uμ]s(ec)?s?|micro\w*)|(?P<ms>ms(ec)?s?|milli\w*)"
+    r"\b(?:(?P<times>\d+(?:\.\d+)?)(?:/(?P<per>[1-9]\d*))? ?)?"
+    r"(?:(?P<ns>ns(ec)?s?|nano\w*)|(?P<us>[uμ]s(ec)?s?|micro\w*)|(?P<ms>ms(ec)?s?|milli\w*)"
+    r"|(?P<cs>cs|centis\w*|hundredths?)|(?P<ds>ds|decis\w*|tenths?)"
     r"|(?P<s>ss?|secs?|seconds?)|(?P<min>mins?|minutes?)|(?P<h>h|hrs?|hours?)|(?P<count>frames?|ticks?|samples?))\b"
 )
 _UNIX_FROM = 1e8  # 1973. No lesson lasts that many seconds.
@@ -126,12 +129,16 @@ def _seconds_per(table: Table, role: str) -> float | None:
     """None if the heading gives no unit."""
     column = table.columns[role]
     # The last unit holds, since a user's answer follows the file's own, as in "time (ticks) (ms)".
-    match = _UNIT_WORDS.search(column.unit.rpartition("(")[2].replace("_", " ")) or _UNIT_WORDS.fullmatch(
-        column.key
-    )
-    if match and match.lastgroup == "count":
+    unit = column.unit.rpartition("(")[2].replace("_", " ")
+    match = _UNIT_WORDS.search(unit) or _UNIT_WORDS.fullmatch(column.key)
+    if not match or ":" in unit:  # "h:m:s" is a format
+        return None
+    if match.lastgroup == "count":
         raise _which_unit(table, f"it counts {match[0]}")
-    return _SECONDS_PER[str(match.lastgroup)] if match else None
+    factor = float(match["times"] or 1) / float(match["per"] or 1)
+    if not factor or re.search(r"[x×*/] ?\d|\de|\^|\d ?[x×*]|\d,", unit.replace(match[0], "1", 1)):
+        raise _which_unit(table, f"“{shortened(unit)}” can be read in several ways")
+    return _SECONDS_PER[str(match.lastgroup)] * factor
 
 
 def _which_unit(table: Table, cause: str) -> MissingAnswer:

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from analytics.errors import MissingAnswer
 
 _ENDING = re.compile(
-    r"(?:([ap])\.?m\b\.?)?\s*((?:z|utc|gmt)?\s*[+-][01]?\d(?::?[0-5]\d)?)?\s*"
-    r"(?:\(([^()]+)\)|\[([\w/+-]+)\]|([a-z]{1,5}|[a-z]+/[\w/+-]+))?\s*(\d{4})?"
+    r"(?:([ap])\.?\s?m\b\.?)?\s*((?:z|utc|gmt)?\s*[+-][01]?\d(?::?[0-5]\d)?)?\s*"
+    r"(?:\(([^()]+)\)|\[([\w/+-]+)\]|([a-z]{1,5}|(?:[a-z]+ ){1,4}time|[a-z]+/[\w/+-]+))?\s*(\d{4})?"
 )
 _OFFSET = re.compile(r"(?:z|utc|gmt)?\s*([+-])([01]?\d)(?::?([0-5]\d))?")
 
@@ -51,8 +51,11 @@ def zone_called(text: str, wall: datetime.datetime, given: ZoneInfo) -> datetime
         return datetime.timezone(ahead if offset[1] == "+" else -ahead)
     if "/" in text and text in _places():
         return ZoneInfo(_places()[text])
+    short = "".join(word[0] for word in text.split()) if text.endswith(" time") else text
+    # In North America, ET is EST or EDT by the season.
+    names = {short, f"{short[0]}st", f"{short[0]}dt"} if short in ("et", "ct", "mt", "pt") else {short}
     for moment in (wall.replace(tzinfo=given, fold=fold) for fold in (0, 1)):
-        if text == str(moment.tzname()).casefold():
+        if str(moment.tzname()).casefold() in names:
             return datetime.timezone(moment.utcoffset() or datetime.timedelta())
     return None
 

@@ -1,6 +1,7 @@
 """Every reader accounts for each row that it is given: as used, or as left out with a reason."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,9 @@ from hypothesis import strategies as st
 from analytics.errors import InputError
 from analytics.readers import ReadOptions, read_observations, read_positions, read_seats
 from analytics.readers.boxes import read_labels
+from analytics.readers.camera import read_areas, read_enrolment, read_floor_points
 from analytics.readers.consents import read_consents
+from analytics.readers.oneroster import read_oneroster
 from analytics.readers.platform import read_platform_file
 from analytics.readers.rosters import read_roster
 
@@ -115,6 +118,86 @@ def test_each_message_or_statement_is_used_or_counted(write, are_sound, is_pozyx
 
     path = write("\n".join(json.dumps(message(*each)) for each in enumerate([True, *are_sound])))
     assert (positions if is_pozyx else records)(path) == (1 + sum(are_sound), are_sound.count(False))
+
+
+def eaf(are_sound):
+    annotations = "".join(
+        f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{at}" TIME_SLOT_REF1="{"t" * is_sound}" '
+        'TIME_SLOT_REF2="t"><ANNOTATION_VALUE>Kit</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>'
+        for at, is_sound in enumerate(are_sound)
+    )
+    slot = '<TIME_SLOT TIME_SLOT_ID="t" TIME_VALUE="5"/>'
+    return f'<ANNOTATION_DOCUMENT>{slot}<TIER TIER_ID="v">{annotations}</TIER></ANNOTATION_DOCUMENT>'
+
+
+def cvat(are_sound):
+    shapes = "".join(
+        f'<box frame="{at}" xtl="0" ytl="0" xbr="9" ybr="9"/>' if is_sound else f'<polygon frame="{at}"/>'
+        for at, is_sound in enumerate(are_sound)
+    )
+    return f'<annotations><track id="1" label="person">{shapes}</track></annotations>'
+
+
+def lines_of(used, unused):
+    return lambda are_sound: "\n".join(
+        (used if each else unused).format(n=n) for n, each in enumerate(are_sound, 1)
+    )
+
+
+# A reader, and how to write a file with no header from a list of whether each item is sound.
+WITHOUT_HEADERS = {
+    "eaf": (observations, eaf),
+    "CVAT": (boxes, cvat),
+    "ELAN": (observations, lines_of("v\t\t{n}.5\t90.5\tKit", "v")),
+    "MOT": (boxes, lines_of("{n},1,0,0,9,9,1,1,1", "{n},2,0,0,9,9,0,1,1")),
+}
+
+
+@pytest.mark.parametrize("kind", WITHOUT_HEADERS)
+@quick
+@given(st.lists(st.booleans(), max_size=10))
+def test_each_item_of_a_file_without_a_header_is_used_or_counted(write, kind, are_sound):
+    read, content = WITHOUT_HEADERS[kind]
+    assert read(write(content([True, *are_sound]))) == (1 + sum(are_sound), are_sound.count(False))
+
+
+@quick
+@given(st.lists(st.booleans(), max_size=10))
+def test_each_oneroster_user_is_used_or_counted(tmp_path, are_enrolled):
+    enrolled = lines_of("c,u{n},student", "")([True, *are_enrolled])
+    users = lines_of("u{n},Kit,Ray", "u{n},Lee,Ray")([True, *are_enrolled])
+    with zipfile.ZipFile(tmp_path / "export", "w") as archive:
+        archive.writestr("users.csv", f"sourcedId,givenName,familyName\n{users}")
+        archive.writestr("classes.csv", "sourcedId,title\nc,8A")
+        archive.writestr("enrollments.csv", f"classSourcedId,userSourcedId,role\n{enrolled}")
+    roster = read_oneroster(tmp_path / "export", OPTIONS, name="export")
+    assert (len(roster), counted(roster.dropped)) == (1 + sum(are_enrolled), are_enrolled.count(False))
+
+
+@pytest.mark.parametrize(
+    ("rows_of", "header", "used", "unused"),
+    [
+        (read_enrolment, "person,time,left,top,width,height", "Kit,{n},0,0,9,9", ",{n},0,0,9,9"),
+        (lambda path: read_floor_points(path)[0], "image_x,image_y,x,y", "{n},1,{n},1", "{n},1,,1"),
+        (lambda path: read_areas(path)[0], "left,top,width,height", "{n},0,9,9", "{n},0,0,9"),
+        (
+            lambda path: read_observations(path, OPTIONS).observations[""],
+            "#4\nv (MATRIX,true,)-who|NOMINAL",
+            "00:00:01:000,00:00:02:000,(Kit {n})",
+            "00:00:01:000,00:00:02:000,Kit",
+        ),
+    ],
+)
+@quick
+@given(st.lists(st.booleans(), max_size=6))
+def test_a_strict_reader_uses_every_row_or_names_one(write, rows_of, header, used, unused, are_sound):
+    path = write(f"{header}\n{lines_of(used, unused)([True] * 4 + are_sound)}")
+    if all(are_sound):
+        assert len(rows_of(path)) == 4 + len(are_sound)
+    else:
+        first = len(header.splitlines()) + 5 + are_sound.index(False)
+        with pytest.raises(InputError, match=f"(row|line) {first}:"):
+            rows_of(path)
 
 
 @pytest.mark.parametrize("kind", TABLES)

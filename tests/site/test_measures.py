@@ -1,5 +1,9 @@
+import io
+
+import pandas as pd
 import pytest
 
+import analytics
 from classroom.models.lessons import Phase
 from classroom.models.rooms import Seat, Zone
 from classroom.school.rooms.services import rescale, save_room, set_seats, set_zones
@@ -51,6 +55,20 @@ def test_a_lesson_and_its_phases(school, measures):
     ]
     unseen = measures(phase=late.pk)
     assert (cells(unseen["student_visits"], "visits"), unseen["teacher_movement"]) == ([(None,)] * 3, [])
+
+
+@pytest.mark.parametrize("span", [(0, 101), (30, 60)])
+def test_python_gives_the_sites_measures(school, measures, span):
+    log = HEADER + stays(*ROUND) + stays((0, 100, 2, 2), person="1") + stays((0, 80, 2.5, 2.5), person="2")
+    school.add("positions", log)
+    phase = Phase.objects.create(lesson=school.lesson, kind="other", start=span[0], end=span[1])
+    seats = pd.DataFrame(list(school.room.seats.values("x", "y"))[:3]).assign(student=[1, 2, 3])
+    data = analytics.Dataset(pd.read_csv(io.StringIO(log)), seats, unit="m")
+    on_site = measures(phase=phase.pk) if span[0] else measures()
+    for name, ours in data.measures(start=span[0], end=span[1]).items():
+        numbers = ours.select_dtypes("number")
+        theirs = pd.DataFrame(on_site[name], columns=numbers.columns)
+        assert numbers.to_numpy(float) == pytest.approx(theirs.to_numpy(float), abs=6e-4, nan_ok=True), name
 
 
 def test_co_teachers_each_have_their_own_and_a_shared_visit_is_timed_once(school, measures):
