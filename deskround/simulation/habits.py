@@ -22,9 +22,13 @@ class Habits:
     """How often a visit during seatwork takes in a neighbour at the same desk."""
     visit_seconds: float = 22.0
     """The median length of a visit."""
+    crouch_share: float = 0.0
+    """The share of visits for which the teacher crouches."""
+    sit_share: float = 0.0
+    """The share of stops at the board for which the teacher sits down."""
 
     def __post_init__(self) -> None:
-        for name in ("neglect", "board_share", "idle_share", "pair_share"):
+        for name in ("neglect", "board_share", "idle_share", "pair_share", "crouch_share", "sit_share"):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be between 0 and 1.")
         if self.favourite_pull <= 0 or self.visit_seconds <= 0:

@@ -9,21 +9,30 @@ from .floor import Floor, seconds_along
 from .habits import Habits
 from .room import TEACHING_AREA, Room, Seat
 from .teacher import Round
-from .truth import Errand, Phase, SimulatedLesson, TruePath, TrueVisit
+from .truth import Errand, Phase, SimulatedLesson, TruePath, TrueStop, TrueVisit
 
 SAMPLES_PER_SECOND = 5
 LONGEST_CLIP = 180
 _SECONDS_PER_ERRAND = 500
+_SECONDS_PER_SHIFT = 40
 _USUAL_HABITS = Habits()
 
 
 def simulate_lesson(
-    room: Room, *, seconds: int, seed: int, habits: Habits = _USUAL_HABITS, absent: Collection[str] = ()
+    room: Room,
+    *,
+    seconds: int,
+    seed: int,
+    habits: Habits = _USUAL_HABITS,
+    absent: Collection[str] = (),
+    restlessness: float = 0,
 ) -> SimulatedLesson:
     """Play out a lesson.
 
     One of up to `LONGEST_CLIP` seconds is a clip for filming: it is all seatwork, everyone stays seated,
     and the teacher goes from visit to visit. From 30 s, with four pupils or more, it holds at least two.
+
+    `restlessness` is how far pupils shift in their seats: the spread in metres, such as 0.1.
     """
     if seconds < 1:
         raise ValueError("A lesson lasts at least a second.")
@@ -51,13 +60,17 @@ def simulate_lesson(
         if start is not None:
             errands.append(Errand(start, start + float(trip.times[-1]), seat.label))
             places[seat.label] = trip.at(times - start)
+    # A generator of their own, so that these options change nothing else in the lesson.
+    extras = np.random.default_rng([seed, 1])
+    if restlessness:
+        places = {label: xy + _shifts(times, restlessness, extras) for label, xy in places.items()}
     return SimulatedLesson(
         room=room,
         seconds=seconds,
         teacher=TruePath(times, teacher.path().at(times) + _sway(times, 0.03, rng)),
         students={label: TruePath(times, xy + _sway(times, 0.025, rng)) for label, xy in places.items()},
         visits=teacher.visits,
-        stops=teacher.stops,
+        stops=[_with_stance(stop, habits, extras) for stop in teacher.stops],
         errands=sorted(errands),
         phases=phases,
         absent=frozenset(absent),
@@ -100,6 +113,23 @@ def _free_moment(
         if all(start + seconds < begins or start > ends for begins, ends in busy):
             return start
     return None
+
+
+def _with_stance(stop: TrueStop, habits: Habits, rng: np.random.Generator) -> TrueStop:
+    draw = rng.random()
+    if stop.kind == "visit" and draw < habits.crouch_share:
+        return stop._replace(stance="crouching")
+    if stop.kind == "board" and draw < habits.sit_share:
+        return stop._replace(stance="seated")
+    return stop
+
+
+def _shifts(times: np.ndarray, metres: float, rng: np.random.Generator) -> np.ndarray:
+    """A new place on the chair now and then, reached in a second and held."""
+    seconds = int(times[-1]) + 1
+    held = np.cumsum(rng.random(seconds) < 1 / _SECONDS_PER_SHIFT)
+    offsets = rng.normal(size=(held[-1] + 1, 2)).clip(-2, 2) * metres
+    return TruePath(np.arange(seconds), offsets[held]).at(times)
 
 
 def _sway(times: np.ndarray, metres: float, rng: np.random.Generator) -> np.ndarray:

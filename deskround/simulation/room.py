@@ -1,12 +1,13 @@
 """Furnished rooms, in metres from the plan's top left: x to the right, y down, the board at y = 0."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 SEAT_PITCH = 0.7
 SEAT_TO_DESK = 0.22
 DESK_DEPTH = 0.5
+DESK_HEIGHT = 0.7
 TABLE_DEPTH = 1.0
 AISLE = 1.1
 ROW_PITCH = 1.55
@@ -38,6 +39,7 @@ class Room:
     depth: float
     seats: list[Seat]
     desks: list[Desk]
+    desk_height: float = DESK_HEIGHT
 
     @property
     def board(self) -> tuple[float, float]:
@@ -96,6 +98,44 @@ def tables_room(tables: int, seats_per_table: int) -> Room:
         desks.append(Desk(left, top, left + TABLE_DEPTH, top + length, tuple(seat.label for seat in members)))
         seats += members
     return _enclose(seats, desks)
+
+
+def horseshoe_room(across: int, along: int) -> Room:
+    """A U that opens to the board, with `along` seats down each arm and `across` at its back."""
+    if across < 3 or along < 1:
+        raise ValueError("A horseshoe needs three seats across and one along each arm.")
+    left = AISLE + 2 * SEAT_TO_DESK + DESK_DEPTH
+    right, back = left + across * SEAT_PITCH, TEACHING_AREA + along * SEAT_PITCH
+    reach = DESK_DEPTH + SEAT_TO_DESK
+    arm = [TEACHING_AREA + (place + 0.5) * SEAT_PITCH for place in range(along)]
+    sides = [
+        ((left - DESK_DEPTH, TEACHING_AREA, left, back), [(left - reach, y) for y in arm], 0.0),
+        (
+            (left, back, right, back + DESK_DEPTH),
+            [(left + (place + 0.5) * SEAT_PITCH, back + reach) for place in range(across)],
+            Seat.facing,
+        ),
+        ((right, TEACHING_AREA, right + DESK_DEPTH, back), [(right + reach, y) for y in arm], math.pi),
+    ]
+    seats: list[Seat] = []
+    desks = []
+    for edges, places, facing in sides:
+        members = [_seat(len(seats) + index, x, y, facing=facing) for index, (x, y) in enumerate(places)]
+        desks.append(Desk(*edges, tuple(seat.label for seat in members)))
+        seats += members
+    return _enclose(seats, desks)
+
+
+def with_seats_swapped(room: Room, first: str, second: str) -> Room:
+    """A label is its pupil's, so each of the two takes theirs to the other's place."""
+    seats, other = {seat.label: seat for seat in room.seats}, {first: second, second: first}
+    return replace(
+        room,
+        seats=[replace(seats[other.get(label, label)], label=label) for label in seats],
+        desks=[
+            replace(desk, seats=tuple(other.get(label, label) for label in desk.seats)) for desk in room.desks
+        ],
+    )
 
 
 def _seat(index: int, x: float, y: float, group: str = "", facing: float = Seat.facing) -> Seat:

@@ -33,6 +33,7 @@ class TrueStop(NamedTuple):
     kind: Literal["board", "visit", "idle"]
     facing: float
     """Radians from +x towards +y."""
+    stance: Literal["standing", "crouching", "seated"] = "standing"
 
 
 class Errand(NamedTuple):

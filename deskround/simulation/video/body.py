@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..room import DESK_HEIGHT
 from .looks import Look
-from .scenery import DESK_HEIGHT, Colour
+from .scenery import Colour
 
 _MODEL_HEIGHT = 1.7
 _SHOE, _EYE = (38, 36, 38), (34, 26, 24)
@@ -15,7 +16,7 @@ _UP = np.array([0.0, 0.0, 1.0])
 
 
 class Pose(NamedTuple):
-    stance: Literal["seated", "standing", "walking"]
+    stance: Literal["seated", "crouching", "standing", "walking"]
     lean: float = 0
     """Radians forward from the hips."""
     turn: float = 0
@@ -33,17 +34,20 @@ class Capsule(NamedTuple):
     material: Literal["skin", "hair", "cloth", "top"] = "cloth"
 
 
-def build_body(look: Look, pose: Pose, x: float, y: float, heading: float) -> list[Capsule]:
+def build_body(
+    look: Look, pose: Pose, x: float, y: float, heading: float, desk_height: float = DESK_HEIGHT
+) -> list[Capsule]:
     """The person's capsules in the world."""
     scale = look.height / _MODEL_HEIGHT
-    hips = _UP * (0.5 / scale if pose.stance == "seated" else 0.92)
+    hip_heights = {"seated": 0.5 * (desk_height / DESK_HEIGHT) / scale, "crouching": 0.33}
+    hips = _UP * hip_heights.get(pose.stance, 0.92)
     spine = _rotation(0, pose.lean)
     # Children's heads are nearly adult-sized.
     head_axes = _rotation(pose.turn, pose.lean * 1.1 - 0.1) / math.sqrt(scale)
     parts = [
         *_trunk(look, hips, spine),
         *_head(look, hips + spine @ (0.02, 0, 0.675), head_axes),
-        *_arms(look, pose, hips, spine, DESK_HEIGHT / scale),
+        *_arms(look, pose, hips, spine, desk_height / scale),
         *_legs(look, pose, hips),
     ]
     to_world = _rotation(heading, 0) * scale
@@ -107,7 +111,7 @@ def _head(look: Look, middle: np.ndarray, axes: np.ndarray) -> Iterator[Capsule]
 def _arms(look: Look, pose: Pose, hips: np.ndarray, spine: np.ndarray, desk: float) -> Iterator[Capsule]:
     for side in (-1, 1):
         shoulder = hips + spine @ (0, side * 0.18, 0.435)
-        if pose.stance == "seated":
+        if pose.stance in ("seated", "crouching"):
             elbow = np.array([0.17 + 0.25 * pose.lean, side * 0.25, desk + 0.05])
             forearm = np.array([0.2, -side * 0.13, 0.0])
         else:
@@ -132,6 +136,9 @@ def _legs(look: Look, pose: Pose, hips: np.ndarray) -> Iterator[Capsule]:
         if pose.stance == "seated":
             knee = hip + np.array([0.42, side * 0.02, 0])
             ankle = np.array([0.44, side * 0.1, 0.08])
+        elif pose.stance == "crouching":
+            knee = hip + np.array([0.38, side * 0.08, 0.15])
+            ankle = np.array([0.08, side * 0.12, 0.1])
         else:
             thigh = side * pose.swing * 0.36 if pose.stance == "walking" else side * 0.04
             shin = thigh - 0.06 + min(0, thigh)

@@ -14,7 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..room import Room
 from ..truth import SimulatedLesson
-from .camera import Camera
+from .camera import Camera, Mount
+from .looks import USUAL_CAST, Cast
 from .stage import Box, Stage
 
 _FLOOR_POINTS = 8
@@ -49,12 +50,17 @@ def render_video(
     fps: int = 10,
     uniform: bool = False,
     seed: int = 0,
+    mount: Mount | None = None,
+    cast: Cast = USUAL_CAST,
 ) -> RenderedVideo:
-    """Film the lesson as an MP4. The seed decides how people look, so one class can keep its looks."""
+    """Film the lesson as an MP4. The seed decides how people look, so one class can keep its looks.
+
+    Without a `mount`, the camera is high at the front and holds the whole room.
+    """
     width, height = size
     if width % 2 or height % 2 or width < 320 or height < 180 or fps < 1:
         raise ValueError("A video needs an even width and height, at least 320x180, and a frame a second.")
-    stage = Stage(lesson, size, uniform, seed)
+    stage = Stage(lesson, size, uniform, seed, mount, cast)
     floor_points = _mark_floor(stage, lesson.room)
     caption = _caption(height)
     rng = np.random.default_rng(seed)
@@ -92,13 +98,16 @@ def _mark_floor(stage: Stage, room: Room) -> list[FloorPoint]:
     bare = np.pad(scenery.is_floor & (stage.compose(0)[1] < 0), 1)
     bare[-_caption(camera.size[1]).shape[0] - 1 :] = False
     spots = np.array(list(product(np.arange(0.25, room.width, 0.25), np.arange(0.25, room.depth, 0.25), [0])))
+    spots = spots[camera.view(spots)[:, 2] > 2 * _MARK_ARM]
     around = 1.3 * _MARK_ARM * np.array(list(product(np.linspace(-1, 1, 7), np.linspace(-1, 1, 7), [0])))
     pixels = np.rint(camera.project(spots[:, None] + around) + 1).clip(0, np.add(camera.size, 1)).astype(int)
     spots = spots[bare[pixels[..., 1], pixels[..., 0]].all(axis=1)]
 
+    if not len(spots):
+        return []
     gaps = np.linalg.norm(spots - spots.mean(axis=0), axis=1) + 1000
     points = []
-    for _ in range(_FLOOR_POINTS):
+    for _ in range(min(_FLOOR_POINTS, len(spots))):
         spot = spots[gaps.argmax()]
         gaps = np.minimum(gaps, np.linalg.norm(spots - spot, axis=1))
         points.append(FloorPoint(*camera.project(spot).tolist(), *spot[:2].tolist()))

@@ -14,6 +14,7 @@ _HAIRS = [(30, 26, 26), (62, 42, 30), (102, 68, 40), (176, 138, 82), (130, 66, 3
 _TROUSERS = [(48, 60, 92), (44, 44, 50), (72, 92, 124), (96, 88, 76)]
 _WHITE, _NAVY = (232, 232, 228), (46, 60, 108)
 _GOLDEN_RATIO = 0.618
+_AGES, _STATURES = (6, 12, 15, 18), (1.16, 1.51, 1.66, 1.71)
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,45 @@ class Look:
     striped: bool
 
 
-def dress(room: Room, uniform: bool, rng: np.random.Generator) -> dict[str, Look]:
+@dataclass(frozen=True)
+class Cast:
+    """Who is in the room, where that is not twelve-year-olds and a teacher in red."""
+
+    age: float = 12
+    teacher_height: float = 1.76
+    teacher_top: Colour = (168, 48, 52)
+
+    def __post_init__(self) -> None:
+        if not _AGES[0] <= self.age <= _AGES[-1]:
+            raise ValueError(f"Pupils are {_AGES[0]} to {_AGES[-1]} years old.")
+
+    @property
+    def growth(self) -> float:
+        """The pupils' height, and their furniture's, as a multiple of that at twelve."""
+        return float(np.interp(self.age, _AGES, _STATURES) / np.interp(12, _AGES, _STATURES))
+
+
+USUAL_CAST = Cast()
+
+
+def dress(room: Room, uniform: bool, rng: np.random.Generator, cast: Cast = USUAL_CAST) -> dict[str, Look]:
     """A look for the teacher and for every seat. In uniform, pupils share every colour."""
     looks = {
-        TEACHER: Look(1.76, _SKINS[1], _HAIRS[1], (168, 48, 52), _WHITE, _TROUSERS[1], False, True, False)
+        TEACHER: Look(
+            cast.teacher_height,
+            _SKINS[1],
+            _HAIRS[1],
+            cast.teacher_top,
+            _WHITE,
+            _TROUSERS[1],
+            False,
+            True,
+            False,
+        )
     }
     first_hue = rng.random()
     for index, seat in enumerate(room.seats):
-        height, long_hair = rng.uniform(1.44, 1.58), bool(rng.random() < 0.45)
+        height, long_hair = rng.uniform(1.44, 1.58) * cast.growth, bool(rng.random() < 0.45)
         if uniform:
             looks[seat.label] = Look(
                 height, _SKINS[1], _HAIRS[0], _NAVY, _WHITE, _TROUSERS[1], long_hair, True, False

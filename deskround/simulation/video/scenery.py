@@ -7,10 +7,9 @@ from itertools import product
 import cv2
 import numpy as np
 
-from ..room import Desk, Room, Seat
+from ..room import DESK_HEIGHT, Desk, Room, Seat
 from .camera import CEILING, Camera
 
-DESK_HEIGHT = 0.7
 Colour = tuple[int, int, int]
 Block = tuple[tuple[float, float, float], tuple[float, float, float], Colour]
 
@@ -67,6 +66,9 @@ def _window(camera: Camera, low: tuple[float, ...], high: tuple[float, ...]) -> 
     corners = np.array(list(product(*zip(low, high, strict=True))))
     if camera.view(corners)[:, 2].min() <= 0:
         return slice(None), slice(None)
+    if camera.distortion:
+        # Straight edges bulge beyond their corners.
+        corners = np.linspace(corners[:, None], corners[None], 9).reshape(-1, 3)
     pixels = camera.project(corners).clip(0, camera.size)
     (left, top), (right, bottom) = pixels.min(axis=0).astype(int), pixels.max(axis=0).astype(int) + 1
     return slice(top, bottom), slice(left, right)
@@ -96,9 +98,9 @@ def _blocks(room: Room, rng: np.random.Generator) -> Iterator[Block]:
     yield from _wall_fittings(room, rng)
     seats = {seat.label: seat for seat in room.seats}
     for desk in room.desks:
-        yield from _desk(desk, is_table=any(seats[label].group for label in desk.seats))
+        yield from _desk(desk, room.desk_height, is_table=any(seats[label].group for label in desk.seats))
     for seat in room.seats:
-        yield from _stool(seat)
+        yield from _stool(seat, room.desk_height / DESK_HEIGHT)
 
 
 def _wall_fittings(room: Room, rng: np.random.Generator) -> Iterator[Block]:
@@ -117,10 +119,10 @@ def _wall_fittings(room: Room, rng: np.random.Generator) -> Iterator[Block]:
         yield (x, depth - 0.03, low), (x + 0.42, depth, low + 0.56), _POSTERS[rng.integers(len(_POSTERS))]
 
 
-def _desk(desk: Desk, *, is_table: bool) -> Iterator[Block]:
+def _desk(desk: Desk, height: float, *, is_table: bool) -> Iterator[Block]:
     left, top, right, bottom = desk.left + 0.03, desk.top + 0.03, desk.right - 0.03, desk.bottom - 0.03
-    under = DESK_HEIGHT - 0.03
-    yield (desk.left, desk.top, under), (desk.right, desk.bottom, DESK_HEIGHT), _WOOD
+    under = height - 0.03
+    yield (desk.left, desk.top, under), (desk.right, desk.bottom, height), _WOOD
     yield (left, top, 0.04), (right, top + 0.02, under), _PANEL
     if is_table:
         yield (left, bottom - 0.02, 0.04), (right, bottom, under), _PANEL
@@ -131,7 +133,7 @@ def _desk(desk: Desk, *, is_table: bool) -> Iterator[Block]:
         yield (x - 0.015, y - 0.015, 0), (x + 0.015, y + 0.015, under), _STEEL
 
 
-def _stool(seat: Seat) -> Iterator[Block]:
+def _stool(seat: Seat, scale: float) -> Iterator[Block]:
     """Not a chair, and no book on the desk: DETR spends its few guesses on those and misses pupils."""
-    yield (seat.x - 0.13, seat.y - 0.13, 0.37), (seat.x + 0.13, seat.y + 0.13, 0.4), _STEEL
-    yield (seat.x - 0.03, seat.y - 0.03, 0), (seat.x + 0.03, seat.y + 0.03, 0.37), _STEEL
+    yield (seat.x - 0.13, seat.y - 0.13, 0.37 * scale), (seat.x + 0.13, seat.y + 0.13, 0.4 * scale), _STEEL
+    yield (seat.x - 0.03, seat.y - 0.03, 0), (seat.x + 0.03, seat.y + 0.03, 0.37 * scale), _STEEL

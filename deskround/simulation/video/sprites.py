@@ -28,7 +28,7 @@ def draw_sprite(capsules: list[Capsule], camera: Camera, *, striped: bool, creas
     joints = np.array([(capsule.start, capsule.end) for capsule in capsules])
     metres = np.array([(capsule.start_radius, capsule.end_radius) for capsule in capsules])
     pixels, depths = camera.project(joints), camera.view(joints)[..., 2]
-    radii = metres * camera.focal / depths
+    radii = metres * camera.pixels_per_metre(joints) if camera.distortion else metres * camera.focal / depths
     lows = np.floor((pixels - radii[..., None]).min(axis=1)).astype(int)
     highs = np.ceil((pixels + radii[..., None]).max(axis=1)).astype(int) + 1
     corner = lows.min(axis=0) - 1

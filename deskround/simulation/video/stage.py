@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from ..truth import TEACHER, SimulatedLesson
 from .body import Pose, build_body
-from .camera import mount_camera
-from .looks import dress
+from .camera import NEAREST, Mount, mount_camera
+from .looks import USUAL_CAST, Cast, dress
 from .scenery import draw_scenery
 from .sprites import Sprite, draw_sprite
 
@@ -23,10 +23,18 @@ _SPRITE_SPACING = 0.3
 
 
 class Stage:
-    def __init__(self, lesson: SimulatedLesson, size: tuple[int, int], uniform: bool, seed: int) -> None:
+    def __init__(
+        self,
+        lesson: SimulatedLesson,
+        size: tuple[int, int],
+        uniform: bool,
+        seed: int,
+        mount: Mount | None = None,
+        cast: Cast = USUAL_CAST,
+    ) -> None:
         rng = np.random.default_rng(seed)
-        self.camera = mount_camera(lesson.room, size)
-        self._looks = dress(lesson.room, uniform, rng)
+        self.camera = mount.camera(lesson.room, size) if mount else mount_camera(lesson.room, size)
+        self._looks = dress(lesson.room, uniform, rng, cast)
         self.scenery = draw_scenery(lesson.room, self.camera, rng)
         self._lesson = lesson
         self._seats = {seat.label: seat for seat in lesson.room.seats}
@@ -49,10 +57,13 @@ class Stage:
         drawn_at = np.array([(x, y, 0.8) for _, x, y, _ in stances])
         true_at = np.column_stack([places, drawn_at[:, 2]])
         slides = np.rint(self.camera.project(true_at) - self.camera.project(drawn_at)).astype(int).tolist()
-        for (pose, *_), place in zip(stances, places, strict=True):
-            if pose.stance != "seated":
+        is_ahead = self.camera.view(drawn_at)[:, 2] > NEAREST
+        for (pose, *_), place, ahead in zip(stances, places, is_ahead, strict=True):
+            if ahead and pose.stance != "seated":
                 self._cast_shadow(picture, place)
         for index, (person, stance, slide) in enumerate(zip(self.people, stances, slides, strict=True)):
+            if not is_ahead[index]:
+                continue
             sprite = self._sprite(person, *stance)
             frame, own = _overlap(sprite.left + slide[0], sprite.top + slide[1], sprite.depth, depth)
             shows = sprite.depth[own] < depth[frame]
@@ -87,7 +98,7 @@ class Stage:
             for stop in self._lesson.stops:
                 if stop.start <= time <= stop.end:
                     lean = 0.16 if stop.kind == "visit" else 0
-                    return Pose("standing", lean, swing=first / 2), stop.x, stop.y, stop.facing
+                    return Pose(stop.stance, lean, swing=first / 2), stop.x, stop.y, stop.facing
         elif not any(start < time < end and who == person for start, end, who in self._lesson.errands):
             seat = self._seats[person]
             pose = Pose("seated", 0.1 + 0.1 * max(first, 0), turn=0.3 * second * (first <= 0))
@@ -104,7 +115,7 @@ class Stage:
 
     def _draw(self, person: str, pose: Pose, x: float, y: float, heading: float) -> Sprite:
         look = self._looks[person]
-        capsules = build_body(look, pose, x, y, heading)
+        capsules = build_body(look, pose, x, y, heading, self._lesson.room.desk_height)
         return draw_sprite(capsules, self.camera, striped=look.striped, creases=self._creases[person])
 
     def _cast_shadow(self, picture: np.ndarray, place: np.ndarray) -> None:
