@@ -1,67 +1,117 @@
-"""Ties the picture to the floor, from points that are known in both."""
+"""The ground-plane homography, from marked floor points or an estimate, and the camera that it implies."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reid.errors import FloorError
+from reid.geometry.bodies import Sizes
+from reid.geometry.lens import Lens, Viewpoint, homogeneous, transformed
+from reid.geometry.thresholds import GEOMETRY
 
-# Points whose spread across is less than this share of their spread along are in a line.
-THINNEST = 0.02
-# A misfit of this share of the points' spread is a wrong pairing, not a shaky click.
-WORST_MISFIT = 0.15
-# Focal lengths, in picture diagonals: from a 130° lens to a 10° one. Most are near 80°.
+# Focal lengths, in frame diagonals: from a 130° lens to a 10° one.
 FOCAL_LENGTHS = np.geomspace(0.23, 6, 400)
-USUAL_FOCAL_LENGTH = 0.6
+# Metres. `in_view` looks no further than this from the camera, in steps of this size.
+REACH, CELL = 20, 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    homography: np.ndarray  # pixels to metres, with a positive third coordinate on this side of the horizon
-    error: float  # root mean square misfit of the points, in metres; always 0 with four points
+    # Undistorted pixels to metres, with a positive third coordinate on this side of the horizon.
+    homography: np.ndarray
+    # Metres. The points' root mean square misfit, which is 0 with four; for an estimate, the survey's error.
+    error: float
+    lens: Lens | None = None
+    sizes: Sizes | None = None  # of an estimate alone
 
     def to_floor(self, pixels: ArrayLike) -> np.ndarray:
         """Metres, and NaN beyond the horizon."""
-        mapped = homogeneous(pixels) @ self.homography.T
-        return mapped[:, :2] / np.where(mapped[:, 2:] > 0, mapped[:, 2:], np.nan)
+        points = np.asarray(pixels, float).reshape(-1, 2)
+        return transformed(self.homography, self.lens.undistorted(points) if self.lens else points)
 
-    def viewpoint(self, frame_size: tuple[int, int]) -> "Viewpoint":
-        """Where the camera hangs, given square pixels and a lens centred on the picture."""
+    def to_picture(self, points: ArrayLike, height: float = 0) -> np.ndarray:
+        """The pixels of places that are `height` metres above the floor, and NaN behind the camera."""
+        if self.lens:
+            return _seen(self.viewpoint(self.lens.frame_size), points, height)
+        if height:
+            raise ValueError("To draw above the floor, give fit_camera the frame's size.")
+        return transformed(np.linalg.inv(self.homography), points)
+
+    def moved(self, similarity: ArrayLike) -> "Camera":
+        """The same camera on another plan. People grow with the room, so that they keep their places."""
+        matrix = np.asarray(similarity, float)
+        scale = float(np.sqrt(abs(np.linalg.det(matrix[:2, :2]))))
+        sizes = self.sizes and Sizes(**{name: size * scale for name, size in asdict(self.sizes).items()})
+        return Camera(matrix @ self.homography, self.error * scale, self.lens, sizes)
+
+    def in_view(self, frame_size: tuple[int, int]) -> np.ndarray:
+        """The polygon of floor on which a seated child, and a teacher beside them, would be seen."""
+        viewpoint = self.viewpoint(frame_size)
+        seated = self.sizes.seated_height if self.sizes else GEOMETRY.usual_seated_height
+        adult = self.sizes.adult_stature if self.sizes else GEOMETRY.usual_stature
+        steps = np.arange(-REACH, REACH, CELL)
+        places = viewpoint.position[:2] + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+        is_seen = np.ones(len(places), np.uint8)
+        # The child's head, and the teacher's chest: less of either than that is not detected.
+        for height in (0.85 * seated, 0.7 * adult):
+            pixels = _seen(viewpoint, places, height)
+            is_seen &= ((pixels >= 0) & (pixels <= frame_size)).all(axis=1)
+        outlines = cv2.findContours(is_seen.reshape(len(steps), -1), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        if not outlines[0]:
+            return np.empty((0, 2))
+        outline = cv2.approxPolyDP(max(outlines[0], key=cv2.contourArea), 1, closed=True)
+        return viewpoint.position[:2] + steps[outline[:, 0]]
+
+    def viewpoint(self, frame_size: tuple[int, int]) -> Viewpoint:
+        """Where the camera hangs, given square pixels and a lens centred on the frame."""
         width, height = frame_size
         to_centre = np.array([[1, 0, -width / 2], [0, 1, -height / 2], [0, 0, 1]])
-        to_picture = to_centre @ np.linalg.inv(self.homography)
+        to_pixels = to_centre @ np.linalg.inv(self.homography)
         # The right focal length makes the floor's axes equally long and at right angles.
-        focals = FOCAL_LENGTHS * np.hypot(width, height)
-        views = to_picture / np.column_stack([focals, focals, np.ones_like(focals)])[:, :, None]
-        stretches = np.linalg.svd(views[:, :, :2], compute_uv=False)
-        misfit = np.log(stretches[:, 0] / stretches[:, 1]) / 0.02
-        best = (misfit**2 + (np.log(FOCAL_LENGTHS / USUAL_FOCAL_LENGTH) / 0.5) ** 2).argmin()
-        x_axis, y_axis, origin = (views[best] / np.sqrt(stretches[best].prod())).T
+        diagonal = np.hypot(width, height)
+        focals = np.array([self.lens.focal_length]) if self.lens else FOCAL_LENGTHS * diagonal
+        poses = to_pixels / np.column_stack([focals, focals, np.ones_like(focals)])[:, :, None]
+        scales = np.linalg.svd(poses[:, :, :2], compute_uv=False)
+        misfit = np.log(scales[:, 0] / scales[:, 1]) / 0.02
+        best = (misfit**2 + (np.log(focals / diagonal / GEOMETRY.usual_focal_length) / 0.5) ** 2).argmin()
+        x_axis, y_axis, origin = (poses[best] / np.sqrt(scales[best].prod())).T
         up = np.cross(x_axis, y_axis)
         # Plans are drawn with y either way, and the camera is above the floor in both.
-        from_view = np.linalg.inv(np.column_stack([x_axis, y_axis, -np.sign(up @ origin) * up]))
-        to_view = np.diag([1 / focals[best], 1 / focals[best], 1]) @ to_centre
-        return Viewpoint(-from_view @ origin, from_view @ to_view, float(focals[best]))
+        from_camera = np.linalg.inv(np.column_stack([x_axis, y_axis, -np.sign(up @ origin) * up]))
+        to_camera = np.diag([1 / focals[best], 1 / focals[best], 1]) @ to_centre
+        lens = self.lens or Lens((width, height), float(focals[best]))
+        return Viewpoint(-from_camera @ origin, from_camera @ to_camera, lens)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "homography": self.homography.tolist(),
+            "error": self.error,
+            "lens": self.lens and {**asdict(self.lens), "frame_size": list(self.lens.frame_size)},
+            "sizes": self.sizes and asdict(self.sizes),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Camera":
+        lens, sizes = stored["lens"], stored["sizes"]
+        return cls(
+            np.array(stored["homography"]),
+            stored["error"],
+            lens and Lens(**{**lens, "frame_size": tuple(lens["frame_size"])}),
+            sizes and Sizes(**sizes),
+        )
 
 
-@dataclass(frozen=True, eq=False)
-class Viewpoint:
-    position: np.ndarray  # x, y and height in metres
-    to_rays: np.ndarray
-    focal_length: float  # in pixels
-
-    def rays(self, pixels: np.ndarray) -> np.ndarray:
-        """For each pixel, the step in x, y and height that goes one metre deeper into the picture."""
-        return homogeneous(pixels) @ self.to_rays.T
+def _seen(viewpoint: Viewpoint, places: ArrayLike, height: float) -> np.ndarray:
+    return viewpoint.pixels(homogeneous(np.reshape(places, (-1, 2))) * [1, 1, height] - viewpoint.position)
 
 
-def homogeneous(points: ArrayLike) -> np.ndarray:
-    return np.pad(np.asarray(points, float), ((0, 0), (0, 1)), constant_values=1)
-
-
-def fit_camera(image_points: ArrayLike, floor_points: ArrayLike) -> Camera:
+def fit_camera(
+    image_points: ArrayLike, floor_points: ArrayLike, frame_size: tuple[int, int] | None = None
+) -> Camera:
+    """With `frame_size`, the camera can also draw what is above the floor."""
     pixels, metres = (np.asarray(points, float).reshape(-1, 2) for points in (image_points, floor_points))
     if len(pixels) != len(metres) or not (np.isfinite(pixels).all() and np.isfinite(metres).all()):
         raise FloorError("Every floor point needs a place in the picture and a place on the floor.")
@@ -81,8 +131,9 @@ def fit_camera(image_points: ArrayLike, floor_points: ArrayLike) -> Camera:
         homography *= np.sign(homogeneous(pixels)[0] @ homography[2])
         error = float(np.sqrt(((Camera(homography, 0).to_floor(pixels) - metres) ** 2).sum(axis=1).mean()))
         # A crossed order puts the horizon between the points, which makes the error NaN.
-        if error <= WORST_MISFIT * np.sqrt(metres.var(axis=0).sum()):
-            return Camera(homography, error)
+        if error <= GEOMETRY.max_misfit * np.sqrt(metres.var(axis=0).sum()):
+            camera = Camera(homography, error)
+            return replace(camera, lens=camera.viewpoint(frame_size).lens) if frame_size else camera
     raise FloorError(
         "No camera could see the floor points in this order: two of them are probably swapped. Check that "
         "each point in the picture is paired with the same spot on the floor."
@@ -97,4 +148,4 @@ def _in_a_line(points: np.ndarray) -> bool:
     centred = points - points.mean(axis=0)
     scatters = centred.T @ centred - centred[:, :, None] * centred[:, None] * len(points) / (len(points) - 1)
     across, along = np.linalg.eigvalsh(scatters).T
-    return bool((across <= THINNEST**2 * along).any())
+    return bool((across <= GEOMETRY.min_point_spread**2 * along).any())

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from reid.geometry.camera import Camera, Viewpoint
+from reid.geometry.camera import Camera
+from reid.geometry.lens import Viewpoint
 
 # Metres. Used for someone who is never seen from head to foot.
 USUAL_STATURE = 1.6
@@ -72,7 +73,7 @@ class _Figure:
         feet += FOOT_REACH * away / np.linalg.norm(away, axis=1, keepdims=True)
         head_rays[top < edge] = np.nan
         feet[top + height > frame_size[1] - edge] = np.nan
-        return cls(view, times, head_rays, feet, width / view.focal_length, height > 1.7 * width)
+        return cls(view, times, head_rays, feet, width / view.lens.focal_length, height > 1.7 * width)
 
     def positions(self) -> tuple[np.ndarray, np.ndarray]:
         heights = self._heights()

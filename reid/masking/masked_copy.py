@@ -107,9 +107,9 @@ def _seat_areas(
     around = np.array(list(itertools.product(reach, reach, SEATED_HEIGHTS)))
     areas = []
     for seat in seats:
-        seen = (around + np.append(seat, 0) - view.position) @ np.linalg.inv(view.to_rays).T
-        if (seen[:, 2] > 0).any():
-            pixels = seen[:, :2] / seen[:, 2:].clip(0.01)
+        rays = around + np.append(seat, 0) - view.position
+        if np.isfinite(view.pixels(rays)).any():
+            pixels = view.pixels(rays, min_depth=0.01)
             areas.append(np.concatenate([pixels.min(axis=0), pixels.max(axis=0)]))
     return areas
 

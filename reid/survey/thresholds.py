@@ -1,0 +1,66 @@
+"""The priors and thresholds of the survey. A sigma is a standard deviation."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SurveyThresholds:
+    # Evidence.
+
+    # Frames, spread over the video, in which seats are looked for.
+    max_frames: int = 240
+    # A seat is taken in at least this share of the frames in which the class sits.
+    min_occupancy: float = 0.25
+    # Box widths. A head this far from a seat's usual one is not in that seat.
+    seat_reach: float = 0.75
+    # The people on their feet who are used, and the boxes of each.
+    max_walkers: int = 10
+    max_walker_boxes: int = 50
+    # With fewer seats than this, the video is not of a class, and whoever walks is an adult.
+    min_class: int = 4
+
+    # Bodies. Sigmas without a unit are of logarithms.
+
+    adult_stature: float = 1.70
+    adult_sigma: float = 0.05
+    # The mean stature of a class, from 6 to 18 years, and the spread within one.
+    pupil_stature: float = 1.50
+    class_sigma: float = 0.10
+    pupil_sigma: float = 0.05
+    # Shares of the stature: the top of a seated pupil's head, and the width of their box.
+    seated_share: float = 0.74
+    seated_width_share: float = 0.33
+    seated_width_sigma: float = 0.16
+    # The width of a standing person's box as a share of their stature, its spread between people, and
+    # its spread from one moment to the next.
+    standing_width_share: float = 0.33
+    build_sigma: float = 0.10
+    stride_sigma: float = 0.18
+    # Metres: the heads of seated pupils around their plane, and a walker's head and feet.
+    seated_head_sigma: float = 0.055
+    walking_sigma: float = 0.04
+
+    # The camera.
+
+    # Frame diagonals: between a phone's main lens and its wide one.
+    focal_length: float = 0.55
+    focal_sigma: float = 0.28
+    distortion: float = -0.03
+    distortion_sigma: float = 0.08
+    # Radians.
+    roll_sigma: float = 0.05
+    # Metres.
+    camera_height: float = 2.4
+    camera_height_sigma: float = 0.35
+
+    # Doubts.
+
+    # Metres. A visit is a stop within about a metre, which a larger error cannot tell from the next desk.
+    max_error: float = 0.55
+    # Rise over run. Seats that climb more steeply than this are tiered.
+    max_rake: float = 0.12
+    # The share of the detections that must be in views that can be tied to the main one.
+    min_steady_share: float = 0.5
+
+
+SURVEY = SurveyThresholds()
