@@ -96,7 +96,7 @@ class Encounters:
         return Nearness(self._companies(samples), self._pairs(close), self._gatherings(close, start, end))
 
     def _close_samples(self) -> Integers:
-        """Seconds lie far apart on a third axis, so that one tree serves many of them."""
+        """Pairs of samples from the same second that are close, by a k-d tree with time as a third axis."""
         points = np.column_stack([self._xy, self._second * 10 * PROXIMITY.social_metres])
         cuts = np.flatnonzero(np.diff(self._second // _SECONDS_AT_ONCE)) + 1
         return np.concatenate(
@@ -108,7 +108,7 @@ class Encounters:
         )
 
     def _causes(self) -> Integers:
-        """-1 where the two are not near."""
+        """The `Cause` of each close pair of samples, or -1 where the two are close but not near."""
         is_near = self._band < 2
         causes = np.where(is_near, Cause.SEATING, -1)
         moved = np.flatnonzero(is_near & (self._is_away[self._ours] | self._is_away[self._theirs]))
@@ -122,7 +122,7 @@ class Encounters:
         return causes
 
     def _near_unseen(self, seats: Sequence[Floats | tuple[float, float]]) -> np.ndarray:
-        """The tracked students' seats come first, in their order."""
+        """Which samples are near a seat whose owner is unseen. `seats` starts with the tracked students'."""
         is_near = np.zeros(len(self._xy), bool)
         tree = KDTree(self._xy)
         for owner, seat in enumerate(seats):
@@ -161,7 +161,7 @@ class Encounters:
         ]
 
     def _gatherings(self, close: np.ndarray, start: float, end: float) -> list[Gathering]:
-        """In each window, students are joined who were near for half of it. Equal groups then merge."""
+        """Connected components of those near for half a window. A group that lasts spans several."""
         rows = np.flatnonzero(close & np.isin(self._cause, (Cause.SEATING, Cause.CHOICE)))
         if not len(rows):
             return []

@@ -58,7 +58,7 @@ def _part_in(records: list[list[Record]]) -> np.ndarray:
 
 
 def _part_in_log(records: list[list[Record]]) -> np.ndarray:
-    """Minutes with an event, against what the task took: the median of those who did it."""
+    """Each student's minutes with an event, as a share of the median among those who had any."""
     active = np.full(len(records), np.nan)
     for row, own in enumerate(records):
         minutes: dict[float, float] = {}
@@ -67,7 +67,7 @@ def _part_in_log(records: list[list[Record]]) -> np.ndarray:
             minutes[minute] = max(minutes.get(minute, 0), each.took_part)
         active[row] = sum(minutes.values()) if own else np.nan
     doing = active[active > 0]
-    # What few did was not asked of all, so it counts for those few and against nobody.
+    # If under half did it, it was probably optional: it counts for them, and against nobody.
     if len(doing) < (~np.isnan(active)).sum() / 2 or not len(doing):
         return np.where(active > 0, 1, np.nan)
     return np.minimum(active / np.median(doing), 1)

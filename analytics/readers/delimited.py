@@ -54,7 +54,7 @@ def split_rows(text: Iterator[str], delimiter: str) -> Rows:
 
 
 def _swallows(lines: list[str], cells: int, width: int, delimiter: str) -> bool:
-    """Whether what CSV takes for one row of `cells` has joined what the table's `width` says are apart."""
+    """Whether a pair of stray quotes has joined cells or rows, judged by the table's usual `width`."""
     if len(lines) == 1:
         return delimiter == "\t" and cells < width == lines[0].count("\t") + 1
     if delimiter == "\t":  # no note holds many tabs, so half a row's worth is enough

@@ -114,7 +114,7 @@ def read_observations(
 
 
 def _read_lessons(table: Table, joined_by: str) -> tuple[Codes, list[str]]:
-    """Several observations or files in one export are lessons. A lone one's name need not be a lesson's."""
+    """Where an export joins several observations or files, each is a lesson. A single one stays unnamed."""
     codes, names = read_label_codes(table, joined_by)
     if sum(map(bool, names)) < 2 or "lesson" in table:
         return read_lessons(table)

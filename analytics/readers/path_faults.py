@@ -7,7 +7,7 @@ from analytics.tracks import METRE_TOLERANCE, Floats
 
 
 def lost_readings(times: Floats, xy: Floats, is_suspect: np.ndarray) -> np.ndarray:
-    """A run of suspect readings, as at (0, 0), is lost unless they walk there or have no other place."""
+    """Which suspect readings, as at (0, 0), are lost: all but those walked to or from, or the only ones."""
     order = np.argsort(times, kind="stable")
     suspect = is_suspect[order]
     changes = np.flatnonzero(suspect[1:] != suspect[:-1])

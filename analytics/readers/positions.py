@@ -117,7 +117,7 @@ def read_positions(source: TableSource, options: ReadOptions, *, name: str | Non
 
 
 def _read_angles(table: Table, role: str) -> Floats | None:
-    """In radians. Positions do not need them, so a column of words does no harm."""
+    """In radians. None if the column is absent or is not numbers, since positions can do without it."""
     if role not in table:
         return None
     try:
@@ -152,7 +152,7 @@ def _read_points(
 
 
 def _failed(table: Table, xy: Floats, scale: float) -> tuple[np.ndarray, np.ndarray]:
-    """The readings that failed, and those at a place that may stand for none."""
+    """The readings that surely failed, and those at a placeholder such as (0, 0), which may have."""
     failed, suspect = np.zeros(len(table), bool), np.zeros(len(table), bool)
     if "success" in table:
         codes, labels = read_label_codes(table, "success")

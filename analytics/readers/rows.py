@@ -69,7 +69,7 @@ ABOVE_HEADER = "text above the header"
 
 
 class Dropped(NamedTuple):
-    """The rows left out for one reason. A reason reads on from "3 rows with"."""
+    """How many rows were left out for one reason. A reason is worded to follow "3 rows with"."""
 
     rows: int
     first_numbers: list[int]
@@ -88,7 +88,7 @@ def spelt(heading: str) -> str:
 
 
 def beside(own: list[str], header: Iterable[str]) -> list[str]:
-    """A conversion's headings, then the file's: any of those may name the lesson."""
+    """A converted table's own headings, then the file's, which are kept since one may name the lesson."""
     taken = {heading.casefold() for heading in own}
     return own + ["" if heading.strip().casefold() in taken else heading for heading in header]
 

@@ -42,7 +42,7 @@ def parse_ending(text: str) -> Ending | None:
 
 
 def zone_called(text: str, wall: datetime.datetime, given: ZoneInfo) -> datetime.tzinfo | None:
-    """Names like CST and IST stand for several zones, so one counts only if `given` goes by it then."""
+    """The zone that `text` names, or None. CST or IST is ambiguous, so it must be a name of `given`."""
     text = text.casefold()
     if text in ("z", "ut", "utc", "gmt"):
         return datetime.UTC

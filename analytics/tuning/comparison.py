@@ -145,7 +145,7 @@ def _rule(method: Method, result: Search) -> Candidate:
 
 
 def _classifier(logs: Sequence[ObservedVisits], searches: dict[Method, Search]) -> Candidate:
-    """It takes its stops from the best of the rules, chosen without the same fold."""
+    """Cross-validates the classifier. In each fold, it finds stops with the best rule's setting."""
     from analytics.tuning.learning import learn  # loads scikit-learn, which reading a result does not need
 
     def learnt(fold: int | None) -> Detector | None:
@@ -163,7 +163,7 @@ def _classifier(logs: Sequence[ObservedVisits], searches: dict[Method, Search]) 
 
 
 def _as_groups(logs: Sequence[ObservedVisits], result: Search) -> Score:
-    """Each group's first member stands for it, in the log and in the visits."""
+    """The held-out score by group and not by student: a visit to any member is a visit to the group."""
     total = Score()
     for fold in _tested(result.folds):
         parameters = _best(result.grid(without_fold=fold)).parameters

@@ -36,7 +36,7 @@ class StudySize:
 
     per_group: int
     detected: int  # so that twice `per_group` are true visits, as the paper advises
-    diluted: int  # if the false ones stay in the sample, and shrink the effect
+    diluted: int  # if false stops cannot be weeded out, and so shrink the effect
     lessons: int
 
 
