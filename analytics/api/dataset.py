@@ -4,9 +4,8 @@ import math
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -81,10 +80,8 @@ class Dataset(Inputs):
     the path of a detector.json, replaces both.
     """
 
-    @wraps(Inputs.__init__)
-    def __init__(self, *tables: Any, **options: Any) -> None:
-        super().__init__(*tables, **options)
-        _warn(self.notes)
+    def _on_read(self) -> None:
+        _warn(self.notes, depth=4)
 
     def __repr__(self) -> str:
         lessons, people = ({key[part] for key in self.log.tracks} for part in (0, 1))

@@ -105,6 +105,10 @@ class Inputs:
         if observations is not None:
             events = _texts(visit_events) or None
             self._observe(observations, replace(options, columns=log_columns or {}, visit_events=events))
+        self._on_read()
+
+    def _on_read(self) -> None:
+        """For a subclass to report the notes, once every table is accepted."""
 
     @cached_property
     def lessons(self) -> list[Lesson]:

@@ -36,8 +36,8 @@ _STATUS = (
 )
 _FLAGS = ("enrolled", "active", "isactive", "onroll")
 _LEAVING_FLAGS = ("withdrawn", "dropped", "inactive", "left", "hasleft", "leaver")
-_LEAVING_DATES = ("leavingdate", "dateofleaving", "dateleft", "lefton", "exitdate", "dropdate")
-_LEAVING_DATES += ("withdrawaldate", "withdrawdate", "datewithdrawn")
+_LEAVING_DATES = ["leavingdate", "dateofleaving", "dateleft", "lefton", "exitdate", "dropdate"]
+_LEAVING_DATES += ["withdrawaldate", "withdrawdate", "datewithdrawn"]
 MEMBERSHIP_HEADINGS = {
     "role": ("role", "roles"),
     "status": (*_STATUS, *_FLAGS, *_LEAVING_FLAGS),
