@@ -1,7 +1,7 @@
 """The way from an upload to a visit: each kind of source, each kind of work, and what follows what.
 
     video     read → find people → find visits → read postures → find visits
-                                 ↘ make playback
+                    ↘ make playback    ↘ survey, where there are no floor points
     log       read → find visits
     erasure   a video: close review → mask, find visits        a log or taps: read → find visits
 
@@ -33,6 +33,7 @@ class Work(models.TextChoices):
     READ = "read", _("Reading the file")
     FIND_PEOPLE = "find_people", _("Finding people")
     SCAN_SEGMENT = "scan_stretch", _("Looking through a stretch of a video")
+    SURVEY = "survey", _("Finding the camera and the seats")
     FIND_VISITS = "find_visits", _("Finding stops and visits")
     MAKE_PLAYBACK = "make_playback", _("Making a copy to play in the browser")
     CLOSE_REVIEW = "close_review", _("Closing the name review")
@@ -92,7 +93,18 @@ STAGES: dict[str, Stage] = {
     ),
     Work.SCAN_SEGMENT: Stage(VIDEO_QUEUE, "inputs.videos.scanning.help_scan", "parent.source.video"),
     Work.FIND_VISITS: Stage(
-        QUICK_QUEUE, "results.analysis.find_visits", "lesson", then=(Work.READ_POSTURES, Work.MASK)
+        QUICK_QUEUE,
+        "results.analysis.find_visits",
+        "lesson",
+        then=(Work.SURVEY, Work.READ_POSTURES, Work.MASK),
+    ),
+    Work.SURVEY: Stage(
+        QUICK_QUEUE,
+        "inputs.surveys.job.survey_video",
+        "source.video",
+        is_needed="inputs.surveys.job.lacks_survey",
+        affects_results=False,
+        is_part_of_erasure=False,
     ),
     Work.MAKE_PLAYBACK: Stage(
         VIDEO_QUEUE,

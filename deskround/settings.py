@@ -171,7 +171,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "Scope": "classroom.models.consent.Scope",
         "AuditAction": "classroom.models.audit.AuditEntry.Action",
-        "CorrectionAction": "classroom.models.videos.Correction.Action",
+        "CorrectionAction": "classroom.api.corrections.ACTIONS",
         "SourceKind": "classroom.pipeline.Kind",
         "Activity": "classroom.models.platform.ActivityKind",
         "ExperimentKind": "classroom.models.research.Experiment.Kind",

@@ -38,6 +38,7 @@ from classroom.models.research import Embedder, Experiment
 from classroom.models.rooms import Room, Seat
 from classroom.models.school import Enrolment, EnrolmentQuerySet, Person, SchoolClass, Study
 from classroom.models.sources import FoundPerson, Source, Upload
+from classroom.models.surveys import RoomSurvey
 from classroom.models.tuning import Tuning
 from classroom.models.videos import Figure, MaskedCopy, Video
 from classroom.pipeline import LOG_KINDS
@@ -49,6 +50,7 @@ class To(enum.Enum):
     VIEW = enum.auto()
     CHANGE = enum.auto()
     DELETE = enum.auto()
+    ARRANGE = enum.auto()
     ADD_LESSONS = enum.auto()
     LIST_LESSONS = enum.auto()
     SEAT = enum.auto()
@@ -286,6 +288,11 @@ def _tunes_room(user: User) -> Q:
     return Q(pk__in=lessons.filter(in_use).values("room"))
 
 
+def _arranges_room(user: User) -> Q:
+    """Its seats and zones. One that was drawn from a teacher's video is theirs to mend."""
+    return _admin(user) | Q(is_drawn=True, pk__in=allowed(user, SchoolClass, To.TEACH).values("room"))
+
+
 def _sees_room(user: User) -> Q:
     return (
         _admin(user)
@@ -319,6 +326,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
             Placement: lambda user: _in_own_lesson(user) & Q(student__among=consenting()),
             Upload: lambda user: _in_own_lesson(user) & Q(user=user),
             Video: _in_open_source,
+            RoomSurvey: lambda user: Q(video__in=allowed(user, Video)),
             FoundPerson: lambda user: _in_open_source(user) & Q(pk__among=FoundPerson.objects.not_withheld()),
             Photo: lambda user: (
                 Q(person__in=allowed(user, Person, To.PHOTOGRAPH))
@@ -346,6 +354,7 @@ _RULES: dict[tuple[type[Model], To], Callable[[User], Q]] = {
     (Person, To.RECORD_CONSENT): lambda user: _admin(user) | Q(user=user),
     (Room, To.VIEW): _sees_room,
     (Room, To.CHANGE): _admin,
+    (Room, To.ARRANGE): _arranges_room,
     (Room, To.TUNE): _tunes_room,
     (Tuning, To.VIEW): lambda user: Q(user=user, room__in=allowed(user, Room, To.TUNE)),
     (Seat, To.VIEW): lambda user: Q(room__in=allowed(user, Room)),

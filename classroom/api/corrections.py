@@ -12,6 +12,8 @@ from classroom.models.school import Person
 from classroom.models.videos import Figure
 from reid.identity.marks import Mark
 
+# Seats are named through the video's survey.
+ACTIONS = [each for each in Action.choices if each[0] != Action.NAME_SEATS]
 NEEDS: dict[str, list[str]] = {
     Action.CONFIRM: ["names"],
     Action.NAME: ["found_person", "person"],
@@ -32,7 +34,7 @@ class NameSerializer(serializers.Serializer):
 
 
 class CorrectionSerializer(serializers.Serializer):
-    action = serializers.ChoiceField(Action.choices)
+    action = serializers.ChoiceField(ACTIONS)
     found_person = figure_field(required=False)
     times = serializers.ListField(
         child=serializers.FloatField(),

@@ -10,6 +10,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 
 from classroom.access.audience import room_labeller
+from classroom.access.rules import To
 from classroom.api.base import EditableViewSet, RowSerializer, picture
 from classroom.models.rooms import DETECTOR_FIELDS, Room, Seat, Zone
 from classroom.models.sources import Unit
@@ -96,7 +97,7 @@ class RoomViewSet(EditableViewSet, mixins.DestroyModelMixin):
             return picture(stored.read(), "image/png")
 
     @extend_schema(request=SeatSerializer(many=True))
-    @action(detail=True, methods=["post"])
+    @action(detail=True, methods=["post"], needs=To.ARRANGE)
     def seats(self, request: Any, pk: str) -> Response:
         """Replace the room's seats. One that keeps its id or its label keeps its students."""
         room, seats = self.get_object(), SeatSerializer(data=request.data, many=True)
@@ -105,7 +106,7 @@ class RoomViewSet(EditableViewSet, mixins.DestroyModelMixin):
         return self.retrieve(request)
 
     @extend_schema(request=ZoneSerializer(many=True))
-    @action(detail=True, methods=["post"])
+    @action(detail=True, methods=["post"], needs=To.ARRANGE)
     def zones(self, request: Any, pk: str) -> Response:
         """Replace the room's zones. Finished lessons keep theirs."""
         room, zones = self.get_object(), ZoneSerializer(data=request.data, many=True)

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -16,8 +17,14 @@ from classroom.models.lessons import Lesson
 from classroom.models.school import Person
 from classroom.models.sources import FoundPerson, Source
 from classroom.models.videos import Figure
+from classroom.pipeline import Kind
 
 ANSWER_FIELDS = ["kind", "unit", "is_teachers", "day_first", "time_zone", "lesson_key", "offset"]
+
+
+def findings_at_upload(kind: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A video without an offset has one found for it, so 0 must be told from none."""
+    return {"is_offset_given": True} if kind == Kind.VIDEO and given.get("offset", "") != "" else {}
 
 
 class SourceSerializer(RowSerializer):
@@ -85,6 +92,7 @@ class SourceViewSet(EditableViewSet, DeletionMixin):
     def save(self, row: Source, extras: dict[str, Any]) -> None:
         if row.pk is None:
             row.name, row.uploaded_by = extras["content"].name, self.user
+            row.findings = findings_at_upload(row.kind, self.request.data)
             add_source(row, content=extras["content"])
         elif extras:
             raise serializers.ValidationError({"file": "This cannot be changed."})

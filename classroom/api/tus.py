@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from classroom.access.rules import To, get_allowed
-from classroom.api.sources import ANSWER_FIELDS
+from classroom.api.sources import ANSWER_FIELDS, findings_at_upload
 from classroom.inputs.sources import uploads
 from classroom.models.lessons import Lesson
 from classroom.models.sources import Source, Upload
@@ -83,7 +83,9 @@ class NewUploadView(TusView):
         metadata = MetadataSerializer(data=_metadata(request))
         metadata.is_valid(raise_exception=True)
         size = _count(request, "Upload-Length")
-        upload = Upload(lesson=lesson, user=request.user, size=size, source_fields=metadata.validated_data)
+        fields = metadata.validated_data
+        fields["findings"] = findings_at_upload(fields["kind"], fields)
+        upload = Upload(lesson=lesson, user=request.user, size=size, source_fields=fields)
         uploads.begin(upload)
         return Response(status=201, headers={"Location": reverse("api:upload-detail", args=[upload.pk])})
 

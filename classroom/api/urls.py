@@ -21,6 +21,7 @@ from classroom.api.rooms import RoomViewSet
 from classroom.api.rosters import ImportViewSet
 from classroom.api.school import ClassViewSet, EnrolmentViewSet, PersonViewSet, SchoolView, StudyViewSet
 from classroom.api.sources import FoundPersonViewSet, SourceViewSet
+from classroom.api.surveys import SurveyViewSet
 from classroom.api.tuning import ApplyView, TuningView
 from classroom.api.tus import NewUploadView, UploadView
 from classroom.api.videos import VideoViewSet
@@ -47,6 +48,7 @@ router.register("notes", NoteViewSet, "note")
 router.register("wrong-visits", WrongVisitViewSet, "wrong-visit")
 router.register("intentions", IntentionViewSet, "intention")
 router.register("sources", SourceViewSet, "source")
+router.register("surveys", SurveyViewSet, "survey")
 router.register("videos", VideoViewSet, "video")
 router.register("found-people", FoundPersonViewSet, "found-person")
 router.register("pose-crops", PoseCropViewSet, "pose-crop")

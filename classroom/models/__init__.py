@@ -21,5 +21,6 @@ import classroom.models.results
 import classroom.models.rooms
 import classroom.models.school
 import classroom.models.sources
+import classroom.models.surveys
 import classroom.models.tuning
 import classroom.models.videos  # noqa: F401

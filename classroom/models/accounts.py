@@ -2,6 +2,7 @@ from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -27,6 +28,13 @@ class User(AbstractBaseUser):
     )
     is_researcher = models.BooleanField(
         _("researcher"), default=False, help_text=_("Adds lessons to the classes of their studies.")
+    )
+    height_cm = models.PositiveIntegerField(
+        _("your height in centimetres"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(100), MaxValueValidator(230)],
+        help_text=_("Optional. It makes the distances in your videos more exact."),
     )
     is_active = models.BooleanField(_("may sign in"), default=True)
     # Part of every one-time link's signature, so that a new link cancels the one before.

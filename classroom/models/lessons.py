@@ -1,5 +1,6 @@
 import copy
 import datetime
+import math
 import zoneinfo
 from collections.abc import Iterable
 from typing import Any
@@ -12,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from classroom.models.accounts import User
-from classroom.models.rooms import Room, Zone
+from classroom.models.rooms import SAME_SEAT, Room, Zone
 from classroom.models.school import Person, SchoolClass
 
 LONGEST_LESSON_SECONDS = 4 * 3600
@@ -110,8 +111,25 @@ class Lesson(models.Model):
 
     def present_besides(self, students: Iterable[int]) -> list["Placement"]:
         """Their seats were taken, which keeps the results of `students` right."""
-        others = self.placements.filter(is_absent=False).exclude(student__in=list(students))
-        return [*others, *(Placement(x=x, y=y, group=group) for x, y, group in self.vacated_seats)]
+        seated = self.placements.filter(is_absent=False).exclude(student__in=list(students))
+        others = [*seated, *(Placement(x=x, y=y, group=group) for x, y, group in self.vacated_seats)]
+        return others + self._in_seats_without_names(others)
+
+    def surveyed_seats(self) -> list[dict[str, Any]]:
+        """Those that its videos show, once their names are confirmed."""
+        surveys = self.sources.filter(video__survey__is_confirmed=True)
+        return [seat for seats in surveys.values_list("video__survey__seats", flat=True) for seat in seats]
+
+    def _in_seats_without_names(self, known: list["Placement"]) -> list["Placement"]:
+        nameless: list[Placement] = []
+        if seats := self.surveyed_seats():
+            taken = [each.position for each in [*known, *self.placements.all()] if each.position]
+            for seat in seats:
+                if all(math.dist((seat["x"], seat["y"]), place) >= SAME_SEAT for place in taken):
+                    taken.append((seat["x"], seat["y"]))
+                    group = seat["in_room"][2] if seat["in_room"] else ""
+                    nameless.append(Placement(x=seat["x"], y=seat["y"], group=group))
+        return nameless
 
 
 def with_teacher_outside(people: models.QuerySet[Person]) -> models.QuerySet[Any]:

@@ -11,6 +11,7 @@ class Analysis(models.Model):
 
     lesson = models.OneToOneField(Lesson, primary_key=True, on_delete=models.CASCADE, related_name="analysis")
     made_with = models.JSONField()
+    floor_in_view = models.JSONField(null=True, help_text="Polygons. Empty where visits are seen anywhere.")
     made_at = models.DateTimeField(auto_now_add=True)
     basis = models.CharField(max_length=20, blank=True, help_text="What the visits are counted from.")
     seconds = models.FloatField(default=0, help_text="How long was recorded.")

@@ -6,6 +6,9 @@ from analytics.classifier import Classifier
 from analytics.detectors import Detector, Method
 from analytics.stops import StopParameters
 
+# Metres. Seats are at least about this far apart, so two places that are nearer are one seat.
+SAME_SEAT = 0.4
+
 ROOM_SIDE = [MinValueValidator(1), MaxValueValidator(200)]
 COORDINATE = [MinValueValidator(-10_000), MaxValueValidator(10_000)]
 METRES = [MinValueValidator(0.05), MaxValueValidator(20)]
@@ -56,6 +59,7 @@ class Room(models.Model):
     min_x = models.FloatField(_("smallest x in metres"), default=0, validators=COORDINATE)
     min_y = models.FloatField(_("smallest y in metres"), default=0, validators=COORDINATE)
     y_points_up = models.BooleanField(_("y grows up the plan, not down"), default=False)
+    is_drawn = models.BooleanField(default=False, editable=False, help_text="From a video, and not measured.")
     front = models.CharField(
         _("the front of the room is"),
         max_length=10,

@@ -181,6 +181,7 @@ class Correction(models.Model):
     class Action(models.TextChoices):
         NAME = "name", _("Name")
         CONFIRM = "confirm", _("Confirm names")
+        NAME_SEATS = "name_seats", _("Name the seats")
         SAME_PERSON = "same_person", _("The same person")
         NOT_THIS_PERSON = "not_this_person", _("Not this person")
         UNKNOWN = "unknown", _("Nobody we know")

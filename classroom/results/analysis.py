@@ -11,6 +11,7 @@ from classroom.models.lessons import Lesson
 from classroom.models.results import Analysis, NearPair, Stop, Visit
 from classroom.models.videos import Video
 from classroom.results.brief import near_pairs, store_brief
+from classroom.results.cameras import floor_in_view
 from classroom.results.evidence import gather_evidence, scene_of
 from classroom.results.keeping import KeptResults, Visited
 from classroom.results.participation.weights import learn_weights
@@ -43,7 +44,8 @@ class Findings:
 
     def store(self, kept: KeptResults) -> None:
         Analysis.objects.filter(lesson=self.lesson).delete()
-        Analysis.objects.create(lesson=self.lesson, made_with=self.made_with)
+        in_view = kept.floor_in_view if kept.has_analysis else floor_in_view(self.lesson)
+        Analysis.objects.create(lesson=self.lesson, made_with=self.made_with, floor_in_view=in_view)
         Stop.objects.bulk_create(stop for stop, _visited in self.stops)
         Visit.objects.bulk_create(
             Visit(stop=stop, student_id=student, probability=probability)

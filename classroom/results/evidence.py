@@ -16,7 +16,9 @@ from classroom.models.consent import consenting
 from classroom.models.lessons import Lesson, Phase, Placement
 from classroom.models.school import Person
 from classroom.models.sources import FoundPerson, Observation, Positions, Source
+from classroom.models.surveys import RoomSurvey
 from classroom.pipeline import Kind
+from classroom.results.cameras import from_the_nearer_camera
 from classroom.school.lessons.clock import LessonClock, lesson_clock
 
 
@@ -105,18 +107,25 @@ def scene_of(
 def tracks_of(clock: LessonClock, people: list[int]) -> dict[int, Track]:
     found = FoundPerson.objects.filter(source__in=list(clock.shifts), person__in=people).named()
     from_sensors: dict[int | None, list[Track]] = defaultdict(list)
-    from_video: dict[int | None, list[Track]] = defaultdict(list)
+    from_video: dict[int | None, dict[int, list[Track]]] = defaultdict(lambda: defaultdict(list))
     columns = ("found_person__person", "found_person__source", "found_person__source__kind", "packed")
     rows = Positions.objects.filter(found_person__in=found).values_list(*columns)
     for person, source, kind, packed in rows:
         track = Track.from_bytes(bytes(packed)).shifted(clock.shifts[source]).between(0, clock.limit)
         if len(track):
-            (from_video if kind == Kind.VIDEO else from_sensors)[person].append(track)
+            (from_video[person][source] if kind == Kind.VIDEO else from_sensors[person]).append(track)
+    surveys = RoomSurvey.objects.filter(video__in=list(clock.shifts), is_confirmed=True)
+    cameras = dict(surveys.values_list("video", "camera_place")) if len(clock.shifts) > 1 else {}
     tracks = {}
     for person in people:
         # A worn tag cannot be mistaken for a classmate, so video only fills its gaps.
         best_first = [merge(from_sensors[person])] if from_sensors[person] else []
-        best_first += sorted(from_video[person], key=len, reverse=True)
+        filmed = {source: _longest_first(own) for source, own in from_video[person].items()}
+        best_first += sorted(from_the_nearer_camera(filmed, cameras), key=len, reverse=True)
         if best_first:
             tracks[person] = reduce(fill_gaps, best_first)
     return tracks
+
+
+def _longest_first(tracks: list[Track]) -> Track:
+    return reduce(fill_gaps, sorted(tracks, key=len, reverse=True))

@@ -6,7 +6,7 @@ Some results depend on classmates, such as who was nearest. Worked out afresh, t
 from collections import defaultdict
 
 from classroom.models.lessons import Lesson
-from classroom.models.results import Stop, StudentResult, Visit
+from classroom.models.results import Analysis, Stop, StudentResult, Visit
 
 Visited = dict[int, float | None]  # by student, with a classifier's probability
 
@@ -16,8 +16,11 @@ class KeptResults:
         """It keeps nothing of the people in `changing`. With None, nothing at all."""
         self.features: dict[int, bytes] = {}
         self._visited: dict[tuple[int, float, float], Visited] = defaultdict(dict)
+        self.has_analysis, self.floor_in_view = False, None
         if changing is None:
             return
+        for analysis in Analysis.objects.filter(lesson=lesson):
+            self.has_analysis, self.floor_in_view = True, analysis.floor_in_view
         results = StudentResult.objects.filter(analysis=lesson.pk).exclude(student__in=changing)
         self.features = {pk: bytes(packed) for pk, packed in results.values_list("student", "features")}
         for stop in Stop.objects.filter(analysis=lesson.pk).values_list("teacher", "start", "end"):

@@ -2,7 +2,7 @@
 
 import enum
 from collections import defaultdict
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from classroom.models.reflecting import WrongVisit
 from classroom.models.results import Analysis, Basis, Stop, Visit
 from classroom.models.school import Person
 from classroom.pipeline import Kind
+from classroom.results.cameras import Polygon, is_in_view
 from classroom.results.coverage import coverage_of, with_an_observer, with_teachers_in_view
 from classroom.results.evidence import Evidence, gather_evidence, observation_logs
 from classroom.school.lessons.clock import LessonClock
@@ -191,7 +192,9 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         span=span,
         coverage=coverage,
         teachers=teachers,
-        students=_students(audience, evidence, basis, coverage, received),
+        students=_students(
+            audience, evidence, basis, coverage, received, analysis and analysis.floor_in_view
+        ),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
         stops=teacher_stops,
@@ -232,7 +235,12 @@ def _stops(lesson: Lesson, teachers: list[Person], evidence: Evidence) -> list[T
 
 
 def _students(
-    audience: Audience, evidence: Evidence, basis: Basis, coverage: Coverage, visits: dict[int, list[Span]]
+    audience: Audience,
+    evidence: Evidence,
+    basis: Basis,
+    coverage: Coverage,
+    visits: dict[int, list[Span]],
+    in_view: Sequence[Polygon] | None,
 ) -> list[Student]:
     # An observer's code that nobody has named could be any student who seems to have been missed.
     codes_unnamed = basis == Basis.OBSERVATIONS and any(
@@ -247,6 +255,8 @@ def _students(
         if basis == Basis.POSITIONS and placement.position is None:
             track = evidence.tracks.get(pk)
             own = own.only_during(tracked_spans(track, audience.lesson.kept_room.max_gap) if track else [])
+        elif basis == Basis.POSITIONS and placement.position and not is_in_view(placement.position, in_view):
+            own = own.only_during([])
         status = Status.ABSENT if placement.is_absent else Status.of(visits[pk], own)
         students.append(
             Student(

@@ -1,6 +1,7 @@
 """Paths over a picture of the room, for a video that is not tied to the plan. They claim no metres."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from django.urls import reverse
 
@@ -26,16 +27,19 @@ def picture_chart(
         )
         x, y = usual_place(feet)
         traces += [{**trace, "opacity": 0.9}, style.labelled_points([x], [y], [names[person]], colour)]
+    return {"data": traces, "layout": picture_layout(video)}
+
+
+def picture_layout(video: Video) -> dict[str, Any]:
     axis = {"visible": False, "fixedrange": True, "constrain": "domain"}
     picture = {
         "source": reverse("api:video-backdrop", args=[video.pk]),
         **{"xref": "x", "yref": "y", "x": 0, "y": 0, "sizex": video.width, "sizey": video.height},
         **{"sizing": "stretch", "layer": "below", "opacity": 0.5},
     }
-    layout = style.layout(
+    return style.layout(
         xaxis={**axis, "range": [0, video.width]},
         yaxis={**axis, "range": [video.height, 0], "scaleanchor": "x"},
         images=[picture],
         meta={"aspect": video.height / video.width},
     )
-    return {"data": traces, "layout": layout}

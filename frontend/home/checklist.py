@@ -1,4 +1,4 @@
-"""The way from an empty site to a first reflection."""
+"""The way to a first reflection, for whoever cannot start by dropping a video: admins and researchers."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,9 @@ from django.utils.translation import gettext as _
 
 from classroom.access.rules import To, allowed, manages_school
 from classroom.models.accounts import User
-from classroom.models.audit import AuditEntry
 from classroom.models.consent import consenting
 from classroom.models.lessons import Lesson
 from classroom.models.results import Analysis
-from classroom.models.rooms import Seat
 from classroom.models.school import Enrolment, SchoolClass
 
 
@@ -24,16 +22,11 @@ class Step(NamedTuple):
 def checklist(user: User) -> list[Step]:
     """Empty once every step is done."""
     steps = _set_up() if manages_school(user) else []
-    if user.is_teacher or user.is_researcher:
+    if user.is_researcher:
         steps += _first_lesson(user) if steps or allowed(user, SchoolClass, To.ADD_LESSONS).exists() else []
-    else:
-        steps += [
-            Step(
-                _("A teacher or a researcher adds the first lesson"),
-                "",
-                Analysis.objects.filter(share_watched__gt=0).exists(),
-            )
-        ]
+    elif steps:
+        has_lesson = Analysis.objects.filter(share_watched__gt=0).exists()
+        steps.append(Step(_("A teacher or a researcher adds the first lesson"), "", has_lesson))
     return [] if all(step.is_done for step in steps) else steps
 
 
@@ -41,13 +34,8 @@ def _set_up() -> list[Step]:
     first, students = SchoolClass.objects.order_by("pk").first(), Enrolment.objects.students()
     class_page, consent_page = (_url(name, first) for name in ("class", "consent"))
     return [
-        Step(_("Make a room, and place its seats"), reverse("rooms"), Seat.objects.exists()),
-        Step(
-            _("Make a class in that room"),
-            reverse("classes"),
-            SchoolClass.objects.exclude(room=None).exists(),
-        ),
-        Step(_("Add its students, and seat them"), class_page, students.exclude(seat=None).exists()),
+        Step(_("Make a class"), reverse("classes"), bool(first)),
+        Step(_("Add its students"), class_page, students.exists()),
         Step(_("Invite its teacher"), reverse("accounts"), User.objects.filter(is_teacher=True).exists()),
         Step(_("Add the teacher to the class"), class_page, Enrolment.objects.teachers().exists()),
         Step(
@@ -60,16 +48,10 @@ def _first_lesson(user: User) -> list[Step]:
     lessons = allowed(user, Lesson)
     latest, ready = lessons.first(), lessons.filter(analysis__share_watched__gt=0)
     school_class = allowed(user, SchoolClass, To.ADD_LESSONS).first()
-    steps = [
+    return [
         Step(_("Make a lesson"), _url("new-lesson", school_class), bool(latest)),
         Step(_("Add its video, position log or observer's log"), _url("lesson", latest), ready.exists()),
     ]
-    if user.is_teacher:
-        views = AuditEntry.objects.filter(user=user, subject="lessons", part="reflection")
-        has_read = views.filter(row__in=ready.values("pk")).exists()
-        own = None if has_read else allowed(user, Lesson, To.TEACH).filter(pk__in=ready).first()
-        steps.append(Step(_("Read your first reflection"), _url("reflection", own), has_read))
-    return steps
 
 
 def _url(name: str, row: Lesson | SchoolClass | None) -> str:

@@ -28,6 +28,12 @@ def lessons_with_state(user: Any) -> QuerySet[Any]:
     # Only what this user can mend is put to them.
     own_files = allowed(user, Source, To.CHANGE)
     untied = Video.objects.filter(source__in=own_files, seconds_placed=0, is_closed=False)
+    # Whoever confirmed the seats has left the rest without a name on purpose.
+    unnamed = (
+        FoundPerson.objects.unnamed()
+        .filter(source__in=own_files)
+        .exclude(source__video__survey__is_confirmed=True)
+    )
     asking = Source.objects.filter(findings__has_key="question").exclude(findings__question="")
     locked = locked_files().filter(pk__among=own_files).order_by("locked_until")
     views = AuditEntry.objects.filter(user=user, subject="lessons", part="reflection")
@@ -43,7 +49,8 @@ def lessons_with_state(user: Any) -> QuerySet[Any]:
         needs_answer=Exists(asking.filter(lesson=lesson)),
         locked_until=Subquery(locked.filter(lesson=lesson).values("locked_until")[:1]),
         needs_camera=Exists(untied.filter(source__lesson=lesson)),
-        needs_names=Exists(FoundPerson.objects.unnamed().filter(source__lesson=lesson, source__in=own_files)),
+        has_seats_to_name=Exists(untied.filter(source__lesson=lesson, survey__isnull=False)),
+        needs_names=Exists(unnamed.filter(source__lesson=lesson)),
         may_reflect=Exists(allowed(user, Lesson, To.REFLECT).filter(pk=lesson)),
         teaches=Exists(allowed(user, Lesson, To.TEACH).filter(pk=lesson)),
         is_read=Exists(views.filter(row=lesson)),

@@ -11,6 +11,7 @@ from classroom.models.jobs import Job, State
 from classroom.models.lessons import Lesson
 from classroom.models.school import School
 from classroom.models.sources import FoundPerson, Source
+from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import THINGS, CameraSetup, MaskedCopy
 from classroom.results.observers import suggested_offsets
 
@@ -28,9 +29,10 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
                 & Q(found_people__pk__among=FoundPerson.objects.not_withheld()),
             ),
             unnamed_count=Count("found_people", filter=unnamed),
+            has_named_seats=Exists(RoomSurvey.objects.filter(video=OuterRef("pk"), is_confirmed=True)),
             is_tied=Exists(CameraSetup.objects.filter(video=OuterRef("pk")).exclude(floor_error=None)),
         )
-        .select_related("video")
+        .select_related("video__survey")
         .defer("video__backdrop")
         .order_by("pk")
     )
@@ -61,7 +63,7 @@ def files_context(user: Any, lesson: Lesson) -> dict[str, Any]:
         ],
         "lesson_jobs": [job for job in unfinished if job.source_id is None],
         "is_complete": not any(job.affects_results for job in unfinished)
-        and not any(source.unnamed_count for source in sources),
+        and not any(source.unnamed_count and not source.has_named_seats for source in sources),
         "is_analysed": hasattr(lesson, "analysis"),
         "may_reflect": may(user, lesson, To.REFLECT),
     }

@@ -12,6 +12,7 @@ from classroom.inputs.observing.uncounted import Uncounted
 from classroom.models.lessons import Lesson
 from classroom.models.results import Basis
 from classroom.models.sources import FoundPerson
+from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import Figure, Video
 from classroom.results.reflection import Reflection, Status
 from frontend.filters import duration
@@ -128,7 +129,9 @@ def method(detector: dict[str, Any]) -> str:
 
 def withheld_by_camera(lesson: Lesson) -> list[str]:
     is_untied = Video.objects.filter(source__lesson=lesson, seconds_placed=0).exists()
-    return [_("A video is not tied to the plan yet, so no stop or visit comes from it.")] * is_untied
+    return [
+        _("A video has no names on its seats and no floor points yet, so no stop or visit comes from it.")
+    ] * is_untied
 
 
 def _video_caveats(lesson: Lesson) -> list[str]:
@@ -136,6 +139,12 @@ def _video_caveats(lesson: Lesson) -> list[str]:
     videos = Video.objects.filter(source__lesson=lesson, seconds_placed__gt=0).defer("backdrop")
     if (unplaced := sum(video.seconds_unplaced for video in videos)) >= 1:
         notes.append(_("The camera moved, so %s of video gives no positions.") % duration(unplaced))
+    surveys = RoomSurvey.objects.filter(video__in=videos).exclude(video__setups__floor_error__isnull=False)
+    if error := max(surveys.values_list("error", flat=True), default=None):
+        text = _(
+            "The room was drawn from the people in the video, so a short distance can be about %.1f m out."
+        )
+        notes.append(text % max(error, 0.1))
     seated = FoundPerson.objects.named().filter(source__lesson=lesson, figure__basis=Figure.Basis.SEAT)
     if count := seated.values("person").distinct().count():
         notes.append(

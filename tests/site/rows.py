@@ -14,6 +14,7 @@ from classroom.models.postures import PoseCrop, RoomPoses
 from classroom.models.reflecting import Intention, Note, WrongVisit
 from classroom.models.research import Embedder, Experiment, LabelFile, LabelTrack
 from classroom.models.sources import Upload
+from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import MaskedCopy
 from classroom.research.tuning.services import start_tuning
 from classroom.school.accounts.tokens import create_token
@@ -41,6 +42,7 @@ def add_rows(school):
     PlatformRecord.objects.create(
         lesson=school.lesson, student=ada, activity="test", item="Dana's", took_part=1
     )
+    RoomSurvey.objects.update_or_create(video=video)
     MaskedCopy.objects.create(video=video, file=video.source.file.name)
     form = SignedForm.objects.create(person=ada, file=video.source.file.name)
     ada.consents.update(form=form)

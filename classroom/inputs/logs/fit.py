@@ -58,6 +58,14 @@ def lesson_window(source: Source, times: Sequence[ArrayLike], is_absolute: bool)
 
 
 def check_inside_room(source: Source, tracks: Sequence[Track]) -> None:
+    if source.lesson.room.is_drawn:
+        raise InputError(
+            _(
+                "This lesson's room was drawn from a video, so the coordinates in %s have no place on it. "
+                "Add the log to a lesson in a room that an admin has measured."
+            )
+            % source.name
+        )
     room, xy = source.lesson.kept_room, np.concatenate([track.xy for track in tracks])
     corner, size = np.array([room.min_x, room.min_y]), np.array([room.width, room.depth])
     inside = (xy >= corner - ROOM_MARGIN) & (xy <= corner + size + ROOM_MARGIN)

@@ -12,6 +12,7 @@ from classroom.core.versions import version_of
 from classroom.inputs.videos.keys import key_of
 from classroom.jobs.queue import update_results
 from classroom.models.lessons import Placement
+from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import Calibration, CameraSetup, RoomCamera, Video
 from reid.errors import FloorError
 from reid.geometry.camera import Camera, fit_camera
@@ -64,12 +65,23 @@ def typical_time(video: Video) -> float:
     return middle(max(views, key=lambda view: view.seconds).spans) if views else 0
 
 
+def has_floor_points(video: Video) -> bool:
+    return video.setups.exclude(floor_error=None).exists()
+
+
+def cameras_of(video: Video) -> dict[int, Camera]:
+    """By view number. Floor points set an estimate aside, since the two need not be on one plan."""
+    points = {number: view.setup.floor_points for number, view in enumerate(set_views(video))}
+    if any(points.values()):
+        return {number: _camera(rows, video) for number, rows in points.items() if rows}
+    estimates = RoomSurvey.objects.filter(video=video, is_confirmed=True).values_list("cameras", flat=True)
+    return {number: Camera.from_json(each) for number, each in estimates.first() or ()}
+
+
 def scene_of(video: Video, placements: Iterable[Placement]) -> Scene:
-    views = stored_views(video)
+    views, cameras = stored_views(video), cameras_of(video)
     setups = {
-        number: Setup(
-            _camera(points) if (points := view.setup.floor_points) else None, view.setup.ignored_areas
-        )
+        number: Setup(cameras.get(number), view.setup.ignored_areas)
         for number, view in enumerate(set_views(video)[: len(views)])
     }
     seats = {key_of(each.student_id): each.position for each in placements if each.position}
@@ -82,7 +94,8 @@ def version(video: Video) -> str:
 
 
 def seconds_placed(video: Video) -> float:
-    return sum(view.seconds for view in set_views(video) if view.setup.floor_points)
+    placed = cameras_of(video)
+    return sum(view.seconds for number, view in enumerate(set_views(video)) if number in placed)
 
 
 @transaction.atomic
@@ -109,7 +122,7 @@ def set_camera(
     if floor_points is not None:
         setup.floor_points = _checked_points(video, floor_points)
         try:
-            setup.floor_error = _camera(setup.floor_points).error if setup.floor_points else None
+            setup.floor_error = _camera(setup.floor_points, video).error if setup.floor_points else None
         except FloorError as error:
             raise ValidationError(str(error)) from None
     if ignored_areas is not None:
@@ -172,6 +185,6 @@ def _checked_areas(areas: Rows) -> list[list[float]]:
     return rows.tolist()
 
 
-def _camera(points: Rows) -> Camera:
+def _camera(points: Rows, video: Video) -> Camera:
     rows = np.array(points)
-    return fit_camera(rows[:, :2], rows[:, 2:])
+    return fit_camera(rows[:, :2], rows[:, 2:], (video.width, video.height))

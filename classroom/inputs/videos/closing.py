@@ -21,6 +21,7 @@ from classroom.models.consent import Scope, consenting, holding, spared_by_purge
 from classroom.models.erasure import note_on_receipts
 from classroom.models.jobs import ACTIVE, Job
 from classroom.models.sources import Source
+from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import Figure, Video
 from classroom.pipeline import Kind, Work
 
@@ -57,6 +58,8 @@ def close_review(attempt: Attempt, video: Video) -> None:
 
 def _lacks_names(video: Video, cards: list[Card]) -> bool:
     """Whether closing would erase a card that could be someone who consents."""
+    if RoomSurvey.objects.filter(video=video, is_confirmed=True).exists():
+        return False  # The teacher has seen every seat, and left these without a name.
     named = [card.person_id for card in cards if card.person_id]
     has_nameless = any(card.figure.basis == Figure.Basis.NOTHING for card in cards)
     return has_nameless and nameable_people(video.source).exclude(pk__in=named).exists()
@@ -89,7 +92,8 @@ def _close(video: Video) -> None:
     figures_of(video).update(pictures=[], doubts=[], suggested=None, hint="")
     video.corrections.all().delete()
     video.segments.all().delete()
-    source.jobs.filter(work=Work.FIND_PEOPLE).delete()
+    source.jobs.filter(work__in=[Work.FIND_PEOPLE, Work.SURVEY]).delete()
+    _keep_only_the_places_of_seats(video)
     Video.objects.filter(pk=video.pk).update(
         is_closed=True, tracks="", carried_marks=[], placed_with=placing_inputs(video)
     )
@@ -98,6 +102,14 @@ def _close(video: Video) -> None:
 
 def _keep_only_the_consenting(video: Video) -> None:
     video.source.found_people.exclude(person__among=spared_by_purges(on_video=True)).delete()
+
+
+def _keep_only_the_places_of_seats(video: Video) -> None:
+    """Each has a box of whoever sat there, who may not consent."""
+    RoomSurvey.objects.filter(video=video, is_confirmed=False).delete()
+    for survey in RoomSurvey.objects.filter(video=video):
+        survey.seats = [seat | {"time": 0, "box": []} for seat in survey.seats]
+        survey.save(update_fields=["seats"])
 
 
 def _hand_on_the_nameless(video: Video) -> None:

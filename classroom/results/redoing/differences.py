@@ -45,6 +45,10 @@ class _Comparison:
                     yield _("A teacher has another code.")
             case Part.SEATS:
                 places = {each.label: (each.x, each.y, each.group) for each in lesson.room.seats.all()}
+                # A video places each seat a little differently, which is no change to the room.
+                for seat in lesson.surveyed_seats():
+                    if places.get(seat["label"]) == tuple(seat["in_room"] or ()):
+                        del places[seat["label"]]
                 seated = lesson.placements.filter(seat_label__in=places).order_by("seat_label")
                 moved = [
                     each.seat_label

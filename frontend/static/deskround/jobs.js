@@ -14,3 +14,8 @@ export function watchJobs(path, handle) {
   };
   listen();
 }
+
+export function timeLeft(seconds, { secondsLeft, minutesLeft }) {
+  const [text, amount] = seconds < 90 ? [secondsLeft, Math.ceil(seconds / 5) * 5] : [minutesLeft, Math.round(seconds / 60)];
+  return text.replace("{}", amount);
+}

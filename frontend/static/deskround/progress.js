@@ -1,20 +1,14 @@
-import { watchJobs } from "./jobs.js";
+import { timeLeft, watchJobs } from "./jobs.js";
 
 const files = document.getElementById("files");
 let latest = [];
-
-function timeLeft(seconds) {
-  const [text, amount] =
-    seconds < 90 ? [files.dataset.secondsLeft, Math.ceil(seconds / 5) * 5] : [files.dataset.minutesLeft, Math.round(seconds / 60)];
-  return text.replace("{}", amount);
-}
 
 function showProgress() {
   for (const job of latest.filter((job) => job.state === "running")) {
     const row = files.querySelector(`[data-job="${job.id}"]:has(progress)`);
     if (!row) continue;
     if (job.progress) row.querySelector("progress").value = job.progress;
-    if (job.seconds_left) row.querySelector("[data-time-left]").textContent = timeLeft(job.seconds_left);
+    if (job.seconds_left) row.querySelector("[data-time-left]").textContent = timeLeft(job.seconds_left, files.dataset);
   }
 }
 

@@ -55,7 +55,7 @@ def first_admin(request: HttpRequest) -> HttpResponse:
     if not constant_time_compare(request.GET.get("key", ""), first_admin_key()):
         lead = _("To make the first admin, open the link that the server printed when it started.")
         return render(request, "notice.html", {"title": title, "lead": lead}, status=403)
-    form = bind(request, FirstAdminForm, instance=User(is_admin=True))
+    form = bind(request, FirstAdminForm, instance=User(is_admin=True, is_teacher=True))
 
     def write() -> HttpResponse:
         if User.objects.exists():
@@ -65,7 +65,9 @@ def first_admin(request: HttpRequest) -> HttpResponse:
         return redirect("home")
 
     lead = _("Make the first account. It manages classes, rooms and consent, and invites everyone else.")
-    return form_page(request, form, write, title=title, lead=lead, button=_("Make my account"))
+    return form_page(
+        request, form, write, "accounts/first_admin.html", title=title, lead=lead, button=_("Make my account")
+    )
 
 
 class SignIn(auth_views.LoginView):

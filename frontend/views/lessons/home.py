@@ -8,6 +8,7 @@ from django.utils import timezone
 from classroom.access.rules import To, allowed, get_allowed, manages_school
 from classroom.models.lessons import Lesson
 from classroom.models.school import SchoolClass, Study
+from frontend.forms.drop import DropForm
 from frontend.forms.pages import page_of, signed_in
 from frontend.home.checklist import checklist
 from frontend.home.lessons import lessons_with_state, listed_lessons
@@ -20,12 +21,14 @@ def home(request: HttpRequest) -> HttpResponse:
     teaches = Exists(allowed(user, SchoolClass, To.TEACH).filter(pk=OuterRef("pk")))
     current = allowed(user, SchoolClass, To.ADD_LESSONS).exclude(ends_on__lt=timezone.localdate())
     has_term = Exists(allowed(user, SchoolClass, To.REFLECT).filter(pk=OuterRef("pk")))
-    classes: list[Any] = list(current.annotate(teaches=teaches))
+    classes: list[Any] = list(current.annotate(teaches=teaches).select_related("room"))
     for each in classes:
         each.recent_lessons = listed.by_class.get(each.pk, [])
-    steps = checklist(user)
+    drop = DropForm(user=user, label_suffix="")
+    steps = [] if drop.is_offered else checklist(user)
     context = {
         **listed.by_state,
+        "drop": drop,
         "classes": classes,
         "earlier": allowed(user, SchoolClass, To.LIST_LESSONS)
         .exclude(pk__in=current)

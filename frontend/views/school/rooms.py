@@ -69,7 +69,7 @@ def edit_room(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 
 def room_seats(request: HttpRequest, pk: int) -> HttpResponse:
-    room, form = get_allowed(request.user, Room, pk, To.CHANGE), bind(request, SeatsFileForm)
+    room, form = get_allowed(request.user, Room, pk, To.ARRANGE), bind(request, SeatsFileForm)
 
     def write() -> HttpResponse:
         import_seats(room, **form.chart())
