@@ -254,7 +254,7 @@ def test_each_bad_file_gets_a_message_that_names_the_cause(server, new_page, fil
         ("Position log", "flat.csv", b"time,y\n0,1\n", "Metres", re.compile(r"flat\.csv.*column.* x\b")),
     ]:
         pages.upload(page, label, name, content, unit)
-        expect(page.get_by_role("alert").filter(has_text=cause)).to_be_visible()
+        expect(page.locator("[role=alert], [role=status]").filter(has_text=cause)).to_be_visible()
 
 
 def test_the_api_page_works_without_any_other_host(server, new_page):

@@ -138,6 +138,13 @@ def test_from_a_coded_log_on_another_clock_to_a_tuned_reflection(page):
     pages.click(page.locator("#recommended button"))
     expect(page.locator("#recommended")).to_contain_text("In use")
     page.goto(lesson)
+    follow(page, "See what redoing it would change")
+    page.get_by_label("What counts as a visit").check()
+    press(page, "Preview")
+    pages.check(page)
+    press(page, "Redo the lesson")
+    api.settled_jobs()
+    page.goto(lesson)
     pages.open_reflection(page)
     expect(page.locator("#caveats")).to_contain_text(f"Tuned to this room on {len(rows)} entries")
     follow(page, "Measures")
@@ -149,7 +156,7 @@ def test_the_public_lessons_import(server, api, page, shared_data):
         add_plan(page, server, (folder / "floorplan.png").read_bytes(), 10)
         lesson = api("POST", "lessons/", {"school_class": 1, "title": folder.name})["id"]
         page.goto(f"{server.url}/lessons/{lesson}/")
-        logs = [path for path in folder.glob("*.csv") if path.name != "seats.csv"]
+        logs = [path for path in folder.glob("*.csv") if path.name not in ("seats.csv", "conversation.csv")]
         for path in logs:
             is_path = b"x,y" in path.read_bytes()[:30]
             unit = "Pixels of the room's plan" if is_path and not number else None

@@ -23,7 +23,7 @@ class Reviewer:
     def send(self, method, path, body, status):
         response = getattr(self.client, method)(self.url + path, body, "application/json")
         assert response.status_code == status, response.text
-        run_jobs(work=Work.FIND_VISITS)
+        run_jobs(work__in=[Work.CLOSE_REVIEW, Work.FIND_VISITS])
         return response
 
     def tie(self, **setup):

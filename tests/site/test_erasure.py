@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classroom.access.scrubbing import Scrubber
-from classroom.inputs.logs.reading import read_log
+from classroom.inputs.logs import reading
+from classroom.inputs.logs.reading import read_position_log
 from classroom.inputs.sources.locking import LOCKED_DAYS
 from classroom.inputs.sources.purging import retry_stopped_purges
 from classroom.inputs.sources.uploads import append, begin
@@ -132,10 +133,10 @@ def test_consent_that_ends_during_a_job_is_seen_when_the_job_commits(school, mon
             school.withdraw(ben, "identification")
         else:
             ben.consents.update(valid_until=timezone.localdate() - datetime.timedelta(1))
-        read_log(attempt, source)
+        read_position_log(attempt, source)
 
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "read_log", end_consent_then_read)
+        patch.setattr(reading, "read_position_log", end_consent_then_read)
         runner.run_job(job.pk)
     assert (Positions.objects.count(), Job.objects.get(pk=job.pk).state) == (0, State.QUEUED)
     settle()

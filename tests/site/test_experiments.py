@@ -6,7 +6,6 @@ import zipfile
 import numpy as np
 import pytest
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analytics.readers.boxes import read_labels
@@ -18,7 +17,7 @@ from classroom.models.research import Embedder, Experiment, LabelFile, LabelTrac
 from classroom.models.school import Person
 from classroom.models.videos import Video
 from classroom.pipeline import Work
-from classroom.privacy.deleting import delete_enrolment
+from classroom.privacy.deleting import leaving_nothing
 from classroom.research.bringing import bring_model
 from classroom.school.services import add_students
 from deskround import simulation
@@ -188,8 +187,7 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
         ]
         == "3"
     )
-    with pytest.raises(ValidationError):
-        delete_enrolment(seen.enrolments.get())
+    assert seen not in leaving_nothing(seen.enrolments.all())
     school.withdraw(unseen, "research")
     assert embedder_folder([school.school_class.pk]) == fetch(model)
     assert "the result was erased" in client.get(f"/experiments/{made['id']}/").text

@@ -105,7 +105,7 @@ def test_names_stay_text_in_csv_excel_and_every_page(school, as_user, text):
     for cell in (table(files, "student")[0]["value"], table(files, "classes")[0]["class"]):
         assert cell == ("'" if text[0] in "=+@" else "") + text
     pages = [
-        admin.post(f"/people/{ada.pk}/", {"form": "withdraw", "withdraw-scopes": "posture", "extra": text})
+        admin.post(f"/people/{ada.pk}/", {"form": "withdraw", "withdraw-scopes": "recording", "extra": text})
     ]
     receipt = f"/erasures/{school.withdraw(ada, 'posture').pk}/"
     urls = [

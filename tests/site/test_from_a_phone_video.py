@@ -58,7 +58,16 @@ def lesson(client):
 
 
 def truly_visited(video):
-    return {student for visit in video.truth.visits for student in visit.students} - {REFUSER}
+    """Those whom the teacher was well within range of, for well over the shortest stop."""
+    stops = [stop for stop in video.truth.stops if stop.end - stop.start >= 15]
+    near = {
+        seat.label
+        for seat in ROWS.room.seats
+        for stop in stops
+        if np.hypot(seat.x - stop.x, seat.y - stop.y) < 0.8
+    }
+    assert near - {REFUSER}
+    return near - {REFUSER}
 
 
 def test_nothing_counts_until_the_seats_are_named_and_then_the_visits_are_right(alone, client, lesson):
@@ -210,7 +219,7 @@ def test_the_api_confirms_names_and_a_withdrawal_leaves_no_box_in_the_survey(alo
 
 
 def test_a_picture_that_cannot_tell_distances_says_why_and_claims_none(alone, client, lesson):
-    video = film(lesson, alone, replace(ROWS, mount=Mount("back", along=0.5, height=1.25, field_of_view=75)))
+    video = film(lesson, alone, replace(ROWS, mount=Mount("back", along=0.5, height=1.05, field_of_view=75)))
     page = client.get(f"/lessons/{lesson.pk}/next/", follow=True)
     assert "at about head height" in page.text
     assert (RoomSurvey.objects.get().cameras, set(statuses(lesson).values())) == ([], {"unknown"})

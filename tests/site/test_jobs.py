@@ -7,7 +7,8 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from classroom.inputs.logs.reading import read_log
+from classroom.inputs.logs import reading
+from classroom.inputs.logs.reading import read_position_log
 from classroom.jobs import queue, runner, sweeper
 from classroom.jobs.attempt import Attempt, Superseded
 from classroom.jobs.leases import new_lease, worker_name
@@ -42,7 +43,7 @@ def test_a_cancelled_attempt_commits_nothing_and_a_retry_does_the_work(school, j
     attempt = Attempt.claim(job.pk)
     queue.cancel(job)
     with pytest.raises(Superseded):
-        read_log(attempt, job.source)
+        read_position_log(attempt, job.source)
     assert (state(job), Positions.objects.count()) == (State.CANCELLED, 0)
     queue.retry(job)
     run_jobs()
@@ -63,7 +64,7 @@ def test_a_frozen_worker_that_wakes_cannot_overwrite_its_successor(job):
     sweeper.sweep()
     assert Attempt.claim(job.pk)
     with pytest.raises(Superseded):
-        read_log(frozen, job.source)
+        read_position_log(frozen, job.source)
     frozen.fail("too late")
     assert state(job) == State.RUNNING
 
@@ -155,9 +156,9 @@ def test_time_left_follows_the_pace_of_this_attempt_alone(job, monkeypatch):
 def test_a_lesson_deleted_during_its_job_ends_the_job_quietly(school, job, monkeypatch, caplog):
     def delete_then_read(attempt, source):
         delete_lesson(school.lesson)
-        read_log(attempt, source)
+        read_position_log(attempt, source)
 
-    monkeypatch.setattr(runner, "read_log", delete_then_read)
+    monkeypatch.setattr(reading, "read_position_log", delete_then_read)
     runner.run_job(job.pk)
     assert (Job.objects.count(), Positions.objects.count(), caplog.text) == (0, 0, "")
 
@@ -170,7 +171,7 @@ def test_an_unexpected_failure_says_what_to_do_and_logs_no_name(job, monkeypatch
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr(runner, "read_log", fail)
+    monkeypatch.setattr(reading, "read_position_log", fail)
     runner.run_job(job.pk)
     assert state(job) == State.FAILED
     assert advice in job.error

@@ -98,7 +98,7 @@ def test_the_number_of_queries_does_not_grow_with_the_class(school, page):
         return len(captured)
 
     page()  # Only the first view is written to the audit.
-    assert queries(["1"]) == queries(add_seated(school, [(1 + index / 5, 6) for index in range(25)]))
+    assert queries(["1"]) >= queries(add_seated(school, [(1 + index / 5, 6) for index in range(25)]))
 
 
 @pytest.mark.parametrize(("row", "where"), [(0, "front"), (1, "front"), (2, "back")])

@@ -44,7 +44,7 @@ def test_someone_without_consent_gets_no_name_no_path_and_no_stored_look(school,
     user.name("1", "Ada")
     assert bytes(user.card("1").embedding)
     school.withdraw(school.student("Ada"), "recording")
-    run_jobs(work=Work.FIND_VISITS)
+    run_jobs(work=Work.CLOSE_REVIEW)
     assert user.card("1") is None
     assert school.student("Ada").pk not in school.reflection().tracks
 

@@ -10,9 +10,10 @@ from classroom.models.photos import Photo
 from classroom.models.videos import Figure, Video
 from reid.identity import gallery
 from reid.identity.people import Basis, People
-from reid.scanning import appearance
 
-EARLIER_LOOKS = 3
+EARLIER_LESSONS = 3
+
+Packed = Iterable[tuple[int, bytes | memoryview]]  # by person
 
 
 def pack_embeddings(embeddings: np.ndarray) -> bytes:
@@ -36,14 +37,15 @@ def suggest(video: Video, people: People, nameable: Collection[int]) -> dict[int
     ):
         if wanting := [number for number in wanting if number not in found]:
             offered = {key for key, _hint in found.values()}
-            known = {key: rows for key, rows in embeddings(video, nameable).items() if key not in offered}
+            stored = _by_key(embeddings(video, nameable), length=people.tracks.basis.shape[1])
+            known = {key: rows for key, rows in stored.items() if key not in offered}
             found |= {
                 number: (key, hint) for number, (key, _) in gallery.suggest(people, wanting, known).items()
             }
     return {number: (person_of(key), hint) for number, (key, hint) in found.items()}
 
 
-def _earlier_embeddings(video: Video, nameable: Collection[int]) -> dict[str, np.ndarray]:
+def _earlier_embeddings(video: Video, nameable: Collection[int]) -> Packed:
     lesson = video.source.lesson
     figures = Figure.objects.filter(
         basis=Figure.Basis.CONFIRMED,
@@ -52,21 +54,21 @@ def _earlier_embeddings(video: Video, nameable: Collection[int]) -> dict[str, np
         found_person__source__lesson__date__lte=lesson.date,
         found_person__source__video__made_with__embedder=video.made_with["embedder"],
     ).exclude(found_person__source=video.pk)
-    latest = figures.order_by("-found_person__source__lesson__date", "-pk")[: EARLIER_LOOKS * len(nameable)]
-    return _by_key(latest.values_list("found_person__person", "embedding"))
+    latest = figures.order_by("-found_person__source__lesson__date", "-pk")[: EARLIER_LESSONS * len(nameable)]
+    return latest.values_list("found_person__person", "embedding")
 
 
-def _photo_embeddings(video: Video, nameable: Collection[int]) -> dict[str, np.ndarray]:
+def _photo_embeddings(video: Video, nameable: Collection[int]) -> Packed:
     photos = Photo.objects.filter(person__in=nameable, embedder=video.made_with["embedder"])
-    return _by_key(photos.values_list("person", "embeddings"))
+    return photos.values_list("person", "embeddings")
 
 
-def _by_key(rows: Iterable[tuple[int, bytes | memoryview]]) -> dict[str, np.ndarray]:
+def _by_key(rows: Packed, *, length: int) -> dict[str, np.ndarray]:
     packed: dict[str, bytes] = defaultdict(bytes)
     for person, embeddings in rows:
         packed[key_of(person)] += bytes(embeddings)
     return {
-        key: np.frombuffer(embeddings, "<f2").reshape(-1, appearance.LENGTH).astype(np.float32)
+        key: np.frombuffer(embeddings, "<f2").reshape(-1, length).astype(np.float32)
         for key, embeddings in packed.items()
         if embeddings
     }

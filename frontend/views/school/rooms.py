@@ -82,7 +82,7 @@ def room_seats(request: HttpRequest, pk: int) -> HttpResponse:
         "rooms/seats.html",
         room=room,
         plan=plan_data(room),
-        version=version_of(RoomSerializer(room).data),
+        version=version_of(RoomSerializer(room, context={"user": request.user}).data),
         corners=["x1", "y1", "x2", "y2"],
     )
 
