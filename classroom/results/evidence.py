@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -115,7 +116,9 @@ def tracks_of(clock: LessonClock, people: list[int]) -> dict[int, Track]:
         if len(track):
             (from_video[person][source] if kind == Kind.VIDEO else from_sensors[person]).append(track)
     surveys = RoomSurvey.objects.filter(video__in=list(clock.shifts), is_confirmed=True)
-    cameras = dict(surveys.values_list("video", "camera_place")) if len(clock.shifts) > 1 else {}
+    cameras: dict[int, Any] = (
+        dict(surveys.values_list("video", "camera_place")) if len(clock.shifts) > 1 else {}
+    )
     tracks = {}
     for person in people:
         # A worn tag cannot be mistaken for a classmate, so video only fills its gaps.

@@ -193,7 +193,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         coverage=coverage,
         teachers=teachers,
         students=_students(
-            audience, evidence, basis, coverage, received, analysis and analysis.floor_in_view
+            audience, evidence, basis, coverage, received, analysis.floor_in_view if analysis else None
         ),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,

@@ -19,7 +19,7 @@ def over_frame(seating: style.Figure, video: Video) -> style.Figure | None:
     traces = []
     for trace in seating["data"]:
         pixels = camera.to_picture(np.column_stack([trace["x"], trace["y"]]), MARK_HEIGHT)
-        x, y = np.where(np.isfinite(pixels), pixels.round(), None).T.tolist()
+        x, y = ([round(each) if np.isfinite(each) else None for each in axis] for axis in pixels.T.tolist())
         traces.append({**trace, "x": x, "y": y})
     layout = picture_layout(video)
     layout["margin"], layout["meta"]["below"] = (

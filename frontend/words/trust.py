@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -140,7 +141,7 @@ def _video_caveats(lesson: Lesson) -> list[str]:
     if (unplaced := sum(video.seconds_unplaced for video in videos)) >= 1:
         notes.append(_("The camera moved, so %s of video gives no positions.") % duration(unplaced))
     surveys = RoomSurvey.objects.filter(video__in=videos).exclude(video__setups__floor_error__isnull=False)
-    if error := max(surveys.values_list("error", flat=True), default=None):
+    if error := surveys.aggregate(worst=Max("error"))["worst"]:
         text = _(
             "The room was drawn from the people in the video, so a short distance can be about %.1f m out."
         )

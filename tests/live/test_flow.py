@@ -154,8 +154,9 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     fill(admin, {"Name": "Office", "User name": "office"})
     for box in admin.locator("[type=password]").all():
         box.fill(PASSWORD)
+    admin.get_by_label("I also teach").uncheck()
     press(admin, "Make my account")
-    expect(admin.locator("#checklist li", has_text="Next")).to_contain_text("Make a room")
+    expect(admin.locator("#checklist li", has_text="Next")).to_contain_text("Make a class")
     pages.check(admin)
     invite(admin, teacher, "Tess Teacher", "Teacher")
     invite(admin, researcher, "Rhea Researcher", "Researcher")
@@ -206,7 +207,9 @@ def test_from_an_empty_site_to_a_teachers_reflection(models, server, new_page, f
     expect(teacher.locator("#caveats")).to_contain_text("visits that the observer logged")
     expect(teacher.locator("#caveats")).to_contain_text("1 student has not consented")
     # Whether the posture model can tell enough of drawn figures for a chart depends on the CPU.
-    drawn = teacher.locator("[data-chart]:not([data-chart=participation]) .main-svg:first-child")
+    drawn = teacher.locator(
+        "[data-chart]:not([data-chart=participation], [data-chart^=frame]) .main-svg:first-child"
+    )
     expect(drawn).to_have_count(5)
     expect(teacher.locator("[data-chart=distribution]")).to_contain_text("<img src=x")
     assert teacher.locator("main img").count() == 0

@@ -114,7 +114,7 @@ ROUTES = {
         (TEACHER, TEACHER, "replay replay-heat offline-reflection lesson-table guess intention wrong-visit"),
         (TEACHER, TEACHER, "participation api:lesson-participation"),
         (IN_LESSON, IN_LESSON, "next-step"),
-        (set(), set(), "class-list"),  # for an admin who also works on the lesson
+        (set(), set(), "class-names"),  # for an admin who also works on the lesson
         (IN_LESSON, IN_LESSON, "lesson-platform api:lesson-platform"),
     ],
     "note": [(TEACHER, TEACHER, "api:note-detail")],

@@ -12,22 +12,22 @@ def states(client):
     return [state for state in ("running", "waiting", "ready") if context[state]]
 
 
-def test_an_empty_site_starts_with_a_room_and_ends_with_a_reflection(db, as_user):
-    context = as_user(make_user("lee", is_admin=True, is_teacher=True)).get("/").context
-    assert context["next_step"].url == "/rooms/"
-    assert context["steps"][-1].text == "Read your first reflection"
+def test_on_an_empty_site_a_teacher_starts_with_a_video_and_an_admin_with_a_class(db, as_user):
+    page = as_user(make_user("lee", is_admin=True, is_teacher=True)).get("/")
+    assert ("Drop the video here" in page.text, page.context["steps"]) == (True, [])
+    page = as_user(make_user("office", is_admin=True)).get("/")
+    assert ("Drop the video here" in page.text, page.context["next_step"].url) == (False, "/classes/")
 
 
 def test_a_lesson_runs_then_is_ready_until_it_has_been_read(school, as_user):
-    teacher, reflection = as_user(school.teacher), f"/lessons/{school.lesson.pk}/reflection/"
-    assert teacher.get("/").context["next_step"].url == f"/lessons/{school.lesson.pk}/"
+    teacher, researcher = as_user(school.teacher), as_user(school.researcher)
+    assert researcher.get("/").context["next_step"].url == f"/lessons/{school.lesson.pk}/"
     school.add("positions", HEADER + stays(*ROUND), run=False)
     assert states(teacher) == ["running"]
     run_jobs()
-    assert (states(teacher), states(as_user(school.researcher))) == (["ready"], [])
-    assert teacher.get("/").context["next_step"].url == reflection
-    teacher.get(reflection)
-    assert states(teacher) == teacher.get("/").context["steps"] == []
+    assert (states(teacher), states(researcher)) == (["ready"], [])
+    teacher.get(f"/lessons/{school.lesson.pk}/reflection/")
+    assert states(teacher) == researcher.get("/").context["steps"] == []
 
 
 def test_only_whoever_can_open_a_video_is_asked_to_mark_it(school, as_user):

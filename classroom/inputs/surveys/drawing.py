@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import count
+from typing import cast
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -16,9 +17,10 @@ from classroom.school.services import save_class
 
 def take_room(lesson: Lesson, survey: RoomSurvey, seats: list[SurveyedSeat]) -> dict[str, Seat]:
     """It labels the seats, and gives the room's by their label. A measured room is never changed."""
-    room = survey.room or _room_to_draw(lesson, survey)
+    bounds = cast(list[float], survey.bounds)
+    room = survey.room or _room_to_draw(lesson, bounds, survey.front)
     if room.is_drawn:
-        _grow(room, survey.bounds)
+        _grow(room, bounds)
         _add_seats(room, [seat for seat in seats if not seat.label])
     if room != lesson.room or room.is_drawn:
         school_class = lesson.school_class
@@ -46,7 +48,7 @@ def _follows_videos(lesson: Lesson) -> bool:
     return is_latest(lesson) and (room is None or room.is_drawn or not room.seats.exists())
 
 
-def _room_to_draw(lesson: Lesson, survey: RoomSurvey) -> Room:
+def _room_to_draw(lesson: Lesson, bounds: list[float], front: str) -> Room:
     """Another layout is another room, so that earlier lessons and other classes keep theirs."""
     room = lesson.room
     is_used = room.lessons.filter(is_finished=True).exclude(pk=lesson.pk).exists()
@@ -56,8 +58,8 @@ def _room_to_draw(lesson: Lesson, survey: RoomSurvey) -> Room:
             "day": date_format(lesson.date),
         }
         room = Room(name=name, **{field: getattr(room, field) for field in TUNED_FIELDS})
-    room.min_x, room.min_y, room.width, room.depth = *survey.bounds[:2], 1, 1
-    room.is_drawn, room.y_points_up, room.front = True, False, survey.front
+    room.min_x, room.min_y, room.width, room.depth = bounds[0], bounds[1], 1, 1
+    room.is_drawn, room.y_points_up, room.front = True, False, front
     return room
 
 

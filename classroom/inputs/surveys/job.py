@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from django.core.exceptions import ValidationError
@@ -17,7 +18,7 @@ from classroom.inputs.videos import camera
 from classroom.inputs.videos.corrections import marks_of
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.queue import enqueue
-from classroom.models.rooms import SAME_SEAT, Room
+from classroom.models.rooms import Room, Seat
 from classroom.models.sources import Positions, Source
 from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import Video
@@ -26,14 +27,17 @@ from classroom.school.lessons.clock import lesson_clock
 from reid.geometry.placing import Setup
 from reid.geometry.views import View
 from reid.identity.people import find_people
-from reid.survey.alignment import align_seats
-from reid.survey.survey import KnownDistance, Survey, survey_room
+from reid.survey.alignment import Alignment, align_seats
+from reid.survey.layout import Front
+from reid.survey.survey import FoundSeat, KnownDistance, Survey, survey_room
 from reid.survey.tying import tie_by_walkers
 from reid.tracking.tracks import Tracks
 
 # A class may change between a few layouts of its furniture, and each is a room here.
 EARLIER_LESSONS_TRIED = 10
 SHORTEST_KNOWN_PIXELS = 20
+# Metres between two cameras' places for one seat.
+FARTHEST_PAIRED = 0.7
 
 
 def lacks_survey(video: Video) -> bool:
@@ -83,12 +87,12 @@ def survey_video(attempt: Attempt, video: Video) -> None:
         teacher_stature=teachers[0] / 100 if len(teachers) == 1 and teachers[0] else None,
         known_distance=given and KnownDistance(tuple(given[:2]), tuple(given[2:4]), given[4]),
     )
-    row.room, row.doubt = None, found.doubt or ""
+    row.room, row.doubt, labels = None, found.doubt or "", dict[int, str]()
     if not found.doubt:
-        row.room, found = _on_a_known_plan(video, found, tracks, views, row.placed_sources)
+        row.room, found, labels = _on_a_known_plan(video, found, tracks, views, row.placed_sources)
         if row.placed_sources and not row.room:
             row.doubt = RoomSurvey.Doubt.OTHER_PLAN
-    _fill(row, found)
+    _fill(row, found, labels)
     with attempt.finish():
         if not RoomSurvey.objects.filter(video=video, is_confirmed=True).exists():
             row.save()
@@ -96,29 +100,36 @@ def survey_video(attempt: Attempt, video: Video) -> None:
 
 def _on_a_known_plan(
     video: Video, found: Survey, tracks: Tracks, views: list[View], placed: list[int]
-) -> tuple[Room | None, Survey]:
+) -> tuple[Room | None, Survey, dict[int, str]]:
+    """The room, the survey on its plan, and the label that each seat has there."""
     lesson = video.source.lesson
     if placed and (similarity := _by_walkers(video, found, tracks, views, placed)) is not None:
-        return lesson.room, found.moved(similarity)
+        moved = found.moved(similarity)
+        return lesson.room, moved, _labels_by_place(moved, lesson.room)
     recent = lesson.school_class.lessons.select_related("room")[: 0 if placed else EARLIER_LESSONS_TRIED]
     for room in dict.fromkeys([lesson.room, *(each.room for each in recent)]):
-        if (similarity := _by_seats(video, found, room)) is not None:
-            return room, found.moved(similarity)
-    return None, found
+        known = list(room.seats.all())
+        if alignment := _by_seats(video, found, room, known):
+            labels = {own: known[other].label for own, other in alignment.pairs.items()}
+            return room, found.moved(_as_drawn(room) @ alignment.similarity), labels
+    return None, found, {}
 
 
-def _by_seats(video: Video, found: Survey, room: Room) -> np.ndarray | None:
-    known, as_drawn = np.reshape(room.seats.values_list("x", "y"), (-1, 2)), _as_drawn(room)
+def _by_seats(video: Video, found: Survey, room: Room, known: list[Seat]) -> Alignment | None:
+    as_drawn = _as_drawn(room)[:2, :2]
     last = RoomSurvey.objects.filter(room=room, is_confirmed=True).exclude(video=video).order_by("pk").last()
-    alignment = align_seats(
-        np.reshape([(seat.x, seat.y) for seat in found.seats], (-1, 2)),
-        known @ as_drawn[:2, :2],
+    return align_seats(
+        _places(found.seats),
+        _places(known) @ as_drawn,
         found_front=found.front,
-        known_front=room.front,
+        known_front=cast(Front, room.front),
         camera_now=_camera_place(video, found),
-        camera_before=last.camera_place @ as_drawn[:2, :2] if last else None,
+        camera_before=np.array(last.camera_place) @ as_drawn if last else None,
     )
-    return as_drawn @ alignment.similarity if alignment else None
+
+
+def _places(seats: Sequence[Seat | FoundSeat]) -> np.ndarray:
+    return np.reshape([(seat.x, seat.y) for seat in seats], (-1, 2))
 
 
 def _by_walkers(
@@ -153,7 +164,7 @@ def _camera_place(video: Video, found: Survey) -> np.ndarray:
     return next(iter(found.cameras.values())).viewpoint((video.width, video.height)).position[:2]
 
 
-def _fill(row: RoomSurvey, found: Survey) -> None:
+def _fill(row: RoomSurvey, found: Survey, labels: dict[int, str]) -> None:
     row.clear_time = found.clear_time
     if row.doubt:
         found = replace(found, cameras={}, seats=[], bounds=None, front="", error=None)
@@ -168,16 +179,11 @@ def _fill(row: RoomSurvey, found: Survey) -> None:
         SurveyedSeat(round(each.x, 2), round(each.y, 2), each.table, each.time, list(map(float, each.box)))
         for each in found.seats
     ]
-    if row.room:
-        _label(seats, row.room)
-    row.seats = stored(seats)
+    row.seats = stored([replace(seat, label=labels.get(number, "")) for number, seat in enumerate(seats)])
 
 
-def _label(seats: list[SurveyedSeat], room: Room) -> None:
-    """Each takes the label of the room's seat in its place, if there is one."""
+def _labels_by_place(found: Survey, room: Room) -> dict[int, str]:
     known = list(room.seats.all())
-    if seats and known:
-        gaps = cdist([(each.x, each.y) for each in seats], [(each.x, each.y) for each in known])
-        for own, other in zip(*linear_sum_assignment(gaps.clip(max=1.5 * SAME_SEAT)), strict=True):
-            if gaps[own, other] < 1.5 * SAME_SEAT:
-                seats[own].label = known[other].label
+    gaps = cdist(_places(found.seats), _places(known)).clip(max=FARTHEST_PAIRED)
+    pairs = zip(*linear_sum_assignment(gaps**2), strict=True)
+    return {int(own): known[other].label for own, other in pairs if gaps[own, other] < FARTHEST_PAIRED}

@@ -40,7 +40,7 @@ def start_lesson(request: HttpRequest) -> HttpResponse:
     try:
         if not form.is_valid():
             raise ValidationError(
-                [f"{form[name].label}: {' '.join(each)}" for name, each in form.errors.items()]
+                [f"{form[name].label}: {' '.join(map(str, each))}" for name, each in form.errors.items()]
             )
         lesson = _make_lesson(user, form.cleaned_data)
     except ValidationError as error:
@@ -70,7 +70,7 @@ def _make_lesson(user: User, given: dict[str, Any]) -> Lesson:
 def next_step(request: HttpRequest, pk: int) -> HttpResponse:
     user, lesson = signed_in(request), get_allowed(request.user, Lesson, pk, To.CHANGE)
     if manages_school(user) and not lesson.school_class.enrolments.students().exists():
-        return redirect("class-list", pk)
+        return redirect("class-names", pk)
     jobs = lesson.jobs.filter(work__in=AWAITED)
     if jobs.filter(state__in=ACTIVE).exists():
         has_names = lesson.sources.filter(video__survey__is_confirmed=True).exists()
