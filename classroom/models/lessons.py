@@ -118,7 +118,8 @@ class Lesson(models.Model):
     def surveyed_seats(self) -> list[dict[str, Any]]:
         """Those that its videos show, once their names are confirmed."""
         surveys = self.sources.filter(video__survey__is_confirmed=True)
-        return [seat for seats in surveys.values_list("video__survey__seats", flat=True) for seat in seats]
+        each_videos = surveys.values_list("video__survey__seats", flat=True)
+        return [seat for seats in each_videos for seat in seats if not seat["is_teachers"]]
 
     def _in_seats_without_names(self, known: list["Placement"]) -> list["Placement"]:
         nameless: list[Placement] = []

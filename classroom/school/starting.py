@@ -38,7 +38,7 @@ def lesson_for_video(school_class: SchoolClass, day: datetime.date, teacher: Use
     if lesson := empty.filter(sources=None).order_by("start_time", "pk").first():
         return lesson
     if school_class.room is None:
-        school_class.room = Room.objects.create(name=_("%s's room") % school_class.name[:80], **UNDRAWN_ROOM)
+        school_class.room = Room.objects.create(name=_("%s's room") % teacher.name[:80], **UNDRAWN_ROOM)
         save_class(school_class)
     title = _("Lesson on %s") % date_format(day, "l j F")
     lesson = Lesson(school_class=school_class, date=day, title=title)

@@ -80,7 +80,7 @@ def network_chart(pairs: Sequence[Row], reflection: Reflection) -> style.Figure:
     marker = {"color": [style.student_colour(each.id) for each in placed], "size": 10}
     traces.append(
         {
-            **seat_labels([(each, places[each.id]) for each in placed]),
+            **seat_labels([(each, places[each.id]) for each in placed], reflection),
             "marker": marker,
             "hovertext": [style.plain(each.name) for each in placed],
         }

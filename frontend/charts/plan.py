@@ -1,5 +1,6 @@
 """Everyone's paths on the floor plan, with the teacher's stops and the seats."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -79,14 +80,20 @@ def seated_students(reflection: Reflection) -> Seated:
     ]
 
 
-def seat_labels(seated: Seated) -> dict[str, Any]:
+def seat_labels(seated: Seated, reflection: Reflection) -> dict[str, Any]:
     """A trace with a name under each seat, which lacks only its markers."""
+    first_names = Counter(each.name.split()[0] for each in reflection.students)
+
+    def short(name: str) -> str:
+        first, *rest = name.split()
+        return f"{first[:10]} {rest[-1][0]}" if rest and first_names[first] > 1 else first[:10]
+
     return {
         "type": "scatter",
         "mode": "markers+text",
         "x": [place[0] for _student, place in seated],
         "y": [place[1] for _student, place in seated],
-        "text": [style.plain(each.name.split()[0][:10]) for each, _place in seated],
+        "text": [style.plain(short(each.name)) for each, _place in seated],
         "textposition": "bottom center",
         "textfont": {"shadow": "auto"},
         "hoverinfo": "text",
@@ -104,7 +111,7 @@ def _seats(reflection: Reflection, names: Mapping[int, str]) -> dict[str, Any]:
     }
     marks = [looks.get(each.status, ("square", style.student_colour(each.id))) for each, _place in seated]
     return {
-        **seat_labels(seated),
+        **seat_labels(seated, reflection),
         "marker": {
             "symbol": [symbol for symbol, _colour in marks],
             "color": [colour for _symbol, colour in marks],

@@ -19,7 +19,7 @@ def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str)
             round(each.seconds / 60, 2) if has_lengths else len(each.visits) for each, _place in students
         ]
         return {
-            **seat_labels(students),
+            **seat_labels(students, reflection),
             "marker": {"size": 26, "color": amounts, "cmax": max(amounts, default=1), **marker},
             "hovertext": [
                 f"{style.plain(names[each.id])}<br>{describe_visits(each)}" for each, _place in students

@@ -41,7 +41,14 @@ def confirm_names(
     survey, lesson = _ready_survey(video), video.source.lesson
     seats = seats_of(survey)
     _check(video, seats, students, teachers, absent)
-    in_room = take_room(lesson, survey, seats)
+    cards = {teacher: list(map(corrections.Card, figures)) for teacher, figures in teachers.items()}
+    for number, seat in enumerate(seats):
+        seat.is_teachers = any(_is_in(card, seat) for own in cards.values() for card in own)
+        if seat.is_teachers and number in students:
+            raise ValidationError(
+                _("The one who is named %s is ticked as the teacher too.") % students[number].name
+            )
+    in_room = take_room(lesson, survey, [seat for seat in seats if not seat.is_teachers])
     survey.seats, survey.is_confirmed = stored(seats), True
     survey.save()
     seated = {student.pk: seats[number] for number, student in students.items()}
@@ -49,8 +56,8 @@ def confirm_names(
     if lesson.room.is_drawn and lesson.room == lesson.school_class.room and is_latest(lesson):
         _keep_as_usual(lesson, {pk: in_room.get(seat.label) for pk, seat in seated.items()})
     marks = [Mark(seat.time, tuple(seat.box), key_of(pk)) for pk, seat in seated.items()]  # type: ignore[arg-type]
-    for teacher, figures in teachers.items():
-        marks += [mark for figure in figures for mark in corrections.Card(figure).marked(key_of(teacher.pk))]
+    for teacher, own in cards.items():
+        marks += [mark for card in own for mark in card.marked(key_of(teacher.pk))]
     video.corrections.filter(action=Correction.Action.NAME_SEATS).delete()
     corrections.record(video, Correction.Action.NAME_SEATS, marks, by=by)
     reread_logs([lesson])
@@ -95,12 +102,6 @@ def _check(
             raise ValidationError(
                 _("Two of those people are in the picture together. Only one is the teacher.")
             )
-        for card in cards:
-            for number, student in students.items():
-                if _is_in(card, seats[number]):
-                    raise ValidationError(
-                        _("The one who is named %s is ticked as the teacher too.") % student.name
-                    )
 
 
 def _is_in(card: corrections.Card, seat: SurveyedSeat) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from classroom.inputs.sources.nameable import nameable_people
 from classroom.inputs.surveys.seats import SurveyedSeat, seats_of
+from classroom.inputs.videos.corrections import Card
 from classroom.models.lessons import Placement
 from classroom.models.rooms import SAME_SEAT
 from classroom.models.surveys import RoomSurvey
@@ -15,7 +16,7 @@ from classroom.models.videos import THINGS, Figure
 from reid.geometry.boxes import iou
 from reid.identity.marks import LEAST_OVERLAP
 
-MOST_WALKERS_OFFERED = 6
+MOST_WALKERS_OFFERED = 8
 
 
 @dataclass
@@ -60,6 +61,16 @@ class Proposals:
         people.sort(key=lambda figure: (self._confirmed(figure) not in teachers, -self._roaming(figure)))
         named = sum(self._confirmed(figure) in teachers for figure in people)
         return people[: max(named, MOST_WALKERS_OFFERED)]
+
+    @cached_property
+    def likely_walkers(self) -> list[Figure]:
+        """The first, and those who could be the same person at other times."""
+        cards, teachers = list(map(Card, self.walkers)), {each.pk for each in self.teachers}
+        return [
+            card.figure
+            for card in cards
+            if card is cards[0] or not card.is_beside(cards[0]) or self._confirmed(card.figure) in teachers
+        ]
 
     def cards_of(self, teacher: int) -> list[int]:
         named = [figure.pk for figure in self.walkers if self._confirmed(figure) == teacher]

@@ -13,6 +13,7 @@ class SurveyedSeat:
     time: float  # with `box`, a detection of whoever sits there
     box: list[float]
     label: str = ""  # that of the room's seat
+    is_teachers: bool = False  # they stood or sat there for long, and it is no child's
     in_room: list[float | str] | None = None  # that seat's x, y and group when the names were confirmed
 
 

@@ -169,6 +169,7 @@ def _erase(reach: Reach, erasure: Erasure) -> None:
     person = reach.person
     if reach.covers_names_in_video:
         delete_photos(person.photos.all())
+        User.objects.filter(person=person).update(height_cm=None)
     if reach.covers_posture:
         erase_postures(person)
     if reach.covers_platform:

@@ -6,10 +6,11 @@ const svg = document.getElementById("frame");
 const { width, height, seats } = embedded("picture-data");
 const surface = new Surface(svg, { edges: { left: 0, top: 0, right: width, bottom: height }, picture: svg.dataset.src });
 const fields = [...form.querySelectorAll(".sitters input")];
-const buttons = [...form.querySelectorAll("#unseated button")];
+const buttons = [...form.querySelectorAll("#unseated [data-name]")];
 const fieldOf = (seat) => form.elements[`seat-${seat.number}`];
-const nextEmpty = (after) => [...fields.slice(fields.indexOf(after) + 1), ...fields].find((field) => !field.value);
-let chosen = nextEmpty(null);
+const nextEmpty = (after) => [...fields.slice(fields.indexOf(after) + 1), ...fields].find((field) => !field.value && !field.disabled);
+const closeUp = document.getElementById("close-up");
+let chosen;
 
 function draw() {
   const given = new Set(fields.map((field) => field.value));
@@ -17,10 +18,15 @@ function draw() {
   // The large ones first, so that a child who is half hidden can still be chosen.
   for (const seat of seats.toSorted((one, other) => other.box[2] * other.box[3] - one.box[2] * one.box[3])) {
     const field = fieldOf(seat);
+    if (field.disabled) continue;
     const style = field === chosen ? "chosen" : field.value && "named";
     surface.box(seat.box, { label: field.value.split(" ")[0] || `${seat.number + 1}`, style, onChoose: () => choose(field) });
     field.closest("li").classList.toggle("chosen", field === chosen);
   }
+  const picture = chosen?.closest("li").querySelector("img");
+  closeUp.hidden = !picture;
+  if (picture) closeUp.src = picture.src;
+  document.getElementById("skip").hidden = !chosen;
   for (const button of buttons) button.hidden = given.has(button.textContent);
   for (const label of form.querySelectorAll("#away label")) label.hidden = label.firstChild.disabled = given.has(label.dataset.name);
   document.getElementById("away").hidden = buttons.every((button) => button.hidden);
@@ -65,4 +71,14 @@ for (const field of fields) {
     choose(nextEmpty(field));
   });
 }
-draw();
+document.getElementById("skip").addEventListener("click", () => choose(nextEmpty(chosen)));
+
+/** A teacher who stays in one place for long has a seat too, which takes no child's name. */
+function leaveOutTheTeacher() {
+  const ticked = [...form.querySelectorAll(".walkers :checked")].map((box) => box.value);
+  for (const field of fields) field.disabled = field.closest("li").hidden = ticked.includes(field.closest("li").dataset.card);
+  if (!chosen || chosen.disabled) chosen = nextEmpty(null);
+  draw();
+}
+for (const box of form.querySelectorAll(".walkers input")) box.addEventListener("change", leaveOutTheTeacher);
+leaveOutTheTeacher();

@@ -158,7 +158,8 @@ def lesson_page(request: HttpRequest, pk: int) -> HttpResponse:
         "not_to_film": _whom(unfilmed, audience) if _is_still_to_film(lesson) else [],
         "may_import": may(request.user, lesson.school_class, To.ADD_LESSONS),
         "may_tune": may(request.user, lesson.room, To.TUNE),
-        "unseated": allowed(request.user, Placement).filter(lesson=lesson, is_absent=False, x=None).count(),
+        "unseated": lesson.room.seats.exists()
+        and allowed(request.user, Placement).filter(lesson=lesson, is_absent=False, x=None).count(),
     }
     return render(request, "lessons/lesson.html", context)
 

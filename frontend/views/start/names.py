@@ -129,7 +129,8 @@ def names_page(request: HttpRequest, pk: int) -> HttpResponse:
     context |= {
         "picture": picture | {"seats": boxes},
         "version": version,
-        "walkers": proposals.walkers,
+        "likely": proposals.likely_walkers,
+        "unlikely": [each for each in proposals.walkers if each not in proposals.likely_walkers],
         "has_proposals": any(each.student for each in proposals.seats),
         "has_newcomers": may(request.user, lesson, To.TEACH) and Part.ROSTER in differences(lesson),
     }
