@@ -34,4 +34,4 @@ def poses_at(video: Path, times: Sequence[float]) -> np.ndarray:
     model, detector = load_posture_model(), load_models().detector
     pictures = (frame_at(video, time) for time in times)
     crops = [square_crop(picture, box) for picture in pictures for box in boxes_of(detect(detector, picture))]
-    return sure_poses(model.classifier.probabilities(model.describe(crops)))
+    return sure_poses(model.classifier.probabilities(model.features(crops)))

@@ -39,14 +39,17 @@ class Room:
         return self.head.classifier.adapted(self.features[rows], self.poses[rows])
 
 
-def leave_out(examples: Sequence[Example], described: training.Described) -> Iterator[Room]:
+def leave_out(examples: Sequence[Example], training_set: training.TrainingSet) -> Iterator[Room]:
     for name in sorted({example.room for example in examples}):
         rows = np.flatnonzero([example.room == name for example in examples])
-        own, poses = [examples[row] for row in rows.tolist()], described.poses[described.unaltered[rows]]
+        own, poses = (
+            [examples[row] for row in rows.tolist()],
+            training_set.poses[training_set.unaltered[rows]],
+        )
         groups = scenes(own)
         splits = [halves(groups, poses, seed) for seed in range(DRAWS)]
-        head = training.fit(described, np.flatnonzero(described.rooms != name))
-        features = training.features_of(head.pooling, described.tokens, described.unaltered[rows])
+        head = training.fit(training_set, np.flatnonzero(training_set.rooms != name))
+        features = training.features_of(head.pooling, training_set.tokens, training_set.unaltered[rows])
         yield Room(name, rows, own, poses, splits, head, features)
 
 

@@ -100,7 +100,7 @@ def score(report: Report, film: Film, choices: list[list[str]]) -> Mask:
     marks, results = list(film.pictures_on_cards()), []
     for refusing in choices:
         people = find_people(film.tracks, film.scene.views, marks=[m for m in marks if m.key not in refusing])
-        confirmed = np.flatnonzero([bool(figure.key) for figure in people.identities])
+        confirmed = np.flatnonzero([bool(each.key) for each in people.identities])
         seats = {name: seat for name, seat in film.scene.seats.items() if name in refusing}
         covers = covers_of(replace(film.scene, seats=seats), film.duration)
         mask = Mask(film.scene.frame_size, shown(people, confirmed, clear_cells(people, confirmed)), covers)

@@ -27,6 +27,7 @@ from benchmarks.video_speed import CLASS_SECONDS, FRAMES_PER_SECOND, time_stages
 from reid.geometry.boxes import iou
 from reid.models.loading import find_sources
 from reid.posture import training
+from reid.posture.augmentation import choose_examples, read_image
 from reid.posture.backbone import Backbone
 from reid.posture.baselines import load_baselines
 from reid.posture.crops import square_crop
@@ -34,7 +35,6 @@ from reid.posture.dataset import DatasetError, Example
 from reid.posture.kinds import Pose
 from reid.posture.learning import most_useful
 from reid.posture.sequence import sure_poses
-from reid.posture.views import choose_examples, read_picture
 from reid.scanning.scan import load_models
 from reid.scanning.tiled_detection import boxes_of, detect
 
@@ -55,7 +55,7 @@ def main(arguments: list[str]) -> int:
         report.absent(str(error))
         return report.status
     backbone = Backbone(find_sources()[1])
-    rooms = list(leave_out(examples, training.Described.of(examples, backbone)))
+    rooms = list(leave_out(examples, training.TrainingSet.of(examples, backbone)))
     ours = measure_ours(report, rooms)
     measure_choice(report, rooms)
     measure_on_detections(report, rooms, backbone)
@@ -131,7 +131,7 @@ def measure_on_detections(report: Report, rooms: list[Room], backbone: Backbone)
         rows, crops = [], []
         for image in sorted({example.image for example in room.examples})[::DETECTED_EVERY]:
             own = np.flatnonzero([each.image == image and each.pose in POSES for each in room.examples])
-            picture = read_picture(image)
+            picture = read_image(image)
             boxes = boxes_of(detect(detector, picture))
             overlaps = iou(np.array([room.examples[row].box for row in own]).reshape(-1, 4), boxes)
             for ours, theirs in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
@@ -156,14 +156,14 @@ def measure_baselines(
 ) -> None:
     """They learn the four poses alone, from unaltered crops."""
     baselines, poses = load_baselines(), np.array([example.pose for example in examples])
-    described = defaultdict(list)
+    extracted = defaultdict(list)
     for image, group in itertools.groupby(examples, lambda example: example.image):
-        picture = read_picture(image)
+        picture = read_image(image)
         crops = [square_crop(picture, np.array(example.box)) for example in group]
         for baseline in baselines:
-            described[baseline.name].append(baseline.describe(crops))
+            extracted[baseline.name].append(baseline.features(crops))
     for baseline in baselines:
-        features, scores = np.concatenate(described.pop(baseline.name)), defaultdict(list)
+        features, scores = np.concatenate(extracted.pop(baseline.name)), defaultdict(list)
         for room in rooms:
             others, own = np.setdiff1d(np.flatnonzero(np.isin(poses, POSES)), room.rows), features[room.rows]
             fitted = baseline.fit(features[others], poses[others])

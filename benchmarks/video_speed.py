@@ -24,7 +24,7 @@ from reid.posture.reading import read_video
 from reid.scanning import appearance
 from reid.scanning.detections import STEP_SECONDS
 from reid.scanning.scan import load_models, scan_video
-from reid.scanning.tiled_detection import MIN_SIDE
+from reid.scanning.thresholds import SCANNING
 from reid.table import tabulate
 from reid.video.playback import write_playback
 from reid.video.reading import probe, sample_frames
@@ -113,7 +113,7 @@ def time_stages(report: Report, video: Path) -> tuple[float, float, float]:
         ("Changes, landmarks and colour", scanning - decoding - detector.seconds - embedder.seconds),
         ("Linking and naming", naming),
         ("Deskround without posture", scanning + naming),
-        (f"Posture, describing {len(fresh):,} of {len(rows):,} crops", posture),
+        (f"Posture, embedding {len(fresh):,} of {len(rows):,} crops", posture),
     ):
         report.figure(f"{label}, s", seconds)
     report.at_most("Share of the time that posture adds", posture / (scanning + naming), 0.25)
@@ -125,15 +125,17 @@ def plain_seconds_per_frame(video: Path, duration: float) -> float:
     sources = find_sources()
     detector, embedder = TorchDetector(sources[0], "cpu"), TorchEmbedder(sources[1], "cpu")
 
-    def look(picture: Any) -> None:
-        [(boxes, scores)] = detector([picture], 1)
+    def process(frame: Any) -> None:
+        [(boxes, scores)] = detector([frame], 1)
         appearance.embed(
-            picture, boxes[(scores >= MIN_SCORE) & (boxes[:, 2:] >= MIN_SIDE).all(axis=1)], embedder
+            frame,
+            boxes[(scores >= MIN_SCORE) & (boxes[:, 2:] >= SCANNING.min_box_side).all(axis=1)],
+            embedder,
         )
 
-    frames = [picture for _, picture in sample_frames(video, 0, duration, duration / PLAIN_FRAMES)]
-    look(frames[0])
-    return timed(lambda: list(map(look, frames))) / len(frames)
+    frames = [frame for _, frame in sample_frames(video, 0, duration, duration / PLAIN_FRAMES)]
+    process(frames[0])
+    return timed(lambda: list(map(process, frames))) / len(frames)
 
 
 def looped(video: Path, times: int) -> Path:

@@ -1,4 +1,4 @@
-"""Sightings sorted into numbered sets: tracklets, chains of them, or people."""
+"""Group-by operations on arrays, such as detections by tracklet, track or identity."""
 
 from functools import cached_property
 
@@ -7,7 +7,7 @@ from scipy import sparse
 
 
 class Groups:
-    """Numbered from 0 by first appearance. Sightings are in order of time, and so are each run's rows."""
+    """Numbered from 0 by first appearance. Rows are in order of time, and so are each group's."""
 
     def __init__(self, labels: np.ndarray) -> None:
         _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
@@ -28,7 +28,7 @@ class Groups:
         return np.bincount(self.numbers, values) / self.lengths
 
     def previous(self) -> np.ndarray:
-        """For each sighting, the one before it in its run. A first one has itself."""
+        """For each row, the one before it in its group. A first one has itself."""
         before = np.empty_like(self.order)
         before[self.order] = np.roll(self.order, 1)
         before[self.firsts] = self.firsts

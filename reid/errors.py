@@ -1,3 +1,6 @@
+"""The faults that `reid` reports to a user."""
+
+
 class ReidError(Exception):
     """A fault that the user can mend. The message says how."""
 
@@ -16,3 +19,7 @@ class FloorError(ReidError):
 
 class PhotoError(ReidError):
     """A photo or clip does not show one person well enough."""
+
+
+class TableError(ReidError):
+    """A table of names, floor points, seats or areas is incomplete, or does not fit the video."""

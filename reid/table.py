@@ -53,11 +53,11 @@ def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:
             if is_enrolled
             else f"person-{count}"
         )
-    # A stray box that lies on somebody is a second box on them. The last entry is for strays.
-    is_real = np.array([*(identity.basis != Basis.THING for identity in people.identities), False])[
-        identities
-    ]
-    rows = is_real | (is_enrolled & (identities < 0) & (tracks.occlusions < 0.5) & (tracks.scores > 0.8))
+    # The last entry is for stray boxes, whose identity is -1.
+    is_person = np.array([*(identity.basis != Basis.THING for identity in people.identities), False])
+    # A stray box that lies on somebody is a duplicate on them. A clear one may be a stranger.
+    is_stranger = (identities < 0) & (tracks.occlusions < 0.5) & (tracks.scores > 0.8)
+    rows = is_person[identities] | (is_enrolled & is_stranger)
     return Table(
         times=tracks.times[rows],
         tracklets=people.assignment.tracklets[rows],

@@ -5,9 +5,9 @@ import io
 import pandas as pd
 from defusedcsv import csv
 
+from reid.posture.augmentation import MOST_ALIKE
 from reid.posture.comparison import MEASURES, Comparison
 from reid.posture.paper import DEFAULT_SUBSPACES
-from reid.posture.views import MOST_ALIKE
 from reid.reports import plot_html, render
 
 # Okabe and Ito's colours, with a shape each so that colour is not the only cue.

@@ -1,4 +1,4 @@
-"""The preview.mp4 of `deskround track`: the picture with names drawn in, without sound or location tags."""
+"""The preview.mp4 of `deskround track`: the video with names drawn in, without sound or location tags."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,10 +26,10 @@ def write_preview(path: Path, video: Path, info: VideoInfo, table: Table) -> Non
     ]
 
     def frames() -> Iterator[tuple[float, np.ndarray]]:
-        for time, picture in sample_frames(
+        for time, frame in sample_frames(
             video, 0, info.duration, 1 / FRAMES_PER_SECOND, name=video.name, size=size
         ):
-            image = Image.fromarray(picture)
+            image = Image.fromarray(frame)
             draw = ImageDraw.Draw(image)
             for name, colour, times, boxes in people:
                 if box := _box_at(time, times, boxes):

@@ -37,16 +37,16 @@ def write_report(
     *,
     video_name: str,
     duration: float,
-    picture: np.ndarray | None,
+    frame: np.ndarray | None,
     floor_error: float | None,
     warnings: Sequence[str],
     models: Mapping[str, str],
 ) -> None:
-    """Paths are drawn over the `picture` or, without one, on the floor."""
-    if picture is None:
+    """Paths are drawn over the `frame` or, without one, on the floor."""
+    if frame is None:
         points, canvas = _on_floor(np.where((table.people != "")[:, None], table.places, np.nan))
     else:
-        points, canvas = _over_picture(table.boxes, picture)
+        points, canvas = _over_frame(table.boxes, frame)
     routes = [
         _route(name, index, table.times[rows], points[rows], table.confidences[rows], duration)
         for index, (name, rows) in enumerate(table.rows_by_person().items())
@@ -66,11 +66,11 @@ def write_report(
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _over_picture(boxes: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-    scale = CANVAS / max(picture.shape[:2])
-    width, height = (max(round(side * scale), 1) for side in picture.shape[1::-1])
+def _over_frame(boxes: np.ndarray, frame: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    scale = CANVAS / max(frame.shape[:2])
+    width, height = (max(round(side * scale), 1) for side in frame.shape[1::-1])
     jpeg = io.BytesIO()
-    Image.fromarray(picture).resize((width, height)).save(jpeg, "JPEG", quality=80)
+    Image.fromarray(frame).resize((width, height)).save(jpeg, "JPEG", quality=80)
     points = (boxes[:, :2] + boxes[:, 2:] * [0.5, 1]) * scale
     return points, {"width": width, "height": height, "picture": base64.b64encode(jpeg.getvalue()).decode()}
 
@@ -99,12 +99,12 @@ def _on_floor(places: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
 def _route(
     name: str, index: int, times: np.ndarray, points: np.ndarray, confidences: np.ndarray, duration: float
 ) -> _Route:
-    runs = np.split(np.arange(len(times)), np.flatnonzero(np.diff(times) > GAP_SECONDS) + 1)
+    intervals = np.split(np.arange(len(times)), np.flatnonzero(np.diff(times) > GAP_SECONDS) + 1)
     placed = ~np.isnan(points[:, 0])
     strokes = []
-    for run in runs:
-        if placed[run].any():
-            line = cv2.approxPolyDP(points[run[placed[run]]].astype(np.float32), 3, closed=False)
+    for rows in intervals:
+        if placed[rows].any():
+            line = cv2.approxPolyDP(points[rows[placed[rows]]].astype(np.float32), 3, closed=False)
             strokes.append("M" + " ".join(f"{x:.0f},{y:.0f}" for x, y in line.reshape(-1, 2)) + "h0")
     label_at = None
     if placed.any():
@@ -117,6 +117,6 @@ def _route(
         label_at=label_at,
         first=times[0],
         last=times[-1],
-        spans=[(times[run[0]], min(times[run[-1]] + 0.5, duration)) for run in runs],
+        spans=[(times[rows[0]], min(times[rows[-1]] + 0.5, duration)) for rows in intervals],
         confidence=float(confidences.mean()),
     )

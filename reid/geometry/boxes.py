@@ -1,4 +1,4 @@
-"""Geometry of boxes, given as rows of left, top, width, height."""
+"""Bounding-box geometry (IoU and the like), for rows of left, top, width, height."""
 
 import numpy as np
 
@@ -58,4 +58,5 @@ def anchors(boxes: np.ndarray) -> np.ndarray:
 
 
 def sizes(boxes: np.ndarray) -> np.ndarray:
+    """The "box size" that distances are measured in: the height, unless a desk has cut the box short."""
     return np.maximum(boxes[..., 3], 1.5 * boxes[..., 2])

@@ -1,4 +1,4 @@
-"""Places people on the floor: by their feet where those show, and otherwise by their head."""
+"""Monocular localisation on the ground plane: by the feet where those show, and otherwise by the head."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,46 +8,31 @@ from scipy import ndimage
 
 from reid.geometry.camera import Camera
 from reid.geometry.lens import Viewpoint
-
-# Metres. Used for someone who is never seen from head to foot.
-USUAL_STATURE = 1.6
-USUAL_SEATED_HEIGHT = 1.2
-SHORTEST_STATURE = 1.0
-# As shares of a person's stature.
-SEATED_SHARE = 0.78
-WIDTH_SHARE = 0.36
-WHOLE_SHARE = 0.92
-# Someone who stands behind a desk is usually leaning towards it.
-STOOPED_SHARE = 0.975
-# How far a head's height may be from what is assumed, in metres, and a box's width, as a share.
-HEAD_DOUBT = 0.08
-WIDTH_DOUBT = 0.3
-# A box ends at the toe nearest the camera, and starts at the far side of the head.
-FOOT_REACH = 0.1
-WALKING_SPEED = 0.35
-FARTHEST = 150
+from reid.geometry.thresholds import GEOMETRY
 
 
 def floor_positions(
     camera: Camera, people: Sequence[tuple[np.ndarray, np.ndarray]], frame_size: tuple[int, int]
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each person's times and boxes, two arrays of metres, with NaN where the picture cannot tell.
+    """For each person's times and boxes, two arrays of metres, with NaN where the frame cannot tell.
 
     The first is the likeliest place, and the second the place if they sit there and are of usual height.
     """
-    view = camera.viewpoint(frame_size)
+    viewpoint = camera.viewpoint(frame_size)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return [_Figure.of(times, boxes, camera, view, frame_size).positions() for times, boxes in people]
+        return [
+            _Projected.of(times, boxes, camera, viewpoint, frame_size).positions() for times, boxes in people
+        ]
 
 
 @dataclass(frozen=True)
-class _Figure:
+class _Projected:
     """One person's boxes as the camera sees them."""
 
-    view: Viewpoint
+    viewpoint: Viewpoint
     times: np.ndarray
-    head_rays: np.ndarray  # NaN where the head is above the picture
-    feet: np.ndarray  # the floor behind the box's lower edge; NaN where that is below the picture
+    head_rays: np.ndarray  # NaN where the head is above the frame
+    feet: np.ndarray  # the floor behind the box's lower edge; NaN where that is below the frame
     angular_widths: np.ndarray
     slender: np.ndarray
 
@@ -57,39 +42,43 @@ class _Figure:
         times: np.ndarray,
         boxes: np.ndarray,
         camera: Camera,
-        view: Viewpoint,
+        viewpoint: Viewpoint,
         frame_size: tuple[int, int],
-    ) -> "_Figure":
+    ) -> "_Projected":
         left, top, width, height = boxes.astype(float).T
         middle, edge = left + width / 2, 0.004 * frame_size[1]
-        # Away from the picture's middle an upright body slants, so head and feet are not above each other.
-        upright = np.linalg.inv(view.to_rays)[:, 2]
+        # Away from the frame's middle an upright body slants, so head and feet are not above each other.
+        upright = np.linalg.inv(viewpoint.to_rays)[:, 2]
         centre_y = top + height / 2
         slant = np.nan_to_num((upright[0] - middle * upright[2]) / (upright[1] - centre_y * upright[2]))
         shift = (0.4 * slant * height).clip(-0.3 * width, 0.3 * width)
-        head_rays = view.rays(np.column_stack([middle - shift, top]))
+        head_rays = viewpoint.rays(np.column_stack([middle - shift, top]))
         feet = camera.to_floor(np.column_stack([middle + shift, top + height]))
-        away = feet - view.position[:2]
-        feet += FOOT_REACH * away / np.linalg.norm(away, axis=1, keepdims=True)
+        away = feet - viewpoint.position[:2]
+        feet += GEOMETRY.foot_offset * away / np.linalg.norm(away, axis=1, keepdims=True)
         head_rays[top < edge] = np.nan
         feet[top + height > frame_size[1] - edge] = np.nan
-        return cls(view, times, head_rays, feet, width / view.lens.focal_length, height > 1.7 * width)
+        return cls(
+            viewpoint, times, head_rays, feet, width / viewpoint.lens.focal_length, height > 1.7 * width
+        )
 
     def positions(self) -> tuple[np.ndarray, np.ndarray]:
         heights = self._heights()
-        upright = heights[self.slender & (heights > SHORTEST_STATURE)]
+        upright = heights[self.slender & (heights > GEOMETRY.min_stature)]
         measured = len(upright) >= 3
-        stature = USUAL_STATURE
+        stature = GEOMETRY.usual_stature
         if measured:
             # Legs may be hidden most of the time, which only the few tallest boxes would show.
             usual, tall = np.percentile(upright, [75, 92])
             stature = float(
-                np.median(upright[upright >= WHOLE_SHARE * (tall if tall > 1.15 * usual else usual)])
+                np.median(upright[upright >= GEOMETRY.whole_share * (tall if tall > 1.15 * usual else usual)])
             )
-        whole = heights >= WHOLE_SHARE * stature
-        standing = np.where(whole[:, None], self.feet, self._below_head(STOOPED_SHARE * stature, stature))
-        seated_height = SEATED_SHARE * stature if measured else USUAL_SEATED_HEIGHT
-        seated = self._below_head(seated_height, seated_height / SEATED_SHARE)
+        whole = heights >= GEOMETRY.whole_share * stature
+        standing = np.where(
+            whole[:, None], self.feet, self._below_head(GEOMETRY.stooped_share * stature, stature)
+        )
+        seated_height = GEOMETRY.seated_share * stature if measured else GEOMETRY.usual_seated_height
+        seated = self._below_head(seated_height, seated_height / GEOMETRY.seated_share)
         is_seated = _seated(
             self.times,
             standing,
@@ -99,38 +88,42 @@ class _Figure:
         )
         places = np.where(is_seated[:, None], seated, standing)
         places = np.where(np.isnan(self.head_rays[:, :1]), self.feet, places)
-        places[~(np.linalg.norm(places - self.view.position[:2], axis=1) < FARTHEST)] = np.nan
-        return places, self._below_head(USUAL_SEATED_HEIGHT, USUAL_SEATED_HEIGHT / SEATED_SHARE)
+        places[~(np.linalg.norm(places - self.viewpoint.position[:2], axis=1) < GEOMETRY.max_distance)] = (
+            np.nan
+        )
+        return places, self._below_head(
+            GEOMETRY.usual_seated_height, GEOMETRY.usual_seated_height / GEOMETRY.seated_share
+        )
 
     def _floor_depths(self) -> np.ndarray:
         """How deep along the head's ray the head is, if the box ends at the feet."""
-        reach = np.linalg.norm(self.feet - self.view.position[:2], axis=1)
+        reach = np.linalg.norm(self.feet - self.viewpoint.position[:2], axis=1)
         return reach / np.linalg.norm(self.head_rays[:, :2], axis=1)
 
     def _heights(self) -> np.ndarray:
         """How tall the person is if the box ends at their feet. Hidden legs make this too small."""
-        return self.view.position[2] + self._floor_depths() * self.head_rays[:, 2]
+        return self.viewpoint.position[2] + self._floor_depths() * self.head_rays[:, 2]
 
     def _below_head(self, head_height: float, stature: float) -> np.ndarray:
-        """A high camera tells distance by the head's place in the picture, a low one only by size."""
-        drop = head_height - self.view.position[2]
+        """A high camera tells distance by the head's place in the frame, a low one only by size."""
+        drop = head_height - self.viewpoint.position[2]
         by_head = np.log(drop / self.head_rays[:, 2])
         by_width = np.log(
-            WIDTH_SHARE * stature / ndimage.median_filter(self.angular_widths, 5, mode="nearest")
+            GEOMETRY.width_share * stature / ndimage.median_filter(self.angular_widths, 5, mode="nearest")
         )
-        trust = drop**2 / (drop**2 + (HEAD_DOUBT / WIDTH_DOUBT) ** 2)
+        trust = drop**2 / (drop**2 + (GEOMETRY.head_sigma / GEOMETRY.width_sigma) ** 2)
         depths = np.exp(np.where(np.isfinite(by_head), trust * by_head + (1 - trust) * by_width, by_width))
         # Nobody is behind the floor that their box hides, and no box on the floor lies above the horizon.
         depths = np.fmin(depths, self._floor_depths())
         if trust > 0.9:
             depths[~np.isfinite(by_head)] = np.nan
-        return self.view.position[:2] + depths[:, None] * self.head_rays[:, :2]
+        return self.viewpoint.position[:2] + depths[:, None] * self.head_rays[:, :2]
 
 
 def _seated(
     times: np.ndarray, standing: np.ndarray, seated: np.ndarray, too_tall: np.ndarray, slender: np.ndarray
 ) -> np.ndarray:
-    """The likeliest run of sitting and standing.
+    """The likeliest sequence of sitting and standing, by the Viterbi algorithm.
 
     The two put a head in places a metre or more apart. Nobody jumps that far, so a person who is
     seen to walk stays standing behind a desk, until their head drops.
@@ -138,7 +131,7 @@ def _seated(
     places = np.stack([standing, seated], axis=1)
     before, after = (np.arange(len(times)) + np.array([[-2], [2]])).clip(0, len(times) - 1)
     step = np.minimum(*(np.linalg.norm(seated[other] - seated, axis=1) for other in (before, after)))
-    walking = step > WALKING_SPEED * np.maximum((times[after] - times[before]) / 2, 1)
+    walking = step > GEOMETRY.walking_speed * np.maximum((times[after] - times[before]) / 2, 1)
     costs = np.column_stack([np.where(slender, 0, 0.003), 0.5 * too_tall + 0.3 * walking + 0.003 * slender])
     jumps = np.nan_to_num(np.linalg.norm(places[1:, None] - places[:-1, :, None], axis=-1))
     moves = jumps / np.maximum(np.diff(times) / 5, 1)[:, None, None] + 0.3 * (1 - np.eye(2))

@@ -1,4 +1,4 @@
-"""Corners of the room itself, which tell whether the camera has moved between two pictures."""
+"""Camera motion detection: ORB keypoints of the room itself, matched between two frames by RANSAC."""
 
 from dataclasses import dataclass
 
@@ -6,28 +6,23 @@ import cv2
 import numpy as np
 
 from reid.geometry.boxes import corners, grown
+from reid.geometry.thresholds import GEOMETRY
 from reid.packing import pack, unpack
 
 FORMAT = 1
-# As shares of the picture's diagonal. A shift of this size moves the back of a room by about 0.1 m.
-MOVED = 0.005
-AGREEING = 0.003
-FEWEST_MATCHES = 15
-# With fewer corners than this, a picture is too dark or too blocked to tell.
-ENOUGH_CORNERS = 80
-# Burnt-in captions are full of corners and never move, so no part of the picture may have many.
+# Burnt-in captions are full of keypoints and never move, so no part of the frame may have many.
 CELLS, PER_CELL = 8, 8
 
 
 @dataclass(frozen=True)
 class Shift:
-    is_moved: bool | None  # None where the pictures do not tell
-    transform: np.ndarray | None = None  # from the other picture's pixels to this one's
+    is_moved: bool | None  # None where the frames do not tell
+    transform: np.ndarray | None = None  # from the other frame's pixels to this one's
 
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """Points and ORB descriptors away from people. No picture can be made from them."""
+    """Points and ORB descriptors away from people. No image can be made from them."""
 
     points: np.ndarray
     descriptors: np.ndarray
@@ -41,38 +36,38 @@ class Landmarks:
             mask[top:bottom, left:right] = 0
         orb = cv2.ORB.create(1500, nlevels=2, edgeThreshold=16, patchSize=21, fastThreshold=12)
         cells: dict[tuple[int, int], list[cv2.KeyPoint]] = {}
-        for corner in sorted(orb.detect(grey, mask), key=lambda corner: -corner.response):
-            x, y = corner.pt
+        for keypoint in sorted(orb.detect(grey, mask), key=lambda keypoint: -keypoint.response):
+            x, y = keypoint.pt
             cells.setdefault((int(x * CELLS / grey.shape[1]), int(y * CELLS / grey.shape[0])), []).append(
-                corner
+                keypoint
             )
         kept, descriptors = orb.compute(grey, [each for cell in cells.values() for each in cell[:PER_CELL]])
-        points = np.array([corner.pt for corner in kept], np.float32).reshape(-1, 2) / scale
+        points = np.array([keypoint.pt for keypoint in kept], np.float32).reshape(-1, 2) / scale
         return cls(points, descriptors if len(kept) else np.empty((0, 32), np.uint8), frame_size)
 
     @property
     def is_clear(self) -> bool:
-        return len(self.points) >= ENOUGH_CORNERS
+        return len(self.points) >= GEOMETRY.min_keypoints
 
     def shift_of(self, other: "Landmarks") -> Shift:
         if other.frame_size != self.frame_size:
             return Shift(is_moved=True)
         unmatched = Shift(is_moved=True if self.is_clear and other.is_clear else None)
-        if min(len(self.points), len(other.points)) < FEWEST_MATCHES:
+        if min(len(self.points), len(other.points)) < GEOMETRY.min_matches:
             return unmatched
         matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(other.descriptors, self.descriptors)
         pairs = np.array([(each.queryIdx, each.trainIdx) for each in matches if each.distance < 64], int)
-        if len(pairs) < FEWEST_MATCHES:
+        if len(pairs) < GEOMETRY.min_matches:
             return unmatched
         theirs, ours = other.points[pairs[:, 0]], self.points[pairs[:, 1]]
         diagonal = float(np.hypot(*self.frame_size))
         steps = np.linalg.norm(ours - theirs, axis=1) / diagonal
-        if (steps < AGREEING).sum() >= max(0.6 * len(steps), FEWEST_MATCHES):
+        if (steps < GEOMETRY.inlier_shift).sum() >= max(0.6 * len(steps), GEOMETRY.min_matches):
             return Shift(False, np.eye(3))
-        transform, agrees = cv2.findHomography(theirs, ours, cv2.RANSAC, AGREEING * diagonal)
-        if transform is None or agrees.sum() < FEWEST_MATCHES:
+        transform, agrees = cv2.findHomography(theirs, ours, cv2.RANSAC, GEOMETRY.inlier_shift * diagonal)
+        if transform is None or agrees.sum() < GEOMETRY.min_matches:
             return unmatched
-        return Shift(bool(np.percentile(steps[agrees[:, 0] > 0], 75) > MOVED), transform)
+        return Shift(bool(np.percentile(steps[agrees[:, 0] > 0], 75) > GEOMETRY.moved_shift), transform)
 
     def to_bytes(self) -> bytes:
         return pack(FORMAT, **vars(self))

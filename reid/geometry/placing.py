@@ -1,4 +1,4 @@
-"""Puts a video's boxes on the floor, and those of a seated person on their seat."""
+"""Floor positions for a whole video, view by view, with seated people snapped to their seats."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,8 @@ import numpy as np
 from reid.geometry.camera import Camera
 from reid.geometry.floor import floor_positions
 from reid.geometry.seats import apparent_seats, seats_taken
+from reid.geometry.thresholds import GEOMETRY
 from reid.geometry.views import View, views_at
-
-# A box this many times as high as it is wide holds someone on their feet.
-UPRIGHT = 2.2
 
 
 @dataclass(frozen=True)
@@ -42,11 +40,11 @@ class Placing:
         identities: Sequence[np.ndarray],
         strays: Sequence[np.ndarray] = (),
     ) -> None:
-        """`identities` and `strays` hold the rows of each person, and of each nameless scrap."""
+        """`identities` and `strays` hold the rows of each person, and of each tracklet that is nobody's."""
         self.places, self.if_seated = _on_floor(scene, times, boxes, [*identities, *strays])
-        is_upright = boxes[:, 3] > UPRIGHT * boxes[:, 2]
+        is_upright = boxes[:, 3] > GEOMETRY.standing_aspect * boxes[:, 2]
         self.sits = ~np.isnan(self.places + self.if_seated).any(axis=1) & is_stationary & ~is_upright
-        self._seats = self.seeming_seats = np.reshape(list(scene.seats.values()), (-1, 2))
+        self._seats = self.apparent_seats = np.reshape(list(scene.seats.values()), (-1, 2))
         if camera := next((setup.camera for setup in scene.setups.values() if setup.camera), None):
             sitters = [
                 np.median(self.if_seated[own[self.sits[own]]], axis=0)
@@ -54,19 +52,21 @@ class Placing:
                 if self.sits[own].mean() > 0.5
             ]
             position = camera.viewpoint(scene.frame_size).position
-            self.seeming_seats = apparent_seats(np.array(sitters), self._seats, position[:2])
+            self.apparent_seats = apparent_seats(np.array(sitters), self._seats, position[:2])
 
     def put_on_seats(self, rows: np.ndarray, stabilised_boxes: np.ndarray) -> None:
-        taken = seats_taken(stabilised_boxes[rows], self.if_seated[rows], self.sits[rows], self.seeming_seats)
+        taken = seats_taken(
+            stabilised_boxes[rows], self.if_seated[rows], self.sits[rows], self.apparent_seats
+        )
         is_shown = (taken >= 0) & ~np.isnan(self.places[rows, 0])
         self.places[rows[is_shown]] = self._seats[taken[is_shown]]
 
 
-def _on_floor(scene: Scene, times: np.ndarray, boxes: np.ndarray, records: list[np.ndarray]) -> np.ndarray:
+def _on_floor(scene: Scene, times: np.ndarray, boxes: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """The likeliest places, and the places if seated."""
     places, numbers = np.full((2, len(times), 2), np.nan), views_at(scene.views, times)
     for number, setup in scene.setups.items():
-        in_view = [own for rows in records if len(own := rows[numbers[rows] == number])]
+        in_view = [own for rows in groups if len(own := rows[numbers[rows] == number])]
         if setup.camera and in_view:
             seen = [(times[own], boxes[own]) for own in in_view]
             for own, found in zip(

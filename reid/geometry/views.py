@@ -1,4 +1,4 @@
-"""The views of a video: the places where its camera came to rest."""
+"""Shot clustering and stabilisation. A view is one position in which the camera came to rest."""
 
 import itertools
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ import numpy as np
 
 from reid.geometry.boxes import centres
 from reid.geometry.landmarks import Landmarks
+from reid.geometry.thresholds import GEOMETRY
 
 MOVING = -1
-SHORTEST_SECONDS = 3
 # A hand-held video never comes back to an old view, and must not cost the square of its length.
 MOST_COMPARED = 6
 
@@ -48,7 +48,7 @@ def find_views(shots: Sequence[Shot], duration: float) -> list[View]:
         if current.spans and current.spans[-1][1] == start:
             start = current.spans.pop()[0]
         current.spans.append((start, end))
-    lasting = [view for view in found if view.seconds >= min(SHORTEST_SECONDS, duration / 2)]
+    lasting = [view for view in found if view.seconds >= min(GEOMETRY.min_view_seconds, duration / 2)]
     return [
         View(view.spans, view.landmarks, lasting[0].landmarks.shift_of(view.landmarks).transform)
         for view in lasting
@@ -91,7 +91,7 @@ def stabilised(views: Sequence[View], times: np.ndarray, boxes: np.ndarray) -> n
 def _continued(found: list[View], current: View | None, landmarks: Landmarks) -> View | None:
     if current and not current.landmarks.shift_of(landmarks).is_moved:
         if not current.landmarks.is_clear and len(landmarks.points) > len(current.landmarks.points):
-            # A video that opens in the dark needs better corners to notice a later move.
+            # A video that opens in the dark needs better keypoints to notice a later move.
             current.landmarks = landmarks
         return current
     longest = sorted(found, key=lambda view: -view.seconds)[:MOST_COMPARED]

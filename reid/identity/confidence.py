@@ -1,39 +1,38 @@
-"""How far each detection's name can be trusted."""
+"""Confidence scores: how far each detection's identity can be trusted."""
 
 import numpy as np
 
 from reid.arrays import Groups
 from reid.geometry.boxes import iou
 from reid.identity.reassignment import NOBODY
+from reid.identity.thresholds import IDENTITY
 from reid.tracking.tracks import Tracks
-
-# Among look-alikes a change of seat is_stationary on a few seconds' walk, and the rest of the lesson on that.
-CHANGED_SEAT = 0.7
-SEAT_FRAMES = 40
-SEAT_SHARE = 0.1
-UNMARKED = 0.99
 
 
 def confidences(
-    tracks: Tracks, tracklets: Groups, identities: np.ndarray, chances: np.ndarray, is_marked: np.ndarray
+    tracks: Tracks,
+    tracklets: Groups,
+    identities: np.ndarray,
+    probabilities: np.ndarray,
+    is_marked: np.ndarray,
 ) -> np.ndarray:
-    sureness = np.minimum(chances * tracks.link_chances[tracklets.firsts][tracklets.numbers], UNMARKED)
-    runs = Groups(identities)
-    for rows in runs.rows:
+    links = tracks.link_probabilities[tracklets.firsts][tracklets.numbers]
+    scores = np.minimum(probabilities * links, IDENTITY.max_confidence)
+    for rows in Groups(identities).rows:
         if identities[rows[0]] != NOBODY:
-            sureness[_in_unmarked_seat(tracks, rows, is_marked)] *= CHANGED_SEAT
-    sureness[(tracklets.mean(is_marked) > 0)[tracklets.numbers]] = 1
-    return np.where(identities == NOBODY, 0, sureness)
+            scores[_in_unmarked_seat(tracks, rows, is_marked)] *= IDENTITY.changed_seat_factor
+    scores[(tracklets.mean(is_marked) > 0)[tracklets.numbers]] = 1
+    return np.where(identities == NOBODY, 0, scores)
 
 
 def _in_unmarked_seat(tracks: Tracks, rows: np.ndarray, is_marked: np.ndarray) -> np.ndarray:
-    """Long spells in a seat other than where the person was marked or, failing that, first sat."""
+    """Long stays in a seat other than where the person was marked or, failing that, first sat."""
     boxes = tracks.stabilised_boxes
     left = rows[tracks.is_stationary[rows] & (boxes[rows, 3] < 1.7 * boxes[rows, 2])]
     seats = []
-    while len(left) >= SEAT_FRAMES:
+    while len(left) >= IDENTITY.seat_frames:
         is_here = iou(boxes[left[None, len(left) // 2]], boxes[left])[0] > 0.2
-        if is_here.sum() >= max(SEAT_FRAMES, SEAT_SHARE * len(rows)):
+        if is_here.sum() >= max(IDENTITY.seat_frames, IDENTITY.seat_share * len(rows)):
             seats.append(left[is_here])
         left = left[~is_here]
     seats.sort(key=lambda seat: seat[0])

@@ -1,4 +1,4 @@
-"""One identity's detections, ready to store."""
+"""One identity's detections, in the form that is stored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class IdentityBoxes:
 
 
 def fingerprints(times: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """A number for each detection, by which it is found again after the people have been sorted anew."""
+    """A number for each detection, by which it is found again after identities have been assigned anew."""
     left, top = boxes[:, :2].astype(np.int64).T
     return (np.rint(times * 1000).astype(np.int64) << 28) + (left << 14) + top
 

@@ -1,4 +1,7 @@
-"""What a user has said about who is who. A mark is a moment and a box, so it outlasts any new scan."""
+"""Must-link and cannot-link constraints from a user, who marks who is who.
+
+A mark is a moment and a box, so it outlasts any new scan.
+"""
 
 import bisect
 import itertools
@@ -10,14 +13,8 @@ import numpy as np
 
 from reid.arrays import Groups
 from reid.geometry.boxes import grown, iou
+from reid.identity.thresholds import IDENTITY
 from reid.tracking.tracks import Tracks
-
-LEAST_OVERLAP = 0.3
-EXACT = 0.9
-SAME_MOMENT_SECONDS = 0.55
-# The detector can miss a seated pupil for a while. Whoever fills that very box shortly after is them.
-SAME_SEAT_SECONDS = 15
-SAME_SEAT_OVERLAP = 0.5
 
 Box = tuple[float, float, float, float]
 
@@ -51,7 +48,7 @@ def locate(tracks: Tracks, marks: Sequence[Mark]) -> Marked:
         for fit, row in _candidates(tracks, mark):
             earlier = claims.get(row)
             # Two people marked side by side, of whom the detector found one: the better fit has the box.
-            if earlier and fit < min(fits[row], EXACT):
+            if earlier and fit < min(fits[row], IDENTITY.exact_mark_iou):
                 continue
             if mark.is_denial:
                 denials[row].add(mark.key)
@@ -64,25 +61,27 @@ def locate(tracks: Tracks, marks: Sequence[Mark]) -> Marked:
     return Marked(claims, {row: keys for row, keys in denials.items() if keys})
 
 
-def cuts_between(tracks: Tracks, marked: Marked, looks: np.ndarray) -> np.ndarray:
+def cuts_between(tracks: Tracks, marked: Marked, embeddings: np.ndarray) -> np.ndarray:
     """The detections at which a track must be cut: its weakest link between two marks that disagree."""
-    runs, is_cut = Groups(tracks.ids), np.zeros(len(tracks), bool)
-    claims = sorted(marked.claims, key=lambda row: (runs.numbers[row], row))
+    by_track, is_cut = Groups(tracks.ids), np.zeros(len(tracks), bool)
+    claims = sorted(marked.claims, key=lambda row: (by_track.numbers[row], row))
     pairs = set(itertools.pairwise(claims))
     for row in marked.denials:
-        place = bisect.bisect(claims, (runs.numbers[row], row), key=lambda row: (runs.numbers[row], row))
+        place = bisect.bisect(
+            claims, (by_track.numbers[row], row), key=lambda row: (by_track.numbers[row], row)
+        )
         pairs |= {(min(row, other), max(row, other)) for other in claims[max(place - 1, 0) : place + 1]}
     for first, second in pairs:
         if (
             first != second
-            and runs.numbers[first] == runs.numbers[second]
+            and by_track.numbers[first] == by_track.numbers[second]
             and _disagree(marked, first, second)
         ):
-            own = runs.rows[runs.numbers[first]]
+            own = by_track.rows[by_track.numbers[first]]
             span = own[(own >= first) & (own <= second)]
-            described = looks[tracks.embedding_rows[span]]
-            likeness = np.einsum("ij,ij->i", described[1:], described[:-1])
-            doubt = (1 - tracks.link_chances[span[1:]]) * np.exp(-4 * likeness)
+            along = embeddings[tracks.embedding_rows[span]]
+            similarity = np.einsum("ij,ij->i", along[1:], along[:-1])
+            doubt = (1 - tracks.link_probabilities[span[1:]]) * np.exp(-4 * similarity)
             is_cut[span[1 + doubt.argmax()]] = True
     return is_cut
 
@@ -96,21 +95,25 @@ def _disagree(marked: Marked, first: int, second: int) -> bool:
 def _candidates(tracks: Tracks, mark: Mark) -> list[tuple[float, int]]:
     """The detections that a mark may mean, with how well each fits, the best first."""
     wanted = np.array([mark.box])
-    near = np.arange(*np.searchsorted(tracks.times, mark.time + SAME_MOMENT_SECONDS * np.array([-1, 1])))
+    near = np.arange(*np.searchsorted(tracks.times, mark.time + IDENTITY.mark_seconds * np.array([-1, 1])))
     candidates = []
     for track in np.unique(tracks.ids[near[iou(grown(wanted, 0.5), tracks.boxes[near])[0] > 0]]):
         rows = near[tracks.ids[near] == track]
         times = tracks.times[rows]
-        # The box may be drawn between two of the frames that were looked at.
+        # The box may be drawn between two of the frames that were scanned.
         then = np.array([[np.interp(mark.time, times, side) for side in tracks.boxes[rows].T]])
         # Someone last seen a moment ago has walked on since, so both boxes get room for that.
         away = max(times[0] - mark.time, mark.time - times[-1], 0)
         room = np.array([-1, 0, 2, 0]) * away * mark.box[3]
         overlap = float(iou(wanted + room, then + room)[0, 0])
-        if overlap >= LEAST_OVERLAP:
+        if overlap >= IDENTITY.mark_iou:
             candidates.append((overlap - 0.6 * away, int(rows[np.abs(times - mark.time).argmin()])))
     if candidates:
         return sorted(candidates, reverse=True)
-    near = np.arange(*np.searchsorted(tracks.times, mark.time + SAME_SEAT_SECONDS * np.array([-1, 1])))
-    near = near[tracks.is_stationary[near] & (iou(wanted, tracks.boxes[near])[0] >= SAME_SEAT_OVERLAP)]
-    return [(LEAST_OVERLAP, int(row)) for row in near[np.argsort(np.abs(tracks.times[near] - mark.time))[:1]]]
+    near = np.arange(
+        *np.searchsorted(tracks.times, mark.time + IDENTITY.seated_mark_seconds * np.array([-1, 1]))
+    )
+    near = near[tracks.is_stationary[near] & (iou(wanted, tracks.boxes[near])[0] >= IDENTITY.seated_mark_iou)]
+    return [
+        (IDENTITY.mark_iou, int(row)) for row in near[np.argsort(np.abs(tracks.times[near] - mark.time))[:1]]
+    ]

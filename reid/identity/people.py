@@ -1,4 +1,4 @@
-"""The whole answer for a video: who was where when. It runs no model, and takes a moment."""
+"""Identities with their names and floor positions: the whole answer for a video. It runs no model."""
 
 import enum
 from collections.abc import Collection, Mapping, Sequence
@@ -14,15 +14,12 @@ from reid.identity.assignment import Assignment, assign_identities
 from reid.identity.marks import Mark
 from reid.identity.reassignment import NOBODY
 from reid.identity.seating import Presence, find_walker, match_seats
+from reid.identity.thresholds import IDENTITY
 from reid.tracking.tracks import Tracks
-
-# A teacher in front of a screen reaches below it. Someone shown on it does not.
-IGNORED_SHARE = 0.9
-STIRRING = 0.03
 
 
 class Basis(enum.StrEnum):
-    """What a identity's key is_stationary on."""
+    """What an identity's key rests on."""
 
     NOTHING = ""
     MARKS = "marks"
@@ -61,7 +58,7 @@ def find_people(
 ) -> People:
     """`setups` is by view number, and `seats` by the key of whoever should sit there.
 
-    Marks with one of the `nameless_keys` hold a identity together, and leave its name to the seats.
+    Marks with one of the `nameless_keys` hold an identity together, and leave its name to the seats.
     """
     setups, seats = setups or {}, seats or {}
     tracks = tracks.only(~_is_ignored(tracks, views, setups))
@@ -87,7 +84,7 @@ def find_people(
         if not keys[number] and not is_thing[number] and len(placed := own[~np.isnan(places[own, 0])])
     }
     free_seats = {
-        key: seat for key, seat in zip(seats, placing.seeming_seats, strict=True) if key not in keys
+        key: seat for key, seat in zip(seats, placing.apparent_seats, strict=True) if key not in keys
     }
     seated = match_seats(free, free_seats, assignment.denied)
 
@@ -111,14 +108,16 @@ def _is_ignored(tracks: Tracks, views: Sequence[View], setups: Mapping[int, Setu
     for number, setup in setups.items():
         boxes = tracks.boxes[numbers == number]
         inside = intersections(boxes, np.reshape(setup.ignored, (-1, 4))).max(axis=1, initial=0)
-        ignored[numbers == number] = inside >= IGNORED_SHARE * areas(boxes)
+        ignored[numbers == number] = inside >= IDENTITY.ignored_share * areas(boxes)
     return ignored
 
 
 def _things(tracks: Tracks, identities: list[np.ndarray]) -> np.ndarray:
     """What never stirs while others do, and doubtful boxes that hardly stir or lie on somebody else."""
     clear = [rows[tracks.occlusions[rows] < 0.05] for rows in identities]
-    stirring = np.array([(tracks.motions[rows] > STIRRING).mean() if len(rows) else 1 for rows in clear])
+    stirring = np.array(
+        [(tracks.motions[rows] > IDENTITY.stirring_share).mean() if len(rows) else 1 for rows in clear]
+    )
     scores = np.array([tracks.scores[rows].mean() for rows in identities])
     lengths = np.array([len(rows) for rows in clear])
     is_frozen = (stirring == 0) & (lengths > 600)

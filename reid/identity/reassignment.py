@@ -1,4 +1,4 @@
-"""Gives each tracklet its final person, now that everyone's look is known, and says how sure that is."""
+"""Greedy reassignment of each tracklet to the best identity that is free, with a softmax probability."""
 
 from dataclasses import dataclass
 
@@ -7,69 +7,73 @@ from scipy import sparse
 from scipy.special import softmax
 
 from reid.arrays import sums_by, unit
+from reid.identity.thresholds import IDENTITY
 
 NOBODY = -1
-# Evidence for each unit of likeness above what it takes to be anyone, for a single description.
-LOOK_WEIGHT = 10
-ANYONE = 0.25
-MOST_DESCRIPTIONS = 9
-GROUPED = 2.5
+# Each tracklet is tried with only its best few identities.
 CANDIDATES = 4
 
 
 @dataclass(frozen=True)
-class Tracklets:
-    looks: np.ndarray  # the sum of each one's unit embeddings
-    descriptions: np.ndarray  # how many were summed
+class TrackletSummaries:
+    """A row for each tracklet."""
+
+    embeddings: np.ndarray  # the sum of its unit embeddings
+    embedding_counts: np.ndarray  # how many were summed
     lengths: np.ndarray
-    people: np.ndarray  # as grouped, or NOBODY
+    identities: np.ndarray  # as clustered, or NOBODY
     is_fixed: np.ndarray
-    barred: list[tuple[np.ndarray, int]]  # which tracklets cannot be which person
-    clashes: sparse.csr_array
-    bonds: sparse.csr_array
+    barred: list[tuple[np.ndarray, int]]  # which tracklets cannot be which identity
+    cannot_link: sparse.csr_array
+    affinities: sparse.csr_array
 
 
-def polish(tracklets: Tracklets, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each tracklet's person among `count`, and the chance of that."""
+def reassign(tracklets: TrackletSummaries, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each tracklet's identity among `count`, and the probability of that."""
     evidence = _evidence(tracklets, count)
-    clashes, people = tracklets.clashes, np.where(tracklets.is_fixed, tracklets.people, NOBODY)
-    taken = clashes @ _one_hot(people, count)
+    cannot_link, identities = (
+        tracklets.cannot_link,
+        np.where(tracklets.is_fixed, tracklets.identities, NOBODY),
+    )
+    costs = cannot_link @ _one_hot(identities, count)
+    # The cannot-link cost up to which an identity still counts as free.
     forgiven = 0.5 + 0.05 * tracklets.lengths
     choices = np.argsort(-evidence, axis=1)[:, :CANDIDATES]
     merits = np.take_along_axis(evidence, choices, axis=1)
     # Whoever has most to lose chooses first.
     for flat in np.argsort(-merits, axis=None)[: (merits > 0).sum()].tolist():
         tracklet, rank = divmod(flat, choices.shape[1])
-        person = choices[tracklet, rank]
+        identity = choices[tracklet, rank]
         if (
-            people[tracklet] == NOBODY
+            identities[tracklet] == NOBODY
             and not tracklets.is_fixed[tracklet]
-            and taken[tracklet, person] < forgiven[tracklet]
+            and costs[tracklet, identity] < forgiven[tracklet]
         ):
-            people[tracklet] = person
-            others = slice(*clashes.indptr[tracklet : tracklet + 2])
-            taken[clashes.indices[others], person] += clashes.data[others]
-    is_free = (taken < forgiven[:, None]) | (people[:, None] == np.arange(count))
-    options = np.column_stack([np.where(is_free, evidence, evidence - 4), np.zeros(len(people))])
-    return people, softmax(options, axis=1)[np.arange(len(people)), people]
+            identities[tracklet] = identity
+            others = slice(*cannot_link.indptr[tracklet : tracklet + 2])
+            costs[cannot_link.indices[others], identity] += cannot_link.data[others]
+    is_free = (costs < forgiven[:, None]) | (identities[:, None] == np.arange(count))
+    options = np.column_stack([np.where(is_free, evidence, evidence - 4), np.zeros(len(identities))])
+    return identities, softmax(options, axis=1)[np.arange(len(identities)), identities]
 
 
-def _evidence(tracklets: Tracklets, count: int) -> np.ndarray:
-    own = _one_hot(tracklets.people, count)
-    is_grouped = tracklets.people != NOBODY
-    totals = sums_by(tracklets.people[is_grouped], tracklets.looks[is_grouped], count)
-    directions = unit(tracklets.looks)
-    likeness = directions @ unit(totals).T
+def _evidence(tracklets: TrackletSummaries, count: int) -> np.ndarray:
+    own = _one_hot(tracklets.identities, count)
+    is_clustered = tracklets.identities != NOBODY
+    totals = sums_by(tracklets.identities[is_clustered], tracklets.embeddings[is_clustered], count)
+    directions = unit(tracklets.embeddings)
+    similarity = directions @ unit(totals).T
     # A tracklet must not vouch for itself.
-    others = totals[tracklets.people[is_grouped]] - tracklets.looks[is_grouped]
-    is_most = np.linalg.norm(others, axis=1) < np.linalg.norm(tracklets.looks[is_grouped], axis=1)
-    likeness[own > 0] = np.where(is_most, 1, np.einsum("ij,ij->i", unit(others), directions[is_grouped]))
-    weight = LOOK_WEIGHT * np.sqrt(np.minimum(tracklets.descriptions, MOST_DESCRIPTIONS).clip(1))
-    evidence = weight[:, None] * (likeness - ANYONE) + GROUPED * own + (tracklets.bonds @ own).clip(max=6)
-    for barred, person in tracklets.barred:
-        evidence[barred, person] = -100
+    others = totals[tracklets.identities[is_clustered]] - tracklets.embeddings[is_clustered]
+    is_most = np.linalg.norm(others, axis=1) < np.linalg.norm(tracklets.embeddings[is_clustered], axis=1)
+    similarity[own > 0] = np.where(is_most, 1, np.einsum("ij,ij->i", unit(others), directions[is_clustered]))
+    weight = IDENTITY.appearance_weight * np.sqrt(tracklets.embedding_counts.clip(1, IDENTITY.max_embeddings))
+    evidence = weight[:, None] * (similarity - IDENTITY.unknown_similarity) + IDENTITY.cluster_prior * own
+    evidence += (tracklets.affinities @ own).clip(max=IDENTITY.max_affinity)
+    for barred, identity in tracklets.barred:
+        evidence[barred, identity] = -100
     return evidence
 
 
-def _one_hot(people: np.ndarray, count: int) -> np.ndarray:
-    return (people[:, None] == np.arange(count)).astype(np.float32)
+def _one_hot(identities: np.ndarray, count: int) -> np.ndarray:
+    return (identities[:, None] == np.arange(count)).astype(np.float32)

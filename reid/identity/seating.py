@@ -1,4 +1,4 @@
-"""Names people from the seating chart, which works where a class in uniform leaves nothing else to go on."""
+"""Linear assignment of identities to the seating chart, which works even for a class in uniform."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from reid.arrays import sums_by
-
-# In metres.
-SEAT_SPREAD = 0.35
-WALKING_SPREAD = 1.0
-SETTLING_FRAMES = 60
-LEAST_FIT, GOOD_FIT = 0.15, 0.5
+from reid.geometry.thresholds import GEOMETRY
+from reid.identity.thresholds import IDENTITY
 
 
 @dataclass(frozen=True)
@@ -35,15 +31,15 @@ def match_seats(
     if not (numbers and keys):
         return {}
     places = np.array([seats[key] for key in keys])
-    spells = [_Spells(identities[number]) for number in numbers]
-    first, last = min(each.times[0] for each in spells), max(each.times[-1] for each in spells)
-    settling = min(SETTLING_FRAMES, max(each.frames.sum() for each in spells) / 4)
+    seated = [_SeatedTime(identities[number]) for number in numbers]
+    first, last = min(each.times[0] for each in seated), max(each.times[-1] for each in seated)
+    settling = min(IDENTITY.settling_frames, max(each.frames.sum() for each in seated) / 4)
     allowed = np.array([[key not in denied[number] for key in keys] for number in numbers])
-    fits, since = map(np.array, zip(*(each.fit(places, settling) for each in spells), strict=True))
+    fits, since = map(np.array, zip(*(each.fit(places, settling) for each in seated), strict=True))
     merits = (
         allowed
-        * (fits > LEAST_FIT)
-        * (np.minimum(fits / GOOD_FIT, 1) + 0.2 * fits)
+        * (fits > IDENTITY.min_seat_fit)
+        * (np.minimum(fits / IDENTITY.good_seat_fit, 1) + 0.2 * fits)
         * (1 - 0.8 * (since - first) / max(last - first, 1))
     )
     pairs = [
@@ -60,24 +56,24 @@ def find_walker(identities: Mapping[int, Presence]) -> int | None:
     roaming = {
         number: int((~each.is_seated).sum())
         for number, each in identities.items()
-        if np.ptp(each.places, axis=0).max() > WALKING_SPREAD
+        if np.ptp(each.places, axis=0).max() > IDENTITY.walker_range
     }
     first, second, *_ = [*sorted(roaming.values(), reverse=True), 0, 0]
     return max(roaming, key=roaming.__getitem__) if first >= max(2 * second, 6) else None
 
 
-class _Spells:
-    """A identity's seated time, in pieces of a few seconds."""
+class _SeatedTime:
+    """An identity's seated time, in bins of a few seconds."""
 
-    def __init__(self, identity: Presence) -> None:
-        times, places = identity.times[identity.is_seated], identity.places[identity.is_seated]
-        pieces = np.arange(len(times)) // 8
-        self.frames, self.times = np.bincount(pieces), times[::8]
-        self.places = sums_by(pieces, places, len(self.frames)) / self.frames[:, None]
+    def __init__(self, presence: Presence) -> None:
+        times, places = presence.times[presence.is_seated], presence.places[presence.is_seated]
+        bins = np.arange(len(times)) // 8
+        self.frames, self.times = np.bincount(bins), times[::8]
+        self.places = sums_by(bins, places, len(self.frames)) / self.frames[:, None]
 
     def fit(self, seats: np.ndarray, settling: float) -> tuple[np.ndarray, np.ndarray]:
         """For each seat: how well they fill it, and from when."""
-        nearness = np.exp(-cdist(self.places, seats, "sqeuclidean") / (2 * SEAT_SPREAD**2))
+        nearness = np.exp(-cdist(self.places, seats, "sqeuclidean") / (2 * GEOMETRY.seat_sigma**2))
         weights = nearness * self.frames[:, None] + 1e-12
         totals = weights.sum(axis=0)
         closeness = (weights * nearness).sum(axis=0) / totals

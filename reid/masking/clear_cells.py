@@ -1,4 +1,4 @@
-"""Decides which parts of a named person's boxes can be shown without showing anybody else.
+"""Allow-list masking: which parts of a confirmed person's boxes can be shown without showing anybody else.
 
 Whatever is in doubt stays blurred: a missed detection or a wrong guess hides a person.
 """
@@ -9,18 +9,14 @@ from reid.arrays import Groups, rows_by_number
 from reid.geometry.boxes import corners, grown, intersections
 from reid.identity.people import People
 from reid.identity.reassignment import NOBODY
-from reid.identity.review import SURE
+from reid.identity.thresholds import IDENTITY
+from reid.masking.thresholds import MASKING
 from reid.tracking.tracks import Tracks
 
 ROWS, COLUMNS = 16, 8
 # A box's upper corners hold whoever is behind the head, whether or not the detector saw them.
 SILHOUETTE = np.ones((ROWS, COLUMNS), bool)
 SILHOUETTE[:4, [0, 1, -2, -1]] = SILHOUETTE[4:6, [0, -1]] = False
-MARGIN = 0.08
-# Seconds. Two people cannot exchange seats in this time, and nobody strays far from a straight line.
-SHORT_GAP = 2.6
-LONGEST_STEP = 1.1
-WALKER_LINGERS, STRAY_LINGERS = 5, 0.6
 
 
 def clear_cells(people: People, confirmed: np.ndarray) -> np.ndarray:
@@ -35,7 +31,7 @@ def clear_cells(people: People, confirmed: np.ndarray) -> np.ndarray:
     for number in confirmed:
         rows = people.identities[number].rows
         is_vouched = _vouched(people, rows, crosses)
-        is_step = (np.diff(frames[rows]) == 1) & (np.diff(tracks.times[rows]) <= LONGEST_STEP)
+        is_step = (np.diff(frames[rows]) == 1) & (np.diff(tracks.times[rows]) <= MASKING.max_step_seconds)
         is_step &= is_vouched[:-1] & is_vouched[1:]
         following[rows[:-1][is_step]] = rows[1:][is_step]
     shown = np.flatnonzero(following >= 0)
@@ -59,13 +55,15 @@ def clear_cells(people: People, confirmed: np.ndarray) -> np.ndarray:
 
 
 def _vouched(people: People, rows: np.ndarray, crosses: np.ndarray) -> np.ndarray:
-    """The detections that follow from a picture that the user saw, with no chance of a mix-up between."""
+    """The detections that follow from a crop that the user saw, with no chance of a mix-up between."""
     tracks, assignment = people.tracks, people.assignment
     stays = tracks.is_stationary[rows[:-1]] & tracks.is_stationary[rows[1:]]
-    holds = (np.diff(tracks.times[rows]) <= SHORT_GAP) & (stays | (np.diff(tracks.ids[rows]) == 0))
-    is_safe = (assignment.confidences[rows] >= SURE) & ~crosses[rows]
-    spells = Groups(np.cumsum(np.append(False, ~(holds & is_safe[:-1] & is_safe[1:]))))
-    return is_safe & (spells.mean(assignment.is_marked[rows]) > 0)[spells.numbers]
+    holds = (np.diff(tracks.times[rows]) <= MASKING.short_gap_seconds) & (
+        stays | (np.diff(tracks.ids[rows]) == 0)
+    )
+    is_safe = (assignment.confidences[rows] >= IDENTITY.sure_confidence) & ~crosses[rows]
+    intervals = Groups(np.cumsum(np.append(False, ~(holds & is_safe[:-1] & is_safe[1:]))))
+    return is_safe & (intervals.mean(assignment.is_marked[rows]) > 0)[intervals.numbers]
 
 
 def _crosses(tracks: Tracks, frames: np.ndarray) -> np.ndarray:
@@ -79,16 +77,19 @@ def _crosses(tracks: Tracks, frames: np.ndarray) -> np.ndarray:
 def _zones(people: People) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Wherever someone may be, seen or not: from when to when, within which corners, and who."""
     tracks, identities = people.tracks, people.assignment.identities
-    edges = corners(grown(tracks.boxes, MARGIN))
+    edges = corners(grown(tracks.boxes, MASKING.margin))
     strays = np.flatnonzero(identities == NOBODY)
-    spans, zones = [tracks.times[strays, None] + [-STRAY_LINGERS, STRAY_LINGERS]], [edges[strays]]
+    spans, zones = (
+        [tracks.times[strays, None] + [-MASKING.stray_linger_seconds, MASKING.stray_linger_seconds]],
+        [edges[strays]],
+    )
     owners = [identities[strays]]
     for number, identity in enumerate(people.identities):
         times, own = tracks.times[identity.rows], edges[identity.rows]
-        is_short = np.diff(times) <= SHORT_GAP
+        is_short = np.diff(times) <= MASKING.short_gap_seconds
         swept = np.hstack([np.minimum(own[:-1, :2], own[1:, :2]), np.maximum(own[:-1, 2:], own[1:, 2:])])
         # Someone who was lost from sight in their seat may be there for as long as they are unseen.
-        lingers = np.where(tracks.is_stationary[identity.rows], np.inf, WALKER_LINGERS)
+        lingers = np.where(tracks.is_stationary[identity.rows], np.inf, MASKING.walker_linger_seconds)
         since = np.maximum(times - lingers, np.append(-np.inf, times[:-1]))
         until = np.minimum(times + lingers, np.append(times[1:], np.inf))
         for kept, starts, ends, where in (

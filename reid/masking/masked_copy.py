@@ -14,19 +14,16 @@ from reid.geometry.placing import Scene
 from reid.geometry.views import spans_outside
 from reid.identity.identity_boxes import IdentityBoxes
 from reid.masking.clear_cells import COLUMNS, ROWS
+from reid.masking.thresholds import MASKING
 from reid.video.playback import playback_size, write_video
 from reid.video.reading import VideoInfo, sample_frames
 
 FRAMES_PER_SECOND = 15
-# Across the picture's longer side. A face that fills a third of the picture's height keeps about four.
-BLURRED_PIXELS = 20
-# Metres around a seat, and above the floor, that a seated pupil may fill.
-SEAT_REACH, SEATED_HEIGHTS = 0.3, (0.6, 1.45)
 
 
 @dataclass(frozen=True)
 class Cover:
-    """A part of the picture that stays blurred, whoever seems to be in it."""
+    """A part of the frame that stays blurred, whoever seems to be in it."""
 
     start: float
     end: float
@@ -62,17 +59,17 @@ class Mask:
                 clear[top:bottom, left:right] = 0
         return clear
 
-    def apply(self, time: float, picture: np.ndarray) -> np.ndarray:
-        height, width = picture.shape[:2]
-        shrink = BLURRED_PIXELS / max(width, height)
-        small = picture
+    def apply(self, time: float, frame: np.ndarray) -> np.ndarray:
+        height, width = frame.shape[:2]
+        shrink = MASKING.blurred_pixels / max(width, height)
+        small = frame
         # Halving is many times quicker than one large step, and as smooth.
-        while max(small.shape) > 8 * BLURRED_PIXELS:
+        while max(small.shape) > 8 * MASKING.blurred_pixels:
             small = cv2.pyrDown(small)
         tiny = (max(round(width * shrink), 1), max(round(height * shrink), 1))
         small = cv2.resize(cv2.resize(small, tiny, interpolation=cv2.INTER_AREA), small.shape[1::-1])
         blurred = cv2.resize(cv2.GaussianBlur(small, (5, 5), 0), (width, height))
-        return cv2.copyTo(picture, self.clear(time, (width, height)), blurred)
+        return cv2.copyTo(frame, self.clear(time, (width, height)), blurred)
 
 
 def covers_of(scene: Scene, duration: float) -> list[Cover]:
@@ -93,9 +90,9 @@ def write_masked(
     size = playback_size(VideoInfo(duration, *mask.frame_size))
 
     def frames() -> Iterator[tuple[float, np.ndarray]]:
-        for time, picture in sample_frames(video, 0, duration, 1 / FRAMES_PER_SECOND, size=size):
+        for time, frame in sample_frames(video, 0, duration, 1 / FRAMES_PER_SECOND, size=size):
             on_progress(time)
-            yield time, mask.apply(time, picture)
+            yield time, mask.apply(time, frame)
 
     write_video(path, size, frames())
 
@@ -103,13 +100,13 @@ def write_masked(
 def _seat_areas(
     camera: Camera, seats: Iterable[tuple[float, float]], frame_size: tuple[int, int]
 ) -> list[np.ndarray]:
-    view, reach = camera.viewpoint(frame_size), (-SEAT_REACH, SEAT_REACH)
-    around = np.array(list(itertools.product(reach, reach, SEATED_HEIGHTS)))
+    viewpoint, reach = camera.viewpoint(frame_size), (-MASKING.seat_reach, MASKING.seat_reach)
+    around = np.array(list(itertools.product(reach, reach, MASKING.seated_heights)))
     areas = []
     for seat in seats:
-        rays = around + np.append(seat, 0) - view.position
-        if np.isfinite(view.pixels(rays)).any():
-            pixels = view.pixels(rays, min_depth=0.01)
+        rays = around + np.append(seat, 0) - viewpoint.position
+        if np.isfinite(viewpoint.pixels(rays)).any():
+            pixels = viewpoint.pixels(rays, min_depth=0.01)
             areas.append(np.concatenate([pixels.min(axis=0), pixels.max(axis=0)]))
     return areas
 

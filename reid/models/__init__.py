@@ -25,6 +25,10 @@ def has_cuda() -> bool:
     return has_gpu_driver() and not cuda_fault()
 
 
+def best_device() -> str:
+    return "cuda" if has_cuda() else "cpu"
+
+
 @cache
 def cuda_fault() -> str:
     """Why PyTorch cannot compute on the GPU, or nothing if it can.

@@ -44,7 +44,7 @@ def _compiled(
 
 
 class OpenVinoDetector:
-    """DETR on a picture or a part of one, at the scale asked for."""
+    """DETR on a frame or a part of one, at the scale asked for."""
 
     is_cheaper_on_windows = True
     runtime = "OpenVINO int8"
@@ -52,14 +52,14 @@ class OpenVinoDetector:
     def __init__(self, source: Source) -> None:
         self.model = _compiled(source, "detector", lambda convert: convert.detector(source))
 
-    def __call__(self, pictures: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [self._detect(picture, scale) for picture in pictures]
+    def __call__(self, images: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [self._detect(image, scale) for image in images]
 
-    def _detect(self, picture: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
-        height, width = picture.shape[:2]
+    def _detect(self, image: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+        height, width = image.shape[:2]
         # A new shape costs as much as a small window, so sides come in coarse steps.
         size = [SIDE_STEP * max(round(side * scale / SIDE_STEP), 1) for side in (width, height)]
-        resized = cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
+        resized = cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR)
         scores, boxes = self.model(resized[None]).to_tuple()
         boxes = expit(boxes) * [width, height, width, height]
         boxes[:, :2] -= boxes[:, 2:] / 2

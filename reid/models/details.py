@@ -1,4 +1,4 @@
-"""What a detector with masks or keypoints says of the people in one picture."""
+"""What a detector with masks or keypoints says of the people in one frame."""
 
 from dataclasses import dataclass
 

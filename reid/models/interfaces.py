@@ -1,9 +1,12 @@
 """What the pipeline asks of a detector and of an embedder, whichever library runs them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
+
+from reid.models.details import Details
 
 # A box with a lower score is not a detection, so a detector need not report it.
 MIN_SCORE = 0.4
@@ -22,11 +25,19 @@ class Detector(Protocol):
         """For each image, boxes in its pixels and their scores as people."""
 
 
-class RowEmbedder(Protocol):
+class DetailedDetector(ABC):
+    """A detector that can also give masks or keypoints."""
+
+    @abstractmethod
+    def details(self, frame: np.ndarray) -> Details: ...
+
+
+class RowEmbedder(ABC):
     """A re-identification model: from crops of any size to unit rows of this length."""
 
     length: int
 
+    @abstractmethod
     def __call__(self, crops: Sequence[np.ndarray] | np.ndarray) -> np.ndarray: ...
 
 

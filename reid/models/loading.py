@@ -1,11 +1,11 @@
-"""Chooses the detector, the embedder and their runtime from the settings, and loads each once."""
+"""The one place where back ends are chosen: which detector, which embedder, and which runtime for each."""
 
 import os
 from functools import lru_cache
 from pathlib import Path
 
-from reid.models import detectron_settings, has_cuda, store
-from reid.models.interfaces import CROP_HEIGHT, CROP_WIDTH, Detector, Embedder
+from reid.models import best_device, detectron_settings, store
+from reid.models.interfaces import CROP_HEIGHT, CROP_WIDTH, LAYERS, Detector, Embedder, TokenEmbedder
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 DEFAULT_EMBEDDER = "facebook/dinov2-small"
@@ -24,26 +24,37 @@ def load_detector() -> tuple[Detector, str]:
     if modes := detectron_settings.chosen_modes():
         from reid.models.detectron import Detectron2Detector
 
-        detectron = Detectron2Detector([detectron_settings.choice(mode) for mode in modes])
+        detectron = Detectron2Detector([detectron_settings.choice(mode) for mode in modes], best_device())
         return detectron, detectron.name
     source = store.find("DESKROUND_DETECTOR", DEFAULT_DETECTOR)
-    if not has_cuda() and source.config.get("model_type") == "detr":
+    if best_device() == "cpu" and source.config.get("model_type") == "detr":
         from reid.models.cpu import OpenVinoDetector
 
         return OpenVinoDetector(source), str(source)
     from reid.models.pytorch import TorchDetector
 
-    return TorchDetector(source, "cuda" if has_cuda() else "cpu"), str(source)
+    return TorchDetector(source, best_device()), str(source)
 
 
 def load_embedder(folder: Path | None = None) -> tuple[Embedder, str]:
-    """An embedder, and the name under which its features may be compared."""
+    """An embedder, and the name under which its embeddings may be compared."""
     folder = folder or onnx_setting()
     if folder is None:
-        return _token_embedder()
+        return _default_embedder()
     # A model that was replaced or deleted must not live on in the cache.
     files = tuple((path, path.stat().st_mtime_ns) for path in sorted(folder.glob("*")) if path.is_file())
     return _onnx_embedder(folder, files)
+
+
+def token_embedder(source: store.Source, height: int, width: int, layers: tuple[int, ...]) -> TokenEmbedder:
+    """These layers of DINOv2, for crops of this size."""
+    if best_device() == "cuda":
+        from reid.models.pytorch import TorchEmbedder
+
+        return TorchEmbedder(source, "cuda", layers)
+    from reid.models.cpu import OpenVinoEmbedder
+
+    return OpenVinoEmbedder(source, height, width, layers)
 
 
 def onnx_setting() -> Path | None:
@@ -64,12 +75,6 @@ def _onnx_embedder(folder: Path, files: object) -> tuple[Embedder, str]:
 
 
 @lru_cache(maxsize=1)
-def _token_embedder() -> tuple[Embedder, str]:
+def _default_embedder() -> tuple[Embedder, str]:
     source = store.find("DESKROUND_EMBEDDER", DEFAULT_EMBEDDER)
-    if has_cuda():
-        from reid.models.pytorch import TorchEmbedder
-
-        return TorchEmbedder(source, "cuda"), str(source)
-    from reid.models.cpu import OpenVinoEmbedder
-
-    return OpenVinoEmbedder(source, CROP_HEIGHT, CROP_WIDTH), str(source)
+    return token_embedder(source, CROP_HEIGHT, CROP_WIDTH, LAYERS), str(source)

@@ -12,6 +12,7 @@ import openvino
 from reid.arrays import unit
 from reid.errors import ModelError
 from reid.models.conventions import CARD
+from reid.models.interfaces import RowEmbedder
 from reid.models.onnx_folder import (
     USUAL_SIZE,
     Unsuitable,
@@ -25,7 +26,7 @@ BATCH = 8
 LONGEST_SIDE, MOST_BATCH, MOST_FEATURES = 1024, 256, 8192
 
 
-class OnnxEmbedder:
+class OnnxEmbedder(RowEmbedder):
     """From RGB crops of any size to unit rows. `name` changes whenever the rows would."""
 
     def __init__(self, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Reads a folder that holds an ONNX model, and works out what pixels the model expects."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,7 @@ def _tensors(message: Any) -> list[Any]:
     if message.DESCRIPTOR.name == "TensorProto":
         return [message]
     fields = [value for field, value in message.ListFields() if field.message_type]
-    parts = [part for value in fields for part in ([value] if hasattr(value, "ListFields") else value)]
+    parts = [part for value in fields for part in (value if isinstance(value, Sequence) else [value])]
     return [tensor for part in parts for tensor in _tensors(part)]
 
 

@@ -44,8 +44,8 @@ class DetrPeople(torch.nn.Module):
         self.person = person_class(self.model, source)
         self.normalise = Normalise(source)
 
-    def forward(self, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        queries = self.model.model(pixel_values=self.normalise(picture)).last_hidden_state[0]
+    def forward(self, image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        queries = self.model.model(pixel_values=self.normalise(image)).last_hidden_state[0]
         scores = self.model.class_labels_classifier(queries).softmax(-1)[:, self.person]
         return scores, self.model.bbox_predictor(queries)
 
@@ -73,8 +73,8 @@ class Normalise(torch.nn.Module):
         self.register_buffer("mean", 255 * torch.tensor(processor.image_mean).view(1, 3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(processor.image_std).view(1, 3, 1, 1))
 
-    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
-        return (pictures.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.spread
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return (images.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.spread
 
 
 def _processor(source: Source) -> Any:
@@ -97,17 +97,17 @@ class TorchDetector:
         self.runtime = f"PyTorch {device}"
 
     @torch.inference_mode()
-    def __call__(self, pictures: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
+    def __call__(self, images: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
         inputs = self.processor(
-            images=[np.ascontiguousarray(picture) for picture in pictures],
+            images=[np.ascontiguousarray(image) for image in images],
             return_tensors="pt",
             input_data_format="channels_last",
         )
         inputs = inputs.to(device=self.model.device, dtype=self.model.dtype)
         output = self.model(**inputs)
-        # Half precision cannot hold a pixel's position in a large picture.
+        # Half precision cannot hold a pixel's position in a large image.
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
-        sizes = [picture.shape[:2] for picture in pictures]
+        sizes = [image.shape[:2] for image in images]
         answers = []
         for found in self.processor.post_process_object_detection(output, 0.0, sizes):
             people = found["labels"] == self.person

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reid.models import has_cuda, store
-from reid.models.interfaces import Embedder
+from reid.models import store
+from reid.models.interfaces import PATCH
+from reid.models.loading import token_embedder
 from reid.posture.crops import resized
-from reid.scanning.appearance import PATCH
 
 GRID, LAYERS = 10, (8, 10)
 BATCH = 16
@@ -16,15 +16,7 @@ BATCH = 16
 class Backbone:
     def __init__(self, source: store.Source) -> None:
         self.digest, self.channels = source.digest, len(LAYERS) * source.config["hidden_size"]
-        self._embedder: Embedder
-        if has_cuda():
-            from reid.models.pytorch import TorchEmbedder
-
-            self._embedder = TorchEmbedder(source, "cuda", LAYERS)
-        else:
-            from reid.models.cpu import OpenVinoEmbedder
-
-            self._embedder = OpenVinoEmbedder(source, GRID * PATCH, GRID * PATCH, LAYERS)
+        self._embedder = token_embedder(source, GRID * PATCH, GRID * PATCH, LAYERS)
 
     def tokens(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         """(crop, patch, channel), with each layer's channels standardised and the layers side by side."""

@@ -1,6 +1,6 @@
 """What our posture classifier is compared with: HOG, LBP, ResNet-50 and the paper's model.
 
-Describe the crops once, then fit on some rows and predict others. The penalties were chosen on
+Extract the crops' features once, then fit on some rows and predict others. The penalties were chosen on
 ClaBehavior's held-out rooms, which favours the baselines.
 """
 
@@ -40,7 +40,7 @@ class Fitted(Protocol):
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    describe: Callable[[Sequence[np.ndarray]], np.ndarray]  # `square_crop`'s crops to a row each
+    features: Callable[[Sequence[np.ndarray]], np.ndarray]  # `square_crop`'s crops to a row each
     fit: Callable[[np.ndarray, np.ndarray], Fitted]  # rows and their poses
 
 
@@ -49,17 +49,17 @@ def load_baselines() -> list[Baseline]:
         Baseline(
             PAPER, preprocess, lambda rows, poses: FittedPaper(rows, poses, training.train(rows, poses))
         ),
-        Baseline("HOG", describe_hog, fit_linear(3e-4)),
-        Baseline("LBP", describe_lbp, fit_linear(1e-3)),
+        Baseline("HOG", hog_features, fit_linear(3e-4)),
+        Baseline("LBP", lbp_features, fit_linear(1e-3)),
         Baseline("ResNet-50", load_resnet(), fit_linear(3e-4)),
     ]
 
 
-def describe_hog(crops: Sequence[np.ndarray]) -> np.ndarray:
+def hog_features(crops: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([hog(_grey(crop, 64), 9, (8, 8), (2, 2)) for crop in crops], np.float32)
 
 
-def describe_lbp(crops: Sequence[np.ndarray]) -> np.ndarray:
+def lbp_features(crops: Sequence[np.ndarray]) -> np.ndarray:
     """The square roots of the uniform patterns' counts, in each cell of a grid."""
     side = 12 * LBP_CELLS
     bands = np.arange(side) * LBP_CELLS // side

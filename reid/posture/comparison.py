@@ -1,4 +1,4 @@
-"""Scores each posture method in each room, after training it on the other rooms."""
+"""Leave-one-room-out cross-validation of each posture method."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
+from reid.posture.augmentation import MOST_ALIKE
 from reid.posture.dataset import DatasetError, Example
 from reid.posture.methods import Method, learning_curve
 from reid.posture.paper.training import train
-from reid.posture.views import MOST_ALIKE
 
 SUBSPACES = (5, 10, 20, 30, 40, 50)
 MEASURES = ["accuracy", "balanced_accuracy", "mae", "mre", "mse"]

@@ -1,4 +1,4 @@
-"""Deskround's fitted posture model: a few weighted means of a crop's patches, and a classifier."""
+"""Attention pooling over a crop's patch tokens, and the classifier on top: the fitted posture model."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Which crops to ask a teacher about, and what their labels were worth."""
+"""Active learning: which crops to ask a teacher about, and what their labels were worth."""
 
 import itertools
 from collections.abc import Sequence

@@ -32,16 +32,16 @@ Method = Callable[[np.ndarray], Outcome]
 def our_method(examples: Sequence[Example]) -> Method:
     """Fitted afresh each time: the shipped coefficients have seen all of ClaBehavior's rooms."""
     backbone = Backbone(store.named(DEFAULT_EMBEDDER, "DESKROUND_EMBEDDER"))
-    return partial(_try_ours, training.Described.of(examples, backbone))
+    return partial(_try_ours, training.TrainingSet.of(examples, backbone))
 
 
 def other_methods(
     baselines: Sequence[Baseline], crops: Iterator[np.ndarray], poses: np.ndarray
 ) -> dict[str, Method]:
     batches = iter(lambda: list(islice(crops, _BATCH)), [])
-    described = zip(*([each.describe(batch) for each in baselines] for batch in batches), strict=True)
+    features = zip(*([each.features(batch) for each in baselines] for batch in batches), strict=True)
     methods: dict[str, Method] = {}
-    for baseline, rows in zip(baselines, described, strict=True):
+    for baseline, rows in zip(baselines, features, strict=True):
         attempt = _try_paper if baseline.name == PAPER else partial(try_linear, baseline.fit)
         methods[baseline.name] = partial(attempt, np.concatenate(rows), poses)
     return methods
@@ -66,8 +66,8 @@ def _try_paper(rows: np.ndarray, poses: np.ndarray, held: np.ndarray) -> Outcome
     return Outcome(curve[-1], model.features(rows), curve)
 
 
-def _try_ours(described: training.Described, held: np.ndarray) -> Outcome:
-    is_held_view = np.isin(described.rooms, described.rooms[described.unaltered[held]])
-    head = training.fit(described, np.flatnonzero(~is_held_view))
-    features = training.features_of(head.pooling, described.tokens, described.unaltered)
+def _try_ours(training_set: training.TrainingSet, held: np.ndarray) -> Outcome:
+    is_held_crop = np.isin(training_set.rooms, training_set.rooms[training_set.unaltered[held]])
+    head = training.fit(training_set, np.flatnonzero(~is_held_crop))
+    features = training.features_of(head.pooling, training_set.tokens, training_set.unaltered)
     return Outcome(np.log(head.classifier.probabilities(features[held]).clip(1e-12)), features)

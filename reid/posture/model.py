@@ -25,13 +25,13 @@ METHOD = 1
 class PostureModel:
     name: str  # changes whenever features change their meaning
     classifier: PoseClassifier
-    _describe: Callable[[Sequence[np.ndarray]], np.ndarray]
+    _extract: Callable[[Sequence[np.ndarray]], np.ndarray]
 
-    def describe(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+    def features(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         """A row of features for each of `square_crop`'s crops."""
         features = np.empty((len(crops), len(self.classifier.weights)), np.float32)
         for start in range(0, len(crops), BATCH):
-            features[start : start + BATCH] = self._describe(crops[start : start + BATCH])
+            features[start : start + BATCH] = self._extract(crops[start : start + BATCH])
         return features
 
 

@@ -36,9 +36,9 @@ def load_resnet() -> Callable[[Sequence[np.ndarray]], np.ndarray]:
         )
     model = openvino.Core().compile_model(graph, "CPU", {"ENABLE_CPU_PINNING": False})
 
-    def describe(crops: Sequence[np.ndarray]) -> np.ndarray:
+    def extract(crops: Sequence[np.ndarray]) -> np.ndarray:
         small = np.stack([resized(crop, SIDE) for crop in crops])
         rows = [model(small[start : start + BATCH])[0] for start in range(0, len(small), BATCH)]
         return np.concatenate(rows).reshape(len(small), -1)
 
-    return describe
+    return extract

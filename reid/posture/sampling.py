@@ -13,7 +13,7 @@ def moments(times: np.ndarray) -> np.ndarray:
 
 
 def sample_rows(times: np.ndarray) -> np.ndarray:
-    """Of one person's sightings, in order of time, those in the first scanned frame of each step.
+    """Of one person's detections, in order of time, those in the first scanned frame of each step.
 
     Someone who is not in that frame is not read in that step.
     """

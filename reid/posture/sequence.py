@@ -1,4 +1,4 @@
-"""From one person's poses, a step apart, to postures, which also take time and place into account."""
+"""Temporal rules: from one person's poses, a step apart, to postures, which take time and place in too."""
 
 import numpy as np
 
@@ -6,15 +6,7 @@ from reid.geometry.boxes import centres
 from reid.posture.crops import is_readable
 from reid.posture.kinds import STEP_SECONDS, Pose, Posture
 from reid.posture.sampling import moments
-
-LEAST_CONFIDENCE = 0.45
-# A back in an unfamiliar room is easily taken for a turned head, so a modest chance of one is enough.
-BACK_CHANCE = 0.2
-SUSTAINED_SECONDS = 15
-# In widths of the person's box, which, unlike its height, does not depend on what a desk hides.
-SAME_PLACE, BENT_DROP, STANDING_RISE, STANDING_HEIGHT = 0.5, 0.3, 0.5, 2.6
-# A usual height is the median of up to so many upright moments, on one side in time.
-USUAL_MOMENTS, FEWEST_USUAL_MOMENTS = 48, 2
+from reid.posture.thresholds import POSTURE
 
 _BY_POSE = np.array(
     [
@@ -29,8 +21,8 @@ _BY_POSE = np.array(
 
 
 def sure_poses(probabilities: np.ndarray) -> np.ndarray:
-    is_sure = (probabilities.max(axis=1) >= LEAST_CONFIDENCE) & (
-        probabilities[:, Pose.CANNOT_TELL] < BACK_CHANCE
+    is_sure = (probabilities.max(axis=1) >= POSTURE.min_probability) & (
+        probabilities[:, Pose.CANNOT_TELL] < POSTURE.back_probability
     )
     return np.where(is_sure, probabilities.argmax(axis=1), Pose.CANNOT_TELL)
 
@@ -46,14 +38,16 @@ def postures_of(times: np.ndarray, boxes: np.ndarray, probabilities: np.ndarray)
     )
     drops = _drops(boxes, np.isin(poses, [Pose.FORWARD, Pose.TURNED]))
     # A raised hand makes a box as tall as standing does.
-    is_standing = (boxes[:, 3] > STANDING_HEIGHT * boxes[:, 2]) | (drops < -STANDING_RISE)
+    is_standing = (boxes[:, 3] > POSTURE.standing_height * boxes[:, 2]) | (drops < -POSTURE.standing_rise)
     poses[is_standing & (poses != Pose.HAND_RAISED)] = Pose.CANNOT_TELL
 
     postures, is_down = _BY_POSE[poses], poses == Pose.DOWN
     follows_down = np.append(False, is_next & is_down[:-1])
     runs = np.cumsum(~(is_down & follows_down))
-    postures[is_down & (np.bincount(runs)[runs] * STEP_SECONDS >= SUSTAINED_SECONDS)] = Posture.HEAD_DOWN
-    postures[is_down & (drops > BENT_DROP)] = Posture.BENT_OVER
+    postures[is_down & (np.bincount(runs)[runs] * STEP_SECONDS >= POSTURE.sustained_seconds)] = (
+        Posture.HEAD_DOWN
+    )
+    postures[is_down & (drops > POSTURE.bent_drop)] = Posture.BENT_OVER
     postures[follows_down & (poses == Pose.FORWARD)] = Posture.RAISING_HEAD
     return postures
 
@@ -64,7 +58,7 @@ def _is_walking(boxes: np.ndarray, is_next: np.ndarray) -> np.ndarray:
     # Bending moves only a box's top, and legs that come into view only its bottom.
     down = np.minimum(*np.abs([after[:, 1] - before[:, 1], _bottoms(after) - _bottoms(before)]))
     across = centres(after)[:, 0] - centres(before)[:, 0]
-    is_near = np.hypot(across, down) < SAME_PLACE * np.maximum(before[:, 2], after[:, 2])
+    is_near = np.hypot(across, down) < POSTURE.same_place * np.maximum(before[:, 2], after[:, 2])
     moved, stayed = np.pad(is_next & ~is_near, 1), np.pad(is_next & is_near, 1)
     return (moved[:-1] | moved[1:]) & ~(stayed[:-1] | stayed[1:])
 
@@ -77,7 +71,7 @@ def _drops(boxes: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
     upright = np.flatnonzero(is_upright)
     if not len(upright):
         return np.zeros(len(boxes))
-    rows, steps = np.arange(len(boxes))[:, None], np.arange(USUAL_MOMENTS)
+    rows, steps = np.arange(len(boxes))[:, None], np.arange(POSTURE.max_usual_steps)
     sides = np.searchsorted(upright, rows) - 1 - steps, np.searchsorted(upright, rows, "right") + steps
     earlier, later = (
         _drops_from(boxes, boxes[upright.take(side, mode="clip")], (side >= 0) & (side < len(upright)))
@@ -89,8 +83,8 @@ def _drops(boxes: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
 def _drops_from(boxes: np.ndarray, others: np.ndarray, exists: np.ndarray) -> np.ndarray:
     """Each box against the median of its row of `others`. NaN where too few of them are in its place."""
     across = np.abs(centres(others)[..., 0] - centres(boxes)[:, None, 0])
-    counts = exists & (across < SAME_PLACE * others[..., 2])
-    known = counts.sum(axis=1) >= FEWEST_USUAL_MOMENTS
+    counts = exists & (across < POSTURE.same_place * others[..., 2])
+    known = counts.sum(axis=1) >= POSTURE.min_usual_steps
     usual = np.full_like(boxes, np.nan)
     usual[known] = np.ma.median(np.ma.array(others, mask=np.dstack([~counts] * 4)), axis=1)[known]
     drops = boxes[:, 1] - usual[:, 1]

@@ -13,12 +13,12 @@ from torch.nn import functional
 from reid.errors import ReidError
 from reid.models import store
 from reid.models.loading import DEFAULT_EMBEDDER
+from reid.posture.augmentation import augmented_crops, choose_examples, crop_counts, graft_heads, grafted
 from reid.posture.backbone import BATCH, GRID, Backbone
 from reid.posture.classifier import PoseClassifier
 from reid.posture.dataset import Example
 from reid.posture.head import COEFFICIENTS, Head, Pooling
 from reid.posture.kinds import Pose
-from reid.posture.views import choose_examples, graft_heads, grafted, view_counts, views
 
 POOLS, VALUES = 8, 96
 STEPS, CROPS_A_STEP, LEARNING_RATE = 500, 64, 2e-3
@@ -31,7 +31,7 @@ ROOM_VARIANCE = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Described:
+class TrainingSet:
     """A row for each view of each example."""
 
     tokens: np.ndarray
@@ -41,14 +41,14 @@ class Described:
     backbone_digest: str
 
     @classmethod
-    def of(cls, examples: Sequence[Example], backbone: Backbone) -> "Described":
-        counts, pairs = view_counts(examples), graft_heads(examples)
+    def of(cls, examples: Sequence[Example], backbone: Backbone) -> "TrainingSet":
+        counts, pairs = crop_counts(examples), graft_heads(examples)
         shown = [
             *(examples[row] for row in np.repeat(range(len(examples)), counts)),
             *(face for face, _ in pairs),
         ]
         return cls(
-            tokens_of(itertools.chain(views(examples), grafted(pairs)), len(shown), backbone),
+            tokens_of(itertools.chain(augmented_crops(examples), grafted(pairs)), len(shown), backbone),
             np.array([example.pose for example in shown]),
             np.array([example.room for example in shown]),
             np.cumsum(counts) - counts,
@@ -90,28 +90,28 @@ class _Network(torch.nn.Module):
         return self.classifier(functional.dropout(features, 0.3))
 
 
-def fit(described: Described, rows: np.ndarray) -> Head:
+def fit(training_set: TrainingSet, rows: np.ndarray) -> Head:
     torch.manual_seed(0)
-    network = _Network(described.tokens.shape[2])
+    network = _Network(training_set.tokens.shape[2])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, STEPS, pct_start=0.15)
-    chances = _chances(described.poses[rows], described.rooms[rows])
+    chances = _chances(training_set.poses[rows], training_set.rooms[rows])
     batches = np.random.RandomState(0).choice(rows, (STEPS, CROPS_A_STEP), p=chances)
     for batch in batches:
-        scores = network(torch.from_numpy(described.tokens[batch]).float())
+        scores = network(torch.from_numpy(training_set.tokens[batch]).float())
         optimiser.zero_grad()
         functional.cross_entropy(
-            scores, torch.from_numpy(described.poses[batch]), label_smoothing=0.1
+            scores, torch.from_numpy(training_set.poses[batch]), label_smoothing=0.1
         ).backward()
         optimiser.step()
         schedule.step()
     fitted = {name: values.numpy() for name, values in network.state_dict().items()}
     pooling = Pooling(fitted["mixing.weight"].T, fitted["mixing.bias"], fitted["places"])
-    variance = features_of(pooling, described.tokens, batches[:8].ravel()).var(axis=0).sum()
+    variance = features_of(pooling, training_set.tokens, batches[:8].ravel()).var(axis=0).sum()
     freedom = float(np.sqrt(ROOM_VARIANCE / variance))
     fitted["classifier.bias"][Pose.DOWN] -= DOWN_CAUTION
     classifier = PoseClassifier(fitted["classifier.weight"].T, fitted["classifier.bias"], freedom)
-    return Head(pooling, classifier, described.backbone_digest)
+    return Head(pooling, classifier, training_set.backbone_digest)
 
 
 def _chances(poses: np.ndarray, rooms: np.ndarray) -> np.ndarray:
@@ -129,11 +129,11 @@ def main(folder: Path, out: Path) -> None:
     """Fit Deskround's posture model on ClaBehavior, and replace the shipped coefficients."""
     try:
         examples = choose_examples(folder)
-        click.echo(f"Describing {len(examples):,} examples.", err=True)
-        described = Described.of(examples, Backbone(store.named(DEFAULT_EMBEDDER, "DESKROUND_EMBEDDER")))
+        click.echo(f"Embedding {len(examples):,} examples.", err=True)
+        training_set = TrainingSet.of(examples, Backbone(store.named(DEFAULT_EMBEDDER, "DESKROUND_EMBEDDER")))
     except ReidError as error:
         raise click.ClickException(str(error)) from error
-    out.write_bytes(fit(described, np.arange(len(described.poses))).to_bytes())
+    out.write_bytes(fit(training_set, np.arange(len(training_set.poses))).to_bytes())
     click.echo(f"Wrote {out}.", err=True)
 
 

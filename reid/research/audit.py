@@ -22,7 +22,7 @@ def tones_of(samples: Iterable[Sample]) -> dict[str, str]:
     return {person: counts.most_common(1)[0][0] for person, counts in given.items()}
 
 
-def told_apart(people: Sequence[str], features: np.ndarray, tones: Mapping[str, str]) -> dict[str, float]:
+def told_apart(people: Sequence[str], embeddings: np.ndarray, tones: Mapping[str, str]) -> dict[str, float]:
     """In one video, the chance that a person's box is nearer another of theirs than one of the same tone.
 
     Pairs are compared, because rank-1 would be higher for a tone that few people have.
@@ -31,7 +31,7 @@ def told_apart(people: Sequence[str], features: np.ndarray, tones: Mapping[str, 
     boxes = {}
     for person in tones.keys() & set(people):
         rows = np.flatnonzero(names == person)
-        boxes[person] = features[rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_BOXES), dtype=int)]]
+        boxes[person] = embeddings[rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_BOXES), dtype=int)]]
     chances = {}
     for person, own in boxes.items():
         rivals = [

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from reid.geometry import boxes
 from reid.models.details import Details
-from reid.models.interfaces import Detector
+from reid.models.interfaces import DetailedDetector, Detector
 from reid.research.errors import LabelError
 from reid.research.frames import exact_frames_at, read_frames
 from reid.research.keys import person_key
@@ -20,7 +20,8 @@ from reid.research.labels import Labels
 from reid.research.samples import Sample
 from reid.research.sets import INDEX, adding, check_new, read_set
 from reid.scanning.appearance import crop
-from reid.scanning.tiled_detection import MIN_SIDE, boxes_of, detect
+from reid.scanning.thresholds import SCANNING
+from reid.scanning.tiled_detection import boxes_of, detect
 from reid.video.reading import TICK
 
 DEFAULT_IOU = 0.8
@@ -83,10 +84,10 @@ def add_video(
         strict=True,
     )
     with adding(set_folder, school_class=school_class, video=video_name) as addition:
-        for done, (rows, picture) in enumerate(frames, 1):
+        for done, (rows, frame) in enumerate(frames, 1):
             labelled = _within(labels.boxes[rows], video.size)
             if iou and detector:
-                found = _found(detector, picture)
+                found = _found(detector, frame)
                 pairs = match(labelled, found.boxes, iou)
             else:
                 found, pairs = (
@@ -95,7 +96,7 @@ def add_video(
                 )
             for row, index in zip(rows[pairs[0]], pairs[1], strict=True):
                 box = _within(found.boxes[index], video.size)
-                if box[2:].min() < MIN_SIDE:
+                if box[2:].min() < SCANNING.min_box_side:
                     continue
                 sample = Sample(
                     picture=video_path,
@@ -112,7 +113,7 @@ def add_video(
                     else found.keypoints[index] - [*np.rint(box[:2]), 0],
                 )
                 addition.add(
-                    sample, crop(picture, box), None if found.masks is None else crop(found.masks[index], box)
+                    sample, crop(frame, box), None if found.masks is None else crop(found.masks[index], box)
                 )
             on_progress(done / len(times))
         if not addition.samples:
@@ -164,11 +165,11 @@ def _keys(labels: Labels, school_class: str, video: str, reach: Reach) -> dict[s
     return {label: person_key(*prefixes[reach], spelt(label)) for label in set(labels.people)}
 
 
-def _found(detector: Detector, picture: np.ndarray) -> Details:
-    if hasattr(detector, "details"):
-        return detector.details(picture)
-    people = detect(detector, picture)
-    return Details(boxes_of(people), np.array([person.score for person in people]))
+def _found(detector: Detector, frame: np.ndarray) -> Details:
+    if isinstance(detector, DetailedDetector):
+        return detector.details(frame)
+    found = detect(detector, frame)
+    return Details(boxes_of(found), np.array([each.score for each in found]))
 
 
 def _within(box: np.ndarray, size: tuple[int, int]) -> np.ndarray:

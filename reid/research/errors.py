@@ -1,3 +1,5 @@
+"""The faults that an experiment reports to a user."""
+
 from reid.errors import ReidError
 
 

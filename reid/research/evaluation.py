@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from reid.research.audit import audit, told_apart, tones_of
 from reid.research.errors import SetError
-from reid.research.provenance import Seen
+from reid.research.models import LoadedModel
 from reid.research.report import DRAWS, GALLERIES, METHODS, MOST_DRAWN, Report
 from reid.research.retrieval import ALPHA, Retrieval, can_follow
 from reid.research.samples import Sample, SampleModel
@@ -48,7 +48,7 @@ def evaluate(
         )
     if not (0 <= alpha <= 1 and 0.1 <= width <= 10):
         raise SetError("Alpha must be from 0 to 1, and the width from 0.1 to 10.")
-    records: dict[str, Seen | None] = {model.name: model.seen for model in models if hasattr(model, "seen")}
+    records = {model.name: model.seen for model in models if isinstance(model, LoadedModel)}
     chosen, account = select(
         samples, list(filter(None, records.values())), part=part, seed=seed, gallery=galleries[-1]
     )
@@ -64,13 +64,13 @@ def evaluate(
         on_progress(min(done / total, 1))
 
     for video, model in itertools.product(videos, models):
-        features = _embedded(video.samples, model, advance)
-        retrieval = Retrieval(video.samples, features, alpha=alpha, width=width)
+        embeddings = _embedded(video.samples, model, advance)
+        retrieval = Retrieval(video.samples, embeddings, alpha=alpha, width=width)
         # On a small video, threads spend longer waiting for each other than working.
-        with threadpool_limits(1 if len(features) <= MOST_DENSE else None):
+        with threadpool_limits(1 if len(embeddings) <= MOST_DENSE else None):
             for share in video.score(model.name, retrieval, methods):
-                advance((1 - EMBEDDING_SHARE) * share * len(features))
-        for person, chance in told_apart([each.person for each in video.samples], features, tones).items():
+                advance((1 - EMBEDDING_SHARE) * share * len(embeddings))
+        for person, chance in told_apart([each.person for each in video.samples], embeddings, tones).items():
             chances[model.name][person].append(chance)
 
     results = [
@@ -100,14 +100,14 @@ def evaluate(
 
 
 def _embedded(samples: Sequence[Sample], model: SampleModel, advance: Callable[[float], None]) -> np.ndarray:
-    features = np.empty((0, 0), np.float32)
+    embeddings = np.empty((0, 0), np.float32)
     for start in range(0, len(samples), CHUNK):
         rows = model.embed(samples[start : start + CHUNK])
         if not start:
-            features = np.empty((len(samples), rows.shape[1]), np.float32)
-        features[start : start + CHUNK] = rows
+            embeddings = np.empty((len(samples), rows.shape[1]), np.float32)
+        embeddings[start : start + CHUNK] = rows
         advance(EMBEDDING_SHARE * len(rows))
-    return features
+    return embeddings
 
 
 def _result(videos: Sequence[Trials], model: SampleModel, method: str, size: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from reid.arrays import Groups
 from reid.geometry.boxes import corners
 from reid.research.errors import LabelError
 from reid.research.labels import Labels, numbered
-from reid.tracking.linking import LONGEST_STEP_SECONDS
+from reid.tracking.thresholds import TRACKING
 
 _ATTRIBUTES = {"name": "people", "role": "roles", "skin_tone": "skin_tones"}
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -27,7 +27,7 @@ def write_cvat(labels: Labels) -> bytes:
     parts.append(_xml(_meta(labels, count)))
     for number, rows in enumerate(tracks.rows):
         track, own = Element("track", id=str(number), label="person"), labels.only(rows)
-        goes_on = (np.diff(own.frames) == 1) | (np.diff(own.times) <= LONGEST_STEP_SECONDS)
+        goes_on = (np.diff(own.frames) == 1) | (np.diff(own.times) <= TRACKING.max_step_seconds)
         for row, is_last in enumerate([*~goes_on, True]):
             _add_box(track, own, row, is_outside=False)
             if is_last and own.frames[row] + 1 < count:

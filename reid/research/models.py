@@ -20,7 +20,7 @@ BATCH = 32
 
 
 class DefaultModel:
-    """Deskround's own features: the embedder that the settings name, and stripes of colour."""
+    """Deskround's own embeddings: the embedder that the settings name, and stripes of colour."""
 
     form = Form.PLAIN
 
@@ -29,10 +29,10 @@ class DefaultModel:
         self.name = f"default ({source})"
 
     def embed(self, samples: Sequence[Sample]) -> np.ndarray:
-        return _in_batches(self._describe, appearance.LENGTH, samples)
+        return _in_batches(self._embed_crops, appearance.LENGTH, samples)
 
-    def _describe(self, crops: Sequence[np.ndarray]) -> np.ndarray:
-        # Side by side in one picture, they are described just as the boxes of a frame are.
+    def _embed_crops(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        # Side by side in one image, they are embedded just as the boxes of a frame are.
         heights, widths = np.array([crop.shape[:2] for crop in crops]).T
         strip = np.hstack([np.pad(crop, ((0, heights.max() - len(crop)), (0, 0), (0, 0))) for crop in crops])
         boxes = np.column_stack([np.cumsum(widths) - widths, np.zeros(len(crops)), widths, heights])
@@ -46,10 +46,10 @@ class LoadedModel:
     name: str
     form: Form
     seen: Seen | None
-    describe: Callable[[Sequence[Sample]], np.ndarray]
+    _embed: Callable[[Sequence[Sample]], np.ndarray]
 
     def embed(self, samples: Sequence[Sample]) -> np.ndarray:
-        return self.describe(samples)
+        return self._embed(samples)
 
 
 def load_model(spec: str | Path) -> SampleModel:
@@ -78,10 +78,10 @@ def load_model(spec: str | Path) -> SampleModel:
 
 
 def _in_batches(
-    describe: Callable[[list[np.ndarray]], np.ndarray], length: int, samples: Sequence[Sample]
+    embed: Callable[[list[np.ndarray]], np.ndarray], length: int, samples: Sequence[Sample]
 ) -> np.ndarray:
-    features = np.empty((len(samples), length), np.float32)
+    embeddings = np.empty((len(samples), length), np.float32)
     for start in range(0, len(samples), BATCH):
         crops = [read_picture(sample.picture) for sample in samples[start : start + BATCH]]
-        features[start : start + BATCH] = unit(describe(crops))
-    return features
+        embeddings[start : start + BATCH] = unit(embed(crops))
+    return embeddings

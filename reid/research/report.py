@@ -9,7 +9,7 @@ DRAWS = 10
 MOST_DRAWN = 12
 # Of one skin tone, for it to be tested.
 FEWEST_PEOPLE = 5
-# Each method's name, and what it is given beside the features and the gallery.
+# Each method's name, and what it is given beside the embeddings and the gallery.
 METHODS = {
     "nearest": ("Nearest neighbour", "Nothing"),
     "kmeans_random": ("k-means, random centres", "All the video's boxes at once"),

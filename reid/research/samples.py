@@ -43,7 +43,7 @@ class Split:
 
 
 class SampleModel(Protocol):
-    """Features of two models with different names must never be compared."""
+    """Embeddings of two models with different names must never be compared."""
 
     name: str
     form: Form

@@ -13,7 +13,7 @@ WIDTH = 0.35
 
 
 def spectral_embedding(
-    features: np.ndarray,
+    embeddings: np.ndarray,
     frames: np.ndarray,
     count: int,
     *,
@@ -26,29 +26,29 @@ def spectral_embedding(
     Sigma is `width` times the median distance between boxes. No box has an affinity with itself.
     """
     random = np.random.RandomState(0)
-    landmarks = features[random.permutation(len(features))[:LANDMARKS]]
+    landmarks = embeddings[random.permutation(len(embeddings))[:LANDMARKS]]
     distances = (2 - 2 * landmarks @ landmarks.T)[np.triu_indices(len(landmarks), 1)]
     variance = width**2 * max(float(np.median(distances)), 1e-4)
-    if len(features) <= most_dense:
-        affinity = _gaussian(features, features, variance)
+    if len(embeddings) <= most_dense:
+        affinity = _gaussian(embeddings, embeddings, variance)
         np.minimum(affinity, alpha, out=affinity, where=frames[:, None] == frames)
         np.fill_diagonal(affinity, 0)
         scale = _scale(affinity.sum(axis=1))
         affinity *= scale[:, None] * scale
-        return unit(linalg.eigh(affinity, subset_by_index=(len(features) - count, len(features) - 1))[1])
+        return unit(linalg.eigh(affinity, subset_by_index=(len(embeddings) - count, len(embeddings) - 1))[1])
 
     # The whole affinity of a lesson would take 100 GB. It is factor @ factor.T, less a sparse excess.
-    factor = _nystrom(features, landmarks, variance)
+    factor = _nystrom(embeddings, landmarks, variance)
     excess = _excess(factor, frames, alpha)
 
     def times_affinity(vector: np.ndarray) -> np.ndarray:
         return factor @ (vector @ factor) - excess @ vector
 
-    scale = _scale(times_affinity(np.ones(len(features), np.float32)))
+    scale = _scale(times_affinity(np.ones(len(embeddings), np.float32)))
     normalised = LinearOperator(
         excess.shape, lambda vector: scale * times_affinity(scale * vector.ravel()), dtype=np.float32
     )
-    start = random.standard_normal(len(features)).astype(np.float32)
+    start = random.standard_normal(len(embeddings)).astype(np.float32)
     return unit(eigsh(normalised, count, which="LA", v0=start, tol=1e-4)[1])
 
 
@@ -60,13 +60,15 @@ def _scale(degrees: np.ndarray) -> np.ndarray:
     return 1 / np.sqrt(degrees.clip(max(1e-3 * float(np.median(degrees)), 1e-20)))
 
 
-def _nystrom(features: np.ndarray, landmarks: np.ndarray, variance: float) -> np.ndarray:
+def _nystrom(embeddings: np.ndarray, landmarks: np.ndarray, variance: float) -> np.ndarray:
     values, vectors = np.linalg.eigh(_gaussian(landmarks, landmarks, variance).astype(float))
     kept = values > 1e-5 * values[-1]
     root = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    factor = np.empty((len(features), root.shape[1]), np.float32)
-    for start in range(0, len(features), BLOCK):
-        factor[start : start + BLOCK] = _gaussian(features[start : start + BLOCK], landmarks, variance) @ root
+    factor = np.empty((len(embeddings), root.shape[1]), np.float32)
+    for start in range(0, len(embeddings), BLOCK):
+        factor[start : start + BLOCK] = (
+            _gaussian(embeddings[start : start + BLOCK], landmarks, variance) @ root
+        )
     return factor
 
 

@@ -56,9 +56,9 @@ class Trials:
                 np.bincount(self.people[asked], (named == self.people)[asked])
             )
             if method == "nearest":
-                features, enrolled = retrieval.features, gallery.ravel()
+                embeddings, enrolled = retrieval.embeddings, gallery.ravel()
                 scores = retrieval_scores(
-                    features[asked], self.people[asked], features[enrolled], self.people[enrolled]
+                    embeddings[asked], self.people[asked], embeddings[enrolled], self.people[enrolled]
                 )
                 self.precisions[model, method, size].append(scores.mean_ap * len(asked))
             yield 1 / len(steps)

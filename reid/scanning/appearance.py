@@ -1,10 +1,9 @@
-"""Describes how a person looks: horizontal stripes of DINOv2's middle layers, and of colour.
+"""Part-based appearance embeddings: horizontal stripes of DINOv2's middle layers, and of colour.
 
-A re-identification model's embeddings can stand in for DINOv2's. Descriptions are as long either way.
+A re-identification model's output can stand in for DINOv2's part. The length is the same either way.
 """
 
 from functools import cache
-from typing import cast
 
 import cv2
 import numpy as np
@@ -23,26 +22,27 @@ _PALETTE_SPREAD = np.array([30, 8, 8], np.float32)
 LENGTH = PROJECTED + ROWS * len(_PALETTE)
 
 
-def embed(picture: np.ndarray, boxes: np.ndarray, embedder: Embedder) -> np.ndarray:
+def embed(frame: np.ndarray, boxes: np.ndarray, embedder: Embedder) -> np.ndarray:
+    """A row of `LENGTH` numbers for each box."""
     if not len(boxes):
         return np.empty((0, LENGTH), np.float32)
-    crops = np.stack([_resized(picture, box) for box in boxes])
-    if hasattr(embedder, "length"):
-        texture = _fitted(cast(RowEmbedder, embedder)([crop(picture, box) for box in boxes]))
+    crops = np.stack([_resized(frame, box) for box in boxes])
+    if isinstance(embedder, RowEmbedder):
+        texture = _fitted(embedder([crop(frame, box) for box in boxes]))
     else:
         texture = _texture(embedder(crops))
     return np.hstack([texture, COLOUR_WEIGHT * _colour(crops)])
 
 
-def crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+def crop(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
     left, top, right, bottom = np.rint(corners(box)).astype(int).clip(0)
-    return picture[top:bottom, left:right]
+    return frame[top:bottom, left:right]
 
 
-def _resized(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+def _resized(frame: np.ndarray, box: np.ndarray) -> np.ndarray:
     shrinking = box[3] > CROP_HEIGHT
     return cv2.resize(
-        crop(picture, box),
+        crop(frame, box),
         (CROP_WIDTH, CROP_HEIGHT),
         interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC,
     )

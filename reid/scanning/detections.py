@@ -1,4 +1,4 @@
-"""Every box of a person that a scan found: the costly stage, stored so that naming can be redone."""
+"""Array-backed detections: the result of the costly stage, stored so that the later ones can be redone."""
 
 import itertools
 import json
@@ -14,7 +14,7 @@ from reid.packing import pack, renamed, restored, unpack
 
 FORMAT = 1
 STORED_AS = {"embeddings": "features", "embedding_rows": "feature_rows"}
-# From one frame that is looked at to the next.
+# From one scanned frame to the next.
 STEP_SECONDS = 0.5
 
 
@@ -22,8 +22,8 @@ STEP_SECONDS = 0.5
 class Detections:
     """Rows in order of time.
 
-    Someone who sits still is described once for many frames, so `embeddings` has a row per
-    description, and `embedding_rows` says which one each detection has.
+    Someone who sits still is embedded once for many frames, so there are fewer `embeddings` than
+    detections. `embedding_rows` says which one each detection has.
     """
 
     times: np.ndarray  # (n,) seconds from the first frame
@@ -49,15 +49,15 @@ class Detections:
         count = len(self.times)
         shapes = {array.shape for array in (self.times, self.scores, self.motions, self.embedding_rows)}
         if shapes != {(count,)} or self.boxes.shape != (count, 4) or self.embeddings.ndim != 2:
-            raise ValueError("Every detection needs one time, box, score, motion and feature row.")
+            raise ValueError("Every detection needs one time, box, score, motion and embedding row.")
         if not all(np.isfinite(array).all() for array in (self.times, self.boxes, self.embeddings)):
             raise ValueError("Times, boxes and embeddings must be finite.")
         if (np.diff(self.times) < 0).any():
-            raise ValueError("Sightings must be in order of time.")
+            raise ValueError("Detections must be in order of time.")
         if (self.boxes[:, 2:] <= 0).any():
             raise ValueError("Boxes must have a width and a height.")
         if ((self.embedding_rows < 0) | (self.embedding_rows >= len(self.embeddings))).any():
-            raise ValueError("A feature row points outside the embeddings.")
+            raise ValueError("An embedding row points outside the embeddings.")
 
     def __len__(self) -> int:
         return len(self.times)
@@ -100,7 +100,7 @@ class Detections:
 
     @classmethod
     def joined(cls, parts: Sequence["Detections"]) -> "Detections":
-        """The stretches of one video as one, in whatever order they come."""
+        """The segments of one video as one, in whatever order they come."""
         first = parts[0]
         if any(part.models != first.models for part in parts):
             raise ModelError(

@@ -1,29 +1,28 @@
-"""Where the picture differs from what the detector last saw, worked out on a thumbnail."""
+"""Frame differencing, on a thumbnail: where a frame differs from what the detector last saw."""
 
 import cv2
 import numpy as np
 
 from reid.geometry.boxes import corners
+from reid.scanning.thresholds import SCANNING
 
 THUMBNAIL_PIXELS = 480 * 270
-# In levels of 255: above the noise of a dim room once pixels are averaged into the thumbnail.
-CHANGED_LEVELS = 16
 
 
 class FrameDifference:
-    """Boxes given and returned are in the full picture's pixels."""
+    """Boxes given and returned are in the full frame's pixels."""
 
-    def __init__(self, picture: np.ndarray) -> None:
-        height, width = picture.shape[:2]
+    def __init__(self, frame: np.ndarray) -> None:
+        height, width = frame.shape[:2]
         self.scale = min((THUMBNAIL_PIXELS / (width * height)) ** 0.5, 1)
         self._size = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
-        self.current = self._thumbnail(picture)
+        self.current = self._thumbnail(frame)
         self._examined = self.current.copy()
         self.pending = self.latest = np.zeros(self.current.shape[:2], np.uint8)
 
-    def advance(self, picture: np.ndarray) -> None:
-        """Sets `latest`, the change since the previous picture, and `pending`, all that is unexamined."""
-        previous, self.current = self.current, self._thumbnail(picture)
+    def advance(self, frame: np.ndarray) -> None:
+        """Sets `latest`, the change since the previous frame, and `pending`, all that is unexamined."""
+        previous, self.current = self.current, self._thumbnail(frame)
         self.latest = _differing(self.current, previous)
         self.pending = _differing(self.current, self._examined)
 
@@ -52,13 +51,13 @@ class FrameDifference:
         left, top = min(int(left), self._size[0] - 1), min(int(top), self._size[1] - 1)
         return slice(top, max(round(bottom), top + 1)), slice(left, max(round(right), left + 1))
 
-    def _thumbnail(self, picture: np.ndarray) -> np.ndarray:
-        return cv2.blur(cv2.resize(picture, self._size, interpolation=cv2.INTER_AREA), (2, 2))
+    def _thumbnail(self, frame: np.ndarray) -> np.ndarray:
+        return cv2.blur(cv2.resize(frame, self._size, interpolation=cv2.INTER_AREA), (2, 2))
 
 
 def _differing(current: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     # A camera's exposure drifts, which moves every pixel and no person.
     gain = float(np.median((current[::8, ::8] + 1.0) / (earlier[::8, ::8] + 1.0)))
     red, green, blue = cv2.split(cv2.absdiff(current, cv2.convertScaleAbs(earlier, alpha=gain)))
-    changed = (np.maximum(np.maximum(red, green), blue) > CHANGED_LEVELS).astype(np.uint8)
+    changed = (np.maximum(np.maximum(red, green), blue) > SCANNING.changed_levels).astype(np.uint8)
     return cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))

@@ -1,4 +1,4 @@
-"""Takes one person's look from a photo or a short clip, if it is good enough to go by."""
+"""Gallery enrolment: one person's embedding from a photo or a short clip, after checks of its quality."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,32 +19,43 @@ MOST_PIXELS = 100_000_000
 LONGEST_CLIP_SECONDS = 60
 CLIP_FRAMES = 6
 LONGEST_SIDE = 2000
-LOWEST_HEIGHT = 100
-SURE = 0.8
-# Someone else at less than this share of the subject's area is only in the background.
-BYSTANDER = 0.4
-DARKEST, BRIGHTEST = 50, 215
-# The share of a picture's edges that a blur of a few pixels would take away.
-LEAST_SHARPNESS = 0.2
+
+
+@dataclass(frozen=True)
+class PhotoThresholds:
+    # The detector's score. A portrait's subject is easy to find, so a lower one is on something else.
+    min_score: float = 0.8
+    # Pixels. A lower person would be enlarged for the embedder, and look blurred.
+    min_height: int = 100
+    # Share of the subject's area. Someone smaller is only in the background.
+    bystander_area: float = 0.4
+    # Levels of 255. Clothes have no colour left in a crop that is all darker, or all brighter.
+    darkest: int = 50
+    brightest: int = 215
+    # The share of the crop's edges that a blur of a few pixels takes away. A blurred crop loses less.
+    min_sharpness: float = 0.2
+
+
+PHOTOS = PhotoThresholds()
 
 
 @dataclass(frozen=True, eq=False)
 class EmbeddedPhoto:
-    embeddings: np.ndarray  # one row per usable picture
+    embeddings: np.ndarray  # one row per usable image
     portrait: np.ndarray
 
 
 def embed_photo(path: Path, models: Models) -> EmbeddedPhoto:
     """A clip counts if any of its frames does. Messages do not name the file, whose name may be a child's."""
     embeddings, portraits, faults = [], [], []
-    for picture in _images(path):
+    for image in _images(path):
         try:
-            box = _subject(picture, models)
+            box = _subject(image, models)
         except PhotoError as fault:
             faults.append(fault)
             continue
-        embeddings.append(appearance.embed(picture, box[None], models.embedder)[0])
-        portraits.append(appearance.crop(picture, box))
+        embeddings.append(appearance.embed(image, box[None], models.embedder)[0])
+        portraits.append(appearance.crop(image, box))
     if not embeddings:
         raise faults[len(faults) // 2]
     return EmbeddedPhoto(np.array(embeddings), portraits[len(portraits) // 2])
@@ -75,25 +86,25 @@ def _images(path: Path) -> list[np.ndarray]:
     return [_shrunk(Image.fromarray(frame_at(path, time))) for time in times]
 
 
-def _shrunk(picture: Image.Image) -> np.ndarray:
-    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    return np.asarray(picture)
+def _shrunk(image: Image.Image) -> np.ndarray:
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return np.asarray(image)
 
 
-def _subject(picture: np.ndarray, models: Models) -> np.ndarray:
-    boxes = boxes_of([person for person in detect(models.detector, picture) if person.score >= SURE])
-    box = boxes[areas(boxes).argmax()] if len(boxes) else np.array([0, 0, *picture.shape[1::-1]])
-    grey = cv2.cvtColor(appearance.crop(picture, box), cv2.COLOR_RGB2GRAY)
+def _subject(image: np.ndarray, models: Models) -> np.ndarray:
+    boxes = boxes_of([each for each in detect(models.detector, image) if each.score >= PHOTOS.min_score])
+    box = boxes[areas(boxes).argmax()] if len(boxes) else np.array([0, 0, *image.shape[1::-1]])
+    grey = cv2.cvtColor(appearance.crop(image, box), cv2.COLOR_RGB2GRAY)
     darkest, brightest = np.percentile(grey, [3, 97])
-    if brightest < DARKEST or darkest > BRIGHTEST:
+    if brightest < PHOTOS.darkest or darkest > PHOTOS.brightest:
         raise PhotoError("This is too dark or too bright. Take it in the classroom's own light.")
     if not len(boxes):
         raise PhotoError("Nobody was found in this. Show one person, from the waist up or in full.")
-    if (areas(boxes) > BYSTANDER * areas(box)).sum() > 1:
+    if (areas(boxes) > PHOTOS.bystander_area * areas(box)).sum() > 1:
         raise PhotoError("This shows more than one person. Crop it to the one that it is of.")
-    if box[3] < LOWEST_HEIGHT:
-        raise PhotoError(f"The person is under {LOWEST_HEIGHT} pixels high in this. Take it from closer.")
-    if _sharpness(grey) < LEAST_SHARPNESS:
+    if box[3] < PHOTOS.min_height:
+        raise PhotoError(f"The person is under {PHOTOS.min_height} pixels high in this. Take it from closer.")
+    if _sharpness(grey) < PHOTOS.min_sharpness:
         raise PhotoError("This is blurred. Hold the camera still, and take it again.")
     return box
 

@@ -1,4 +1,4 @@
-"""Runs the models over a stretch of video. Stretches share nothing, so any worker can take any one."""
+"""Detection and embedding over a segment of video. Segments share nothing, so any worker can take any one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ METHOD = 1
 class Models:
     detector: Detector
     embedder: Embedder
-    description: dict[str, str]
+    description: dict[str, str]  # the models and parameters, as stored with each result
 
 
 def load_models(embedder: Path | None = None) -> Models:
@@ -60,33 +60,33 @@ def scan_segment(
     on_progress: Callable[[float], None],
     *,
     name: str = "The video",
-    on_embedding: Callable[[np.ndarray, np.ndarray], None] = lambda picture, box: None,
+    on_embedding: Callable[[np.ndarray, np.ndarray], None] = lambda frame, box: None,
 ) -> Detections:
     """Everyone seen in [start, end). An exception from `on_progress` ends the scan.
 
-    `on_embedding` gets the picture and the box behind each row of embeddings, in order.
+    `on_embedding` gets the frame and the box behind each embedding, in order.
     """
     times: list[float] = []
     rows: list[tuple[float | None, ...]] = []
     embeddings: list[np.ndarray] = []
-    watcher = picture = None
+    gated = frame = None
     # NumPy's idle threads spin, and would take the cores from the models.
     with threadpool_limits(1, "blas"):
-        for time, picture in sample_frames(path, start, end, STEP_SECONDS, name=name):
-            watcher = watcher or MotionGatedDetector(models.detector, picture)
-            people = watcher.look(time, picture)
-            new = [person for person in people if person.feature_row is None]
-            described = appearance.embed(picture, boxes_of(new), models.embedder)
-            for person, feature in zip(new, described, strict=True):
-                person.feature_row, person.described_at = len(embeddings), time
-                embeddings.append(feature)
-                on_embedding(picture, person.box)
-            for person, motion in zip(people, watcher.own_motion(), strict=True):
+        for time, frame in sample_frames(path, start, end, STEP_SECONDS, name=name):
+            gated = gated or MotionGatedDetector(models.detector, frame)
+            found = gated.update(time, frame)
+            new = [detection for detection in found if detection.embedding_row is None]
+            embedded = appearance.embed(frame, boxes_of(new), models.embedder)
+            for detection, embedding in zip(new, embedded, strict=True):
+                detection.embedding_row, detection.embedded_at = len(embeddings), time
+                embeddings.append(embedding)
+                on_embedding(frame, detection.box)
+            for detection, motion in zip(found, gated.own_motion(), strict=True):
                 times.append(time)
-                rows.append((*person.box, person.score, motion, person.feature_row))
+                rows.append((*detection.box, detection.score, motion, detection.embedding_row))
             on_progress(time)
     on_progress(end)
-    height, width = (frame_at(path, 0, name=name) if picture is None else picture).shape[:2]
+    height, width = (frame_at(path, 0, name=name) if frame is None else frame).shape[:2]
     table = np.array(rows).reshape(-1, 7)
     return Detections(
         times=np.array(times),
@@ -95,7 +95,7 @@ def scan_segment(
         motions=table[:, 5],
         embeddings=np.array(embeddings).reshape(-1, appearance.LENGTH),
         embedding_rows=table[:, 6],
-        shots=watcher.shots if watcher else [],
+        shots=gated.shots if gated else [],
         frame_size=(width, height),
         models=models.description,
     )

@@ -1,6 +1,6 @@
-"""Sightings linked into tracks by motion and place alone: all that can be done without knowing a name.
+"""Offline multi-object tracking: detections to tracklets to tracks, without knowing any name.
 
-It is stored, so that naming can be redone in a moment.
+The result is stored, so that naming can be redone in a moment.
 """
 
 from dataclasses import dataclass, replace
@@ -14,10 +14,11 @@ from reid.geometry.boxes import covered
 from reid.geometry.views import View, stabilised
 from reid.packing import pack, renamed, restored, unpack
 from reid.scanning.detections import Detections
-from reid.tracking.association import both_ends, find_handovers
+from reid.tracking.association import associate, both_ends
 from reid.tracking.linking import link
-from reid.tracking.stationary import join_stays, resting
-from reid.tracking.whitening import centred, sameness, share_alone, whitened
+from reid.tracking.stationary import find_stationary, join_stays
+from reid.tracking.thresholds import TRACKING
+from reid.tracking.whitening import pca, sameness, share_alone, whitened
 
 FORMAT = 1
 STORED_AS = {
@@ -26,12 +27,14 @@ STORED_AS = {
     "is_stationary": "rests",
     "embedding_rows": "feature_rows",
     "embeddings": "features",
+    "components": "basis",
     "ids": "trails",
+    "link_probabilities": "link_chances",
     "associations": "handovers",
     "duplicates": "doubles",
     "solo_share": "solitude",
 }
-PER_SIGHTING = [
+PER_DETECTION = [
     "times",
     "boxes",
     "stabilised_boxes",
@@ -42,11 +45,8 @@ PER_SIGHTING = [
     "embedding_rows",
     "tracklets",
     "ids",
-    "link_chances",
+    "link_probabilities",
 ]
-SURE_HANDOVER = 0.995
-# The chance of a link that the tracker found clear, and of one within a stay.
-LINKED, STAYED = 0.9995, 0.998
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +61,12 @@ class Tracks:
     occlusions: np.ndarray  # the share of the box that another overlaps
     is_stationary: np.ndarray
     embedding_rows: np.ndarray
-    embeddings: np.ndarray  # per description: its main directions in this video
-    basis: np.ndarray  # the mean of the full embeddings, then those directions
+    embeddings: np.ndarray  # per embedding: projected on this video's principal components
+    components: np.ndarray  # the mean of the full embeddings, then those components
     tracklets: np.ndarray
-    ids: np.ndarray
-    link_chances: np.ndarray  # that this is the same person as the track's previous detection
-    associations: np.ndarray  # per likely link between tracklets: the earlier row, the later row, the chance
+    ids: np.ndarray  # the number of its track
+    link_probabilities: np.ndarray  # that this is the same person as the track's previous detection
+    associations: np.ndarray  # per likely pair of tracklets: the earlier row, the later, the probability
     duplicates: np.ndarray  # pairs of rows whose boxes lie on one another, and may be one person
     solo_share: np.ndarray  # one number: how far the video seems to be of one person
     frame_size: np.ndarray
@@ -80,7 +80,7 @@ class Tracks:
         associations[:, :2] = renumbered[associations[:, :2].astype(int)]
         return replace(
             self,
-            **{name: getattr(self, name)[kept] for name in PER_SIGHTING},
+            **{name: getattr(self, name)[kept] for name in PER_DETECTION},
             associations=associations,
             duplicates=renumbered[self.duplicates[kept[self.duplicates].all(axis=1)]],
         )
@@ -94,74 +94,83 @@ class Tracks:
 
 
 def link_tracks(detections: Detections, views: list[View]) -> Tracks:
-    times, rows, count = detections.times, detections.embedding_rows, len(detections)
-    boxes = stabilised(views, times, detections.boxes)
-    hidden = np.zeros(count, np.float32)
-    duplicates = [np.empty((0, 2), int)]
+    count = len(detections)
+    boxes = stabilised(views, detections.times, detections.boxes)
+    occlusions, duplicates = np.zeros(count, np.float32), [np.empty((0, 2), int)]
     for frame in detections.frames():
         shares = covered(detections.boxes[frame])
-        hidden[frame] = shares.max(axis=1)
-        duplicates.append(frame.start + np.argwhere(np.triu(np.maximum(shares, shares.T) > 0.7)))
-    embeddings, basis = centred(detections.embeddings)
-    linked = numbers = pieces_of = np.zeros(count, int)
-    is_stationary, chances = np.zeros(count, bool), np.zeros(count)
-    links, alone = np.empty((0, 3)), 0.0
-    if count:
-        # The first detection of each description stands for it, however long it was carried.
-        described = np.unique(rows, return_index=True)[1]
-        alone = share_alone(times, detections.scores)
-        looks = whitened(embeddings, np.arange(len(embeddings)), alone)
-        for _ in range(2):
-            linked, velocities = link(detections, boxes, looks)
-            looks = whitened(embeddings, linked[described], alone)
-        alone *= sameness(embeddings, linked[described])
-        looks = whitened(embeddings, linked[described], alone)
-        tracklets = Groups(linked)
-        is_stationary = resting(boxes, tracklets)
-        pieces = tracklets.cut_before(is_stationary != is_stationary[tracklets.previous()])
-        stays = join_stays(
-            times, boxes, is_stationary, pieces, unit(sums_by(pieces.numbers, looks[rows], len(pieces)))
-        )
-        associations = find_handovers(
-            *both_ends(
-                stays,
-                times=times,
-                boxes=boxes,
-                scores=detections.scores,
-                arrivals=velocities,
-                is_stationary=is_stationary,
-                tracklets=linked,
-                looks=looks,
-                embedding_rows=rows,
-                frame_size=detections.frame_size,
-            )
-        )
-        sure = associations.chances > SURE_HANDOVER
-        pairs = (np.ones(sure.sum()), (associations.earlier[sure], associations.later[sure]))
-        joined = connected_components(sparse.coo_array(pairs, shape=(len(stays), len(stays))))[1]
-        numbers, pieces_of = Groups(joined[stays.numbers]).numbers, pieces.numbers
-        chances = np.full(count, LINKED)
-        chances[pieces.firsts] = STAYED
-        chances[stays.firsts[associations.later[sure]]] = associations.chances[sure].clip(max=STAYED)
-        links = np.column_stack(
-            [stays.lasts[associations.earlier], stays.firsts[associations.later], associations.chances]
-        )
-    return Tracks(
-        times=times,
+        occlusions[frame] = shares.max(axis=1)
+        is_duplicate = np.triu(np.maximum(shares, shares.T) > TRACKING.duplicate_share)
+        duplicates.append(frame.start + np.argwhere(is_duplicate))
+    embeddings, components = pca(detections.embeddings)
+    unlinked = Tracks(
+        times=detections.times,
         boxes=detections.boxes,
         stabilised_boxes=boxes.astype(np.float32),
         scores=detections.scores,
         motions=detections.motions,
-        occlusions=hidden,
-        is_stationary=is_stationary,
-        embedding_rows=rows,
+        occlusions=occlusions,
+        is_stationary=np.zeros(count, bool),
+        embedding_rows=detections.embedding_rows,
         embeddings=embeddings.astype(np.float32),
-        basis=basis.astype(np.float16),
-        tracklets=pieces_of.astype(np.int32),
-        ids=numbers.astype(np.int32),
-        link_chances=chances.astype(np.float32),
-        associations=links[links[:, 2] > 0.05],
+        components=components.astype(np.float16),
+        tracklets=np.arange(count, dtype=np.int32),
+        ids=np.arange(count, dtype=np.int32),
+        link_probabilities=np.zeros(count, np.float32),
+        associations=np.empty((0, 3)),
         duplicates=np.vstack(duplicates),
-        solo_share=np.array(alone),
+        solo_share=np.array(0.0),
         frame_size=np.array(detections.frame_size),
+    )
+    return _linked(unlinked, detections, boxes) if count else unlinked
+
+
+def _linked(tracks: Tracks, detections: Detections, boxes: np.ndarray) -> Tracks:
+    times, rows = tracks.times, tracks.embedding_rows
+    # The first detection with each embedding stands for it, however long it was carried over.
+    embedded = np.unique(rows, return_index=True)[1]
+    solo_share = share_alone(times, tracks.scores)
+    embeddings = whitened(tracks.embeddings, np.arange(len(tracks.embeddings)), solo_share)
+    for _ in range(TRACKING.rounds):
+        linked, velocities = link(detections, boxes, embeddings)
+        embeddings = whitened(tracks.embeddings, linked[embedded], solo_share)
+    solo_share *= sameness(tracks.embeddings, linked[embedded])
+    embeddings = whitened(tracks.embeddings, linked[embedded], solo_share)
+
+    tracklets = Groups(linked)
+    is_stationary = find_stationary(boxes, tracklets)
+    tracklets = tracklets.cut_before(is_stationary != is_stationary[tracklets.previous()])
+    means = unit(sums_by(tracklets.numbers, embeddings[rows], len(tracklets)))
+    stays = join_stays(times, boxes, is_stationary, tracklets, means)
+
+    ends, starts = both_ends(
+        stays,
+        times=times,
+        boxes=boxes,
+        scores=tracks.scores,
+        arrivals=velocities,
+        is_stationary=is_stationary,
+        embeddings=embeddings,
+        embedding_rows=rows,
+        frame_size=detections.frame_size,
+    )
+    pairs = associate(ends, starts)
+    sure = pairs.probabilities > TRACKING.sure_probability
+    edges = (np.ones(sure.sum()), (pairs.earlier[sure], pairs.later[sure]))
+    joined = connected_components(sparse.coo_array(edges, shape=(len(stays), len(stays))))[1]
+
+    links = np.full(len(tracks), TRACKING.tracklet_link_probability, np.float32)
+    links[tracklets.firsts] = TRACKING.stay_link_probability
+    links[stays.firsts[pairs.later[sure]]] = pairs.probabilities[sure].clip(0, TRACKING.stay_link_probability)
+    associations = np.column_stack(
+        [stays.lasts[pairs.earlier], stays.firsts[pairs.later], pairs.probabilities]
+    )
+    return replace(
+        tracks,
+        is_stationary=is_stationary,
+        tracklets=tracklets.numbers.astype(np.int32),
+        ids=Groups(joined[stays.numbers]).numbers.astype(np.int32),
+        link_probabilities=links,
+        associations=associations[pairs.probabilities > TRACKING.min_probability],
+        solo_share=np.array(solo_share),
     )

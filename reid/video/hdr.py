@@ -1,4 +1,4 @@
-"""Tone mapping from HDR video (BT.2100's HLG and PQ) to the ordinary pictures that models and pages take."""
+"""Tone mapping from HDR video (BT.2100's HLG and PQ) to the SDR frames that models and pages take."""
 
 from functools import cache
 

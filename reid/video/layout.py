@@ -1,4 +1,4 @@
-"""What holds for the whole of a video: its track, its clock, and its pictures' size and way up."""
+"""What holds for the whole of a video: its stream, its clock, and its frames' size and way up."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -52,7 +52,7 @@ class Layout:
     def upright_size(self) -> tuple[int, int]:
         return (self.height, self.width) if self.transposed else (self.width, self.height)
 
-    def picture(self, frame: av.VideoFrame, upright_size: tuple[int, int] | None = None) -> np.ndarray:
+    def to_rgb(self, frame: av.VideoFrame, upright_size: tuple[int, int] | None = None) -> np.ndarray:
         # The size is always given, because a browser's recording can change size midway.
         width, height = (upright_size or self.upright_size)[:: -1 if self.transposed else 1]
         is_hdr = frame.color_trc in (hdr.PQ, hdr.HLG)
@@ -124,5 +124,5 @@ def _decoding(path: VideoFile, name: str) -> Decoding:
 
 @lru_cache(maxsize=16)
 def _remembered_decoding(path: Path, name: str, version: object) -> Decoding:
-    """Finding the splices reads the whole file, and each of its stretches asks."""
+    """Finding the splices reads the whole file, and each of its segments asks."""
     return _decoding(path, name)

@@ -60,13 +60,13 @@ def write_playback(
     def frames() -> Iterator[tuple[float, np.ndarray]]:
         # Slots of half the length, so that the frames of a 30 Hz video never share one.
         last = -1.0
-        for time, picture in sample_frames(
+        for time, frame in sample_frames(
             file, 0, info.duration, 0.5 / MOST_FRAMES_PER_SECOND, name=name, size=size
         ):
             if time - last >= 0.8 / MOST_FRAMES_PER_SECOND:
                 last = time
                 on_progress(time)
-                yield time, picture
+                yield time, frame
 
     origin, sound = first_frame_time(file, name), None
     with open_video(file, name) as (container, _):
@@ -79,8 +79,8 @@ def _stamped(
     frames: Iterator[tuple[float, np.ndarray]],
 ) -> Iterator[tuple[float, av.VideoFrame | av.AudioFrame]]:
     last_key = -np.inf
-    for time, picture in frames:
-        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+    for time, rgb in frames:
+        frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
         frame.pts, frame.time_base = round(time * TICKS), Fraction(1, TICKS)
         if time - last_key >= KEY_FRAME_SECONDS:
             frame.pict_type, last_key = av.video.frame.PictureType.I, time
@@ -90,13 +90,13 @@ def _stamped(
 def _sound(
     packets: Iterator[av.Packet], stream: av.AudioStream, origin: float
 ) -> Iterator[tuple[float, av.AudioFrame]]:
-    """Mono, from the first picture on. Gaps are filled with silence, so that it stays in step."""
+    """Mono, from the first frame on. Gaps are filled with silence, so that it stays in step."""
     resampler, written = av.AudioResampler("fltp", "mono", SAMPLE_RATE), 0
     for packet in packets:
         try:
             frames = [mono for frame in watched(stream.decode, packet) for mono in resampler.resample(frame)]
         except (av.InvalidDataError, ValueError):
-            continue  # A bad stretch of sound must not cost the picture.
+            continue  # A bad piece of sound must not cost the picture.
         for frame in frames:
             late = round((frame.time - origin) * SAMPLE_RATE) - written if frame.time is not None else 0
             late = late if abs(late) > SAMPLE_RATE // 25 else 0

@@ -1,4 +1,4 @@
-"""Upright pictures with square pixels, on the video's true clock. Times are seconds from the first frame."""
+"""Probing and frame sampling: upright RGB with square pixels. Times are seconds from the first frame."""
 
 import bisect
 import itertools
@@ -63,7 +63,7 @@ def segments(duration: float) -> list[tuple[float, float]]:
 
 
 def frame_at(path: str | VideoFile, time: float, *, name: str = "The video") -> np.ndarray:
-    """The picture on show at `time`, as upright RGB at full size."""
+    """The frame on show at `time`, as upright RGB at full size."""
     shown = None
     for layout, frame_time, frame in _frames(as_file(path), name, time):
         if shown is not None and frame_time > time + TICK:
@@ -71,7 +71,7 @@ def frame_at(path: str | VideoFile, time: float, *, name: str = "The video") -> 
         shown = layout, frame
     if shown is None:
         raise damaged(name)
-    return shown[0].picture(shown[1])
+    return shown[0].to_rgb(shown[1])
 
 
 def sample_frames(
@@ -91,13 +91,13 @@ def sample_frames(
         slot = _slot(time, step)
         if time + TICK >= start and (last_slot is None or slot > last_slot):
             last_slot = slot
-            yield time, layout.picture(frame, size)
+            yield time, layout.to_rgb(frame, size)
 
 
 def frames_at(
     path: str | VideoFile, times: Sequence[float], step: float, *, name: str = "The video"
 ) -> Iterator[np.ndarray]:
-    """The pictures that `pictures` gave at these rising times, each decoded from the key frame before it."""
+    """The frames that `sample_frames` gave at these rising times, each decoded from its key frame."""
     if not times:
         return
     path, _ = settled(path, name)
@@ -112,7 +112,7 @@ def frames_at(
             _, shown_at, shown = following
         if shown is None:
             raise damaged(name)
-        yield layout.picture(shown)
+        yield layout.to_rgb(shown)
 
 
 def first_frame_time(path: VideoFile, name: str) -> float:

@@ -44,7 +44,7 @@ def pinned(file: VideoFile, decoding: Decoding | None) -> VideoFile:
 
 
 def pin_of(file: VideoFile) -> Decoding | None:
-    return getattr(file, "decoding", None)
+    return file.decoding if isinstance(file, RemoteFile | PinnedPath) else None
 
 
 def size_of(file: VideoFile) -> int:

@@ -1,4 +1,4 @@
-"""JPEGs of pictures, and of a video's frame as decoded in a process of its own."""
+"""JPEGs of images, and of a video's frame as decoded in a process of its own."""
 
 import io
 import json
@@ -22,8 +22,8 @@ UNREACHABLE_STATUS = 75
 _decoders = threading.BoundedSemaphore(2)
 
 
-def jpeg(picture: np.ndarray, longest_side: int) -> bytes:
-    image, file = Image.fromarray(picture), io.BytesIO()
+def jpeg(rgb: np.ndarray, longest_side: int) -> bytes:
+    image, file = Image.fromarray(rgb), io.BytesIO()
     image.thumbnail((longest_side, longest_side))
     image.save(file, "JPEG", quality=80)
     return file.getvalue()

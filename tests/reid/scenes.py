@@ -15,7 +15,7 @@ SEATS = {"1": (2, 2), "2": (6, 2), "3": (2, 5), "4": (6, 5)}
 
 
 def to_picture(x, y, height=0.0):
-    """A camera on the back wall, 2.8 m up, that looks down at the room."""
+    """A camera on the back wall, 2.8 m up, that embeddings down at the room."""
     tilt, right, ahead, down = np.radians(25), x - 4, 8.5 - y, 2.8 - height
     depth = ahead * np.cos(tilt) + down * np.sin(tilt)
     return 640 + 600 * right / depth, 360 + 600 * (down * np.cos(tilt) - ahead * np.sin(tilt)) / depth
@@ -77,13 +77,13 @@ def scene(people, *, in_uniform=False, shifts=((0, 0),)):
     ):
         boxes[times >= start, 0] -= shift
     noise = np.random.default_rng(0).normal(size=(len(rows), appearance.LENGTH)) * 0.01
-    looks = {name: look("uniform" if in_uniform and name != "teacher" else name) for name in people}
+    embeddings = {name: look("uniform" if in_uniform and name != "teacher" else name) for name in people}
     detections = Detections(
         times=times,
         boxes=boxes,
         scores=np.full(len(rows), 0.99),
         motions=np.full(len(rows), 0.1),
-        embeddings=np.array([looks[name] for name in names]) + noise,
+        embeddings=np.array([embeddings[name] for name in names]) + noise,
         embedding_rows=np.arange(len(rows)),
         shots=[Shot(start, landmarks(room_picture(shift))) for start, shift in shifts],
         frame_size=SIZE,

@@ -116,9 +116,9 @@ def test_descriptions_keep_their_length_and_the_models_distances(tmp_path, lengt
     embedder = OnnxEmbedder(save_model(tmp_path, weights=weights))
     picture = np.tile(np.repeat(COLOURS, 20, axis=0), (40, 1, 1))
     boxes = np.array([(20 * index, 0, 20, 40) for index in range(len(COLOURS))], float)
-    described, own = embed(picture, boxes, embedder), embedder(CROPS)
-    assert described.shape == (len(COLOURS), LENGTH)
-    assert described[:, :PROJECTED] @ described[:, :PROJECTED].T == pytest.approx(own @ own.T, abs=0.1)
+    embeddings, own = embed(picture, boxes, embedder), embedder(CROPS)
+    assert embeddings.shape == (len(COLOURS), LENGTH)
+    assert embeddings[:, :PROJECTED] @ embeddings[:, :PROJECTED].T == pytest.approx(own @ own.T, abs=0.1)
 
 
 def test_a_folder_is_loaded_once_until_it_changes(tmp_path, monkeypatch):

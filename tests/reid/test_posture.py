@@ -97,7 +97,7 @@ def test_jumping_through_a_video_gives_the_scanned_pictures(shared_data, name):
     assert np.array_equal(list(frames_at(video, times, 0.5)), scanned)
 
 
-def test_only_readable_boxes_that_changed_are_described(tmp_path):
+def test_only_readable_boxes_that_changed_are_read(tmp_path):
     def frame(time):
         picture = np.full((180, 320, 3), 100, np.uint8)
         picture[40:60, 40:60] = 100 if time < 10 else 250
@@ -168,8 +168,8 @@ def test_what_training_fits_is_what_runs(monkeypatch):
     poses, rows = np.arange(100) % 5, np.arange(100)
     tokens = np.random.default_rng(0).normal(size=(100, 100, 8)).astype(np.float16)
     tokens[rows, 30:60, poses] += 3
-    described = training.Described(tokens, poses, rows % 2, rows, "digest")
-    head = Head.from_bytes(training.fit(described, rows[:80]).to_bytes())
+    training_set = training.TrainingSet(tokens, poses, rows % 2, rows, "digest")
+    head = Head.from_bytes(training.fit(training_set, rows[:80]).to_bytes())
     answers = head.classifier.probabilities(training.features_of(head.pooling, tokens, rows[80:]))
     assert (answers.argmax(axis=1) == poses[80:]).all()
 

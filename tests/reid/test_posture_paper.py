@@ -207,7 +207,7 @@ def test_a_wrong_or_damaged_file_is_refused(trained, tmp_path, spoil):
 
 def test_a_baseline_learns_from_a_rooms_own_labels(unseen):
     crops, poses = unseen
-    rows, known = baselines.describe_hog(crops), poses != Pose.DOWN
+    rows, known = baselines.hog_features(crops), poses != Pose.DOWN
     fitted = baselines.fit_linear(0.01)(rows[known], poses[known])
     adapted = fitted.adapted(rows[~known][:2], poses[~known][:2])
     assert (fitted.log_probabilities(rows).argmax(1) == poses).tolist() == known.tolist()
@@ -230,7 +230,7 @@ def test_no_method_is_trained_on_the_room_left_out(unseen, monkeypatch):
     monkeypatch.setattr(comparison, "SUBSPACES", [5])
     crops, poses = unseen
     # The rooms share their pictures and contradict each other, so only a leak can be right.
-    rows, labels = baselines.describe_lbp(crops * 2), np.r_[poses, np.roll(poses, 4)]
+    rows, labels = baselines.lbp_features(crops * 2), np.r_[poses, np.roll(poses, 4)]
     method = partial(methods.try_linear, baselines.fit_linear(1), rows, labels)
     result = comparison.compare({"LBP": method}, labels, np.repeat(["a", "b"], len(crops)))
     assert result.methods.accuracy.tolist() == result.subspaces.accuracy.tolist() == [0, 0]

@@ -13,6 +13,7 @@ from analytics.readers.boxes import read_labels
 from deskround.cli import Program
 from deskround.cli.reid import reid
 from reid.models.details import Details
+from reid.models.interfaces import DetailedDetector
 from reid.research.cutting import Reach, add_video, match, reach_of
 from reid.research.errors import LabelError, SetError
 from reid.research.frames import read_frames
@@ -178,7 +179,7 @@ def test_matching_is_one_to_one_and_keeps_the_most_pairs():
 
 
 def test_a_detectors_masks_and_keypoints_follow_the_crop(tmp_path, video):
-    class OnePerson:
+    class OnePerson(DetailedDetector):
         def details(self, picture):
             masks = np.zeros((1, 48, 64), bool)
             masks[0, 10, 33] = True

@@ -20,6 +20,7 @@ from reid.research.errors import SetError
 from reid.research.evaluation import evaluate
 from reid.research.keys import marks_of, unseen
 from reid.research.metrics import retrieval_scores
+from reid.research.models import LoadedModel
 from reid.research.pages import report_body, report_files
 from reid.research.provenance import read_seen, record_people
 from reid.research.report import METHODS, Report
@@ -47,13 +48,13 @@ def lesson(school_class, people=4, frames=1, prefix=None):
     ]
 
 
-class Looks:
+class SimulatedModel:
     name, form = "<script>simulated", Form.PLAIN
 
     def embed(self, samples):
         self.shown = {sample.person for sample in samples}
-        looks = np.eye(16)[[int(sample.person.rpartition("/")[2]) for sample in samples]]
-        return unit(looks + 0.03 * np.random.default_rng(0).standard_normal(looks.shape))
+        embeddings = np.eye(16)[[int(sample.person.rpartition("/")[2]) for sample in samples]]
+        return unit(embeddings + 0.03 * np.random.default_rng(0).standard_normal(embeddings.shape))
 
 
 def at_angles(*degrees):
@@ -131,12 +132,14 @@ def test_track_numbers_of_two_videos_may_be_the_same_children():
 
 def test_a_model_is_never_scored_on_its_own_people_though_the_set_grows(tmp_path):
     samples = [sample for name in "abcde" for sample in lesson(name, 2, 3)]
-    split, model = split_samples(samples, 0), Looks()
+    split = split_samples(samples, 0)
     (tmp_path / "model.json").write_text('{"best_epoch": 1}')
     with pytest.raises(ModelError, match="could be scored"):
         read_seen(tmp_path)
     record_people(tmp_path, split)
-    model.seen = read_seen(tmp_path / "model.safetensors")
+    model = LoadedModel(
+        "trained", Form.PLAIN, read_seen(tmp_path / "model.safetensors"), SimulatedModel().embed
+    )
     again = lesson(split.training[0].school_class, 2, 3, prefix=f"{split.training[0].school_class}/later")
     report = evaluate(samples + again + lesson("f", 2, 3), [model], galleries=[1], draws=1, seed=7)
     assert {row["class"] for row in report.people} == {split.test[0].school_class, "f"}
@@ -183,7 +186,7 @@ def test_joint_assignment_never_gives_a_name_twice_in_a_frame():
 def test_a_report_from_json_to_files():
     samples = lesson("=4B", 10, 14)
     shares = []
-    report = evaluate(samples, [Looks()], galleries=[3, 1], draws=2, on_progress=shares.append)
+    report = evaluate(samples, [SimulatedModel()], galleries=[3, 1], draws=2, on_progress=shares.append)
     report = Report.from_json(json.loads(json.dumps(report.to_json(), allow_nan=False)))
     assert shares == sorted(shares) and shares[-1] == pytest.approx(1)
     assert [(row["method"], row["gallery"]) for row in report.results] == [
@@ -201,8 +204,8 @@ def test_a_report_from_json_to_files():
 def test_the_labels_of_queries_reach_no_method():
     samples = lesson("a", 3, 12)
 
-    class Swapping(Looks):
-        """People change looks for the last frames, so only a method that saw the answers is right."""
+    class Swapping(SimulatedModel):
+        """People change embeddings for the last frames, so only a method that saw the answers is right."""
 
         def embed(self, samples):
             return super().embed(

@@ -14,7 +14,7 @@ from classroom.models.rooms import SAME_SEAT
 from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import THINGS, Figure
 from reid.geometry.boxes import iou
-from reid.identity.marks import LEAST_OVERLAP
+from reid.identity.thresholds import IDENTITY
 
 MOST_WALKERS_OFFERED = 8
 
@@ -93,7 +93,7 @@ class Proposals:
             return float(iou(then, np.array([seat.box])).max(initial=0))
 
         best = max(self._boxes, key=overlap, default=None)
-        return best if best and overlap(best) >= LEAST_OVERLAP else None
+        return best if best and overlap(best) >= IDENTITY.mark_iou else None
 
     def _by_seat(self, seat: SurveyedSeat) -> int | None:
         for each in self._placements:

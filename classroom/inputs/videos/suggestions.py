@@ -37,7 +37,7 @@ def suggest(video: Video, people: People, nameable: Collection[int]) -> dict[int
     ):
         if wanting := [number for number in wanting if number not in found]:
             offered = {key for key, _hint in found.values()}
-            stored = _by_key(embeddings(video, nameable), length=people.tracks.basis.shape[1])
+            stored = _by_key(embeddings(video, nameable), length=people.tracks.components.shape[1])
             known = {key: rows for key, rows in stored.items() if key not in offered}
             found |= {
                 number: (key, hint) for number, (key, _) in gallery.suggest(people, wanting, known).items()

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from reid.errors import ModelError
-from reid.models import store
+from reid.models import best_device, store
 from reid.models.conventions import WEIGHTS
 from reid.research.agw.imagenet import agw_key
-from reid.research.agw.model import AgwModel, best_device
+from reid.research.agw.model import AgwModel
 from reid.research.agw.network import Agw
 from reid.research.agw.settings import FULL_HEIGHT, Settings, TrainingError
 from reid.research.samples import Form

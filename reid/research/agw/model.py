@@ -7,16 +7,11 @@ import numpy as np
 import torch
 
 from reid.arrays import unit
-from reid.models import has_cuda
 from reid.research.agw.forms import check_form, normalised, shaped
 from reid.research.agw.network import Agw
 from reid.research.samples import Form, Sample
 
 BATCH = 32
-
-
-def best_device() -> str:
-    return "cuda" if has_cuda() else "cpu"
 
 
 def precision(device: str) -> torch.dtype:
@@ -49,14 +44,14 @@ class AgwModel:
 
     def embed(self, samples: Sequence[Sample]) -> np.ndarray:
         check_form(samples, self.form)
-        return self.features(samples, lambda: None)
+        return self.embeddings(samples, lambda: None)
 
-    def features(self, samples: Sequence[Sample], on_batch: Callable[[], None]) -> np.ndarray:
+    def embeddings(self, samples: Sequence[Sample], on_batch: Callable[[], None]) -> np.ndarray:
         self.network.eval()
-        features = np.empty((len(samples), self.network.length), np.float32)
+        embeddings = np.empty((len(samples), self.network.length), np.float32)
         for first in range(0, len(samples), BATCH):
             with torch.no_grad():
                 necked = self.network.bottleneck(self.pooled(self.inputs(samples[first : first + BATCH])))
-            features[first : first + BATCH] = unit(necked.cpu().numpy())
+            embeddings[first : first + BATCH] = unit(necked.cpu().numpy())
             on_batch()
-        return features
+        return embeddings

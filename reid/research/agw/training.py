@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from reid.models import best_device
 from reid.models.conventions import IMAGENET
 from reid.research.agw.batches import augmented, balanced, by_person
 from reid.research.agw.files import read_model
@@ -18,7 +19,7 @@ from reid.research.agw.folder import RunFolder
 from reid.research.agw.forms import check_form, shaped
 from reid.research.agw.imagenet import shrink_filters, wake_outputs
 from reid.research.agw.learner import Learner, rate_share
-from reid.research.agw.model import AgwModel, best_device, precision
+from reid.research.agw.model import AgwModel, precision
 from reid.research.agw.settings import CPU_HEIGHT, FULL_HEIGHT, Settings, TrainingError
 from reid.research.agw.validation import chosen_for_validation, validation_scores
 from reid.research.samples import Form, Sample, Split
@@ -129,13 +130,13 @@ def _epoch(
         pictures = np.stack([augmented(picture, random) for picture in model.inputs(samples)])
         losses.append(learner.step(pictures, people, settings.learning_rate * rate_share(done, steps)))
         done += 1
-    features = model.features(checks, lambda: on_progress(done / (steps + 1)))
-    if not np.isfinite(features).all():
+    embeddings = model.embeddings(checks, lambda: on_progress(done / (steps + 1)))
+    if not np.isfinite(embeddings).all():
         raise TrainingError(
             f"Training diverged in epoch {epoch}. Try a lower learning rate, in a new folder."
         )
     loss = float(torch.stack(losses).nanmean()) if losses else None
-    learner.history.append({"epoch": epoch, "loss": loss, **validation_scores(features, checks)._asdict()})
+    learner.history.append({"epoch": epoch, "loss": loss, **validation_scores(embeddings, checks)._asdict()})
     if _best_epoch(learner.history) == epoch:
         learner.keep_as_best()
 

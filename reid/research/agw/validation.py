@@ -22,7 +22,7 @@ def chosen_for_validation(samples: Sequence[Sample], seed: int) -> list[Sample]:
     ]
 
 
-def validation_scores(features: np.ndarray, samples: Sequence[Sample]) -> Scores:
+def validation_scores(embeddings: np.ndarray, samples: Sequence[Sample]) -> Scores:
     """Each picture is looked for among the others, and in another video if its person is in several."""
     videos: dict[str, set[str]] = {}
     for sample in samples:
@@ -32,5 +32,5 @@ def validation_scores(features: np.ndarray, samples: Sequence[Sample]) -> Scores
         sample.video if len(videos[sample.person]) > 1 else str(row) for row, sample in enumerate(samples)
     ]
     return retrieval_scores(
-        features, people, features, people, query_cameras=cameras, gallery_cameras=cameras
+        embeddings, people, embeddings, people, query_cameras=cameras, gallery_cameras=cameras
     )

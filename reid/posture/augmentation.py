@@ -1,4 +1,4 @@
-"""The crops that Deskround's posture model is trained on: each example as it is, and as it might be."""
+"""Data augmentation for Deskround's posture model: box jitter, colour changes and pasted heads."""
 
 import csv
 import itertools
@@ -19,7 +19,7 @@ from reid.posture.kinds import Pose
 BACKS = Path(__file__).with_name("backs.csv")
 # More of one pose in one room are the same few pupils again.
 MOST_ALIKE = 500
-VIEWS_OF_A_BACK = 8
+CROPS_OF_A_BACK = 8
 GRAFT_EVERY = 4
 
 
@@ -40,28 +40,28 @@ def choose_examples(folder: Path) -> list[Example]:
     return sorted(chosen, key=lambda example: example.image)
 
 
-def read_picture(path: Path) -> np.ndarray:
-    picture = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
-    if picture is None:
+def read_image(path: Path) -> np.ndarray:
+    pixels = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    if pixels is None:
         raise DatasetError(f"{path} is missing or damaged.")
-    return picture
+    return pixels
 
 
-def view_counts(examples: Sequence[Example]) -> np.ndarray:
-    return np.array([VIEWS_OF_A_BACK if example.pose == Pose.CANNOT_TELL else 2 for example in examples])
+def crop_counts(examples: Sequence[Example]) -> np.ndarray:
+    return np.array([CROPS_OF_A_BACK if example.pose == Pose.CANNOT_TELL else 2 for example in examples])
 
 
-def views(examples: Sequence[Example]) -> Iterator[np.ndarray]:
-    """So many crops of each example as `view_counts` says. The first is unaltered."""
+def augmented_crops(examples: Sequence[Example]) -> Iterator[np.ndarray]:
+    """So many crops of each example as `crop_counts` says. The first is unaltered."""
     random = np.random.RandomState(0)
-    counted = zip(examples, view_counts(examples), strict=True)
+    counted = zip(examples, crop_counts(examples), strict=True)
     for image, group in itertools.groupby(counted, lambda pair: pair[0].image):
-        picture = read_picture(image)
+        pixels = read_image(image)
         for example, count in group:
             box = np.array(example.box)
-            yield square_crop(picture, box)
+            yield square_crop(pixels, box)
             for number in range(1, count):
-                crop = _refilmed(square_crop(picture, _jittered(box, random)), random)
+                crop = _refilmed(square_crop(pixels, _jittered(box, random)), random)
                 yield cv2.flip(crop, 1) if number % 2 else crop
 
 
@@ -77,7 +77,7 @@ def graft_heads(examples: Sequence[Example]) -> list[tuple[Example, Example]]:
 
 def grafted(pairs: Sequence[tuple[Example, Example]]) -> Iterator[np.ndarray]:
     """Each head on its back's body. Without these, any plain shirt is taken for a back."""
-    random, read = np.random.RandomState(2), lru_cache(maxsize=1)(read_picture)
+    random, read = np.random.RandomState(2), lru_cache(maxsize=1)(read_image)
     backs = sorted(dict.fromkeys(back for _, back in pairs), key=lambda back: back.image)
     bodies = {back: square_crop(read(back.image), np.array(back.box)) for back in backs}
     oval = cv2.ellipse(
