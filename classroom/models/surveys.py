@@ -41,3 +41,8 @@ class RoomSurvey(models.Model):
 
     def __str__(self) -> str:
         return f"room survey {self.pk}"
+
+    @property
+    def has_sitters(self) -> bool:
+        """Closing the name review erases their boxes, and opening it again does not bring those back."""
+        return all(seat["box"] for seat in self.seats)

@@ -103,6 +103,7 @@ class Reflection:
     wrong_visits: list[WrongVisit]
     phases: list[Phase]
     made_with: dict[str, Any]
+    floor_in_view: Sequence[Polygon] | None  # None where a visit would be seen anywhere
     is_updating: bool
     has_stopped: bool  # a job that its results need
 
@@ -173,6 +174,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
     else:
         watched = with_an_observer(lesson, evidence, logs)
         basis, visits = (Basis.OBSERVATIONS if watched else Basis.NOTHING), observations
+    in_view = analysis.floor_in_view if analysis and tracked else None
     coverage = coverage_of(lesson, evidence, watched)
     received = defaultdict(list)
     for visit in visits:
@@ -192,9 +194,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         span=span,
         coverage=coverage,
         teachers=teachers,
-        students=_students(
-            audience, evidence, basis, coverage, received, analysis.floor_in_view if analysis else None
-        ),
+        students=_students(audience, evidence, basis, coverage, received, in_view),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
         stops=teacher_stops,
@@ -203,6 +203,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         wrong_visits=wrong,
         phases=phases,
         made_with=analysis.made_with if analysis else {},
+        floor_in_view=in_view,
         is_updating=any(job.is_active for job in jobs),
         has_stopped=any(job.state in STOPPED for job in jobs),
     )

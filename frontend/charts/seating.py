@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from classroom.results.reflection import Reflection, Status
 from frontend.charts import style
+from frontend.charts.furniture import furnish
 from frontend.charts.plan import plan_layout, seat_labels, seated_students
 from frontend.filters import describe_visits
 
@@ -41,6 +42,7 @@ def seating_chart(reflection: Reflection, names: Mapping[int, str], replay: str)
         "line": {"color": style.INK, "width": 1},
     }
     layout = plan_layout(reflection.lesson.kept_room)
+    furnish(layout, reflection)
     layout["margin"], layout["meta"]["below"] = {**layout["margin"], "b": 60}, 60
     return {
         "data": [

@@ -83,6 +83,8 @@ def click_on(page, surface, across, down):
 
 def mark_floor_points(page, points, frame_size, room_size):
     follow(page, "Mark floor points")
+    press(page, "Save the floor points")
+    expect(page.get_by_role("status")).to_contain_text("No floor points are marked")
     for image_x, image_y, x, y in points:
         click_on(page, "picture", image_x / frame_size[0], image_y / frame_size[1])
         click_on(page, "plan", x / room_size[0], y / room_size[1])

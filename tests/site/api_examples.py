@@ -21,7 +21,7 @@ from tests.site.school import DATE, HEADER, ROUND, make_user, picture, run_jobs,
 
 # Where a route's first word is not its row's name with an s.
 ROW_OF = {"classes": "class", "people": "person", "studies": "study", "audit": "audit", "models": "embedder"}
-ROW_OF |= {"sources": "log", "found-people": "label"}
+ROW_OF |= {"sources": "log", "surveys": "video", "found-people": "label"}
 SPECIAL_ROWS = {
     "DELETE classes": "other class",
     "DELETE enrolments": "unused enrolment",
@@ -163,6 +163,11 @@ def _bodies(ids):
         "POST sources": {**in_lesson, **log},
         "PATCH sources": {"columns": {"x": "x"}, "visit_events": ["visit"]},
         "POST studies": {"name": "Talk", "researchers": [ids["researcher"]], "classes": [ids["class"]]},
+        "POST surveys/distance": {"ends": [100, 600, 600, 400], "metres": 3},
+        "POST surveys/names": {
+            "seats": [{"seat": 0, "student": ada}],
+            "teachers": [{"teacher": ids["teacher"], "found_people": [ids["figure"]]}],
+        },
         "POST tokens": {"name": "Another"},
         "PATCH uploads": b"time",
         "POST users": {"username": "ivo", "name": "Ivo Smith", "is_teacher": True},

@@ -37,10 +37,11 @@ AWKWARD = {
 }
 REFERENCES = {"lesson", "person", "student", "students", "school_class", "teachers", "room", "to", "study"}
 REFERENCES |= {"sources", "embedders", "lessons", "video", "found_person", "researchers", "classes", "seat"}
-# Their examples are refused: they need a closed review, a correction, or a tuning run with enough visits.
+# Their examples are refused: they need a closed review, a correction, found seats or many visits.
 OUT_OF_REACH = {
     "DELETE /api/found-people/{id}/",
     "POST /api/rooms/{id}/tuning/apply/",
+    "POST /api/surveys/{id}/names/",
     "POST /api/videos/{id}/reopen/",
     "POST /api/videos/{id}/undo/",
 }

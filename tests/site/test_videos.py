@@ -64,6 +64,15 @@ def test_one_correction_improves_the_other_names_and_can_be_undone(review):
     assert {who: user.card(who).pk for who in CLASS} == cards
 
 
+def test_undo_is_offered_only_for_ones_own_correction(school, review, as_user):
+    user = review(by=school.researcher)
+    user.name("1", "Ada")
+    page, researcher = f"/videos/{user.video.pk}/people/", as_user(school.researcher)
+    assert user.client.get(page).context["last_correction"]
+    assert researcher.get(page).context["last_correction"] is None
+    assert researcher.post(f"{user.url}undo/").status_code == 400
+
+
 def test_not_this_person_takes_a_seats_name_away_for_good(review):
     user = review()
     user.tie()

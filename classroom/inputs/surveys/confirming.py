@@ -66,8 +66,8 @@ def confirm_names(
 def _ready_survey(video: Video) -> RoomSurvey:
     video.check_review_is_open()
     survey = RoomSurvey.objects.filter(video=video, doubt="").first()
-    if survey is None or camera.has_floor_points(video):
-        raise ValidationError(_("No seats have been found in this video, so none can be named."))
+    if survey is None or not survey.has_sitters or camera.has_floor_points(video):
+        raise ValidationError(_("This video has no seats to name. Name its people on its review page."))
     is_stale = not survey.is_confirmed and survey.placed_sources != placed_sources(video)
     others = RoomSurvey.objects.filter(video__source__lesson=video.source.lesson, is_confirmed=True)
     is_stale |= not survey.is_confirmed and others.exclude(video__in=survey.placed_sources).exists()

@@ -92,7 +92,7 @@ class Proposals:
             then = boxes.boxes[np.abs(boxes.times - seat.time) < 0.01]
             return float(iou(then, np.array([seat.box])).max(initial=0))
 
-        best = max(self._boxes, key=overlap, default=None)
+        best = max(self._boxes if seat.box else (), key=overlap, default=None)
         return best if best and overlap(best) >= IDENTITY.mark_iou else None
 
     def _by_seat(self, seat: SurveyedSeat) -> int | None:

@@ -107,7 +107,12 @@ class DistanceForm(forms.Form):
 def names_page(request: HttpRequest, pk: int) -> HttpResponse:
     video = get_allowed(request.user, Video, pk, To.CHANGE)
     lesson, survey = video.source.lesson, RoomSurvey.objects.filter(video=video).first()
-    if video.is_closed or video.source.is_purge_due or has_floor_points(video):
+    if (
+        video.is_closed
+        or video.source.is_purge_due
+        or has_floor_points(video)
+        or (survey and not survey.has_sitters)
+    ):
         return redirect("review", pk)
     if survey is None:
         return redirect("next-step", lesson.pk)
