@@ -115,7 +115,7 @@ def test_a_column_that_is_imported_into_a_second_lesson_moves_unless_both_are_ch
     Identifier.objects.create(person=school.student("Ada"), system="number", value="1042")
     book = 'Student,ID,SIS User ID,Section,Quiz 1 (5)\nPoints Possible,,,,10\n"Okafor, A",6,1042,7A,7\n'
     monday = school.lesson
-    tuesday = Lesson(school_class=school.school_class, date=monday.date + datetime.timedelta(1))
+    tuesday = Lesson(school_class=school.school_class, title="Next", date=monday.date + datetime.timedelta(1))
     save_lesson(tuesday, teachers=[school.teacher.person], by=school.teacher)
     key = imports.preview(book)["questions"][0]["key"]
 
