@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from reid.geometry.bodies import Bodies, Sizes, cut_edges
+from reid.geometry.boxes import anchors
 from reid.geometry.camera import Camera
 from reid.geometry.lens import Viewpoint
+from reid.geometry.ranging import walked_places
 from reid.geometry.thresholds import GEOMETRY
 
 
@@ -18,11 +21,29 @@ def floor_positions(
 
     The first is the likeliest place, and the second the place if they sit there and are of usual height.
     """
-    viewpoint = camera.viewpoint(frame_size)
+    viewpoint, found = camera.viewpoint(frame_size), []
     with np.errstate(divide="ignore", invalid="ignore"):
-        return [
-            _Projected.of(times, boxes, camera, viewpoint, frame_size).positions() for times, boxes in people
-        ]
+        for times, boxes in people:
+            person = _Projected.of(times, boxes, camera, viewpoint)
+            if_seated = person.if_seated()
+            places = (
+                walked_places(times, boxes, viewpoint, camera.sizes)
+                if _is_walker(boxes)
+                else person.sitting_or_standing()
+            )
+            is_lost = np.isnan(person.head_rays[:, 0]) & np.isnan(person.feet[:, 0])
+            distances = np.linalg.norm(places - viewpoint.position[:2], axis=1)
+            places[is_lost | ~(distances < GEOMETRY.max_distance)] = np.nan
+            found.append((places, if_seated))
+    return found
+
+
+def _is_walker(boxes: np.ndarray) -> bool:
+    """Whether they are on their feet for more than an errand."""
+    points = anchors(boxes)
+    strides = np.linalg.norm(points[4:] - points[:-4], axis=1) / np.median(boxes[:, 2])
+    is_upright = boxes[:, 3] > GEOMETRY.standing_aspect * boxes[:, 2]
+    return bool((strides > 1.2).sum() > GEOMETRY.walking_share * len(boxes) or is_upright.mean() > 0.5)
 
 
 @dataclass(frozen=True)
@@ -30,6 +51,7 @@ class _Projected:
     """One person's boxes as the camera sees them."""
 
     viewpoint: Viewpoint
+    sizes: Sizes | None
     times: np.ndarray
     head_rays: np.ndarray  # NaN where the head is above the frame
     feet: np.ndarray  # the floor behind the box's lower edge; NaN where that is below the frame
@@ -37,63 +59,48 @@ class _Projected:
     slender: np.ndarray
 
     @classmethod
-    def of(
-        cls,
-        times: np.ndarray,
-        boxes: np.ndarray,
-        camera: Camera,
-        viewpoint: Viewpoint,
-        frame_size: tuple[int, int],
-    ) -> "_Projected":
-        left, top, width, height = boxes.astype(float).T
-        middle, edge = left + width / 2, 0.004 * frame_size[1]
-        # Away from the frame's middle an upright body slants, so head and feet are not above each other.
-        upright = np.linalg.inv(viewpoint.to_rays)[:, 2]
-        centre_y = top + height / 2
-        slant = np.nan_to_num((upright[0] - middle * upright[2]) / (upright[1] - centre_y * upright[2]))
-        shift = (0.4 * slant * height).clip(-0.3 * width, 0.3 * width)
-        head_rays = viewpoint.rays(np.column_stack([middle - shift, top]))
-        feet = camera.to_floor(np.column_stack([middle + shift, top + height]))
-        away = feet - viewpoint.position[:2]
-        feet += GEOMETRY.foot_offset * away / np.linalg.norm(away, axis=1, keepdims=True)
-        head_rays[top < edge] = np.nan
-        feet[top + height > frame_size[1] - edge] = np.nan
-        return cls(
-            viewpoint, times, head_rays, feet, width / viewpoint.lens.focal_length, height > 1.7 * width
+    def of(cls, times: np.ndarray, boxes: np.ndarray, camera: Camera, viewpoint: Viewpoint) -> "_Projected":
+        bodies = Bodies.of(boxes, viewpoint)
+        is_cut_above, is_cut_below, _ = cut_edges(boxes, viewpoint.lens.frame_size)
+        away, descents = bodies.foot_rays[:, :2], -bodies.foot_rays[:, 2:]
+        feet = viewpoint.position[:2] + away * (
+            viewpoint.position[2] / np.where(descents > 0, descents, np.nan)
+            + GEOMETRY.foot_offset / np.linalg.norm(away, axis=1, keepdims=True)
         )
+        feet[is_cut_below] = np.nan
+        head_rays = np.where(is_cut_above[:, None], np.nan, bodies.head_rays)
+        slender = boxes[:, 3] > 1.7 * boxes[:, 2]
+        return cls(viewpoint, camera.sizes, times, head_rays, feet, bodies.angular_widths, slender)
 
-    def positions(self) -> tuple[np.ndarray, np.ndarray]:
+    def if_seated(self) -> np.ndarray:
+        if self.sizes:
+            return self._below_head(self.sizes.seated_height, self.sizes.seated_width)
+        height = GEOMETRY.usual_seated_height
+        return self._below_head(height, GEOMETRY.width_share * height / GEOMETRY.seated_share)
+
+    def sitting_or_standing(self) -> np.ndarray:
         heights = self._heights()
-        upright = heights[self.slender & (heights > GEOMETRY.min_stature)]
-        measured = len(upright) >= 3
-        stature = GEOMETRY.usual_stature
-        if measured:
+        stature = self.sizes.pupil_stature if self.sizes else GEOMETRY.usual_stature
+        seated_height = self.sizes.seated_height if self.sizes else GEOMETRY.usual_seated_height
+        seated = self.if_seated()
+        least = 0.85 * stature if self.sizes else GEOMETRY.min_stature
+        if len(upright := heights[self.slender & (heights > least)]) >= 3:
             # Legs may be hidden most of the time, which only the few tallest boxes would show.
             usual, tall = np.percentile(upright, [75, 92])
-            stature = float(
-                np.median(upright[upright >= GEOMETRY.whole_share * (tall if tall > 1.15 * usual else usual)])
-            )
-        whole = heights >= GEOMETRY.whole_share * stature
+            whole = upright >= GEOMETRY.whole_share * (tall if tall > 1.15 * usual else usual)
+            stature = float(np.median(upright[whole]))
+            if not self.sizes:
+                seated_height = GEOMETRY.seated_share * stature
+                seated = self._below_head(seated_height, GEOMETRY.width_share * stature)
         standing = np.where(
-            whole[:, None], self.feet, self._below_head(GEOMETRY.stooped_share * stature, stature)
+            heights[:, None] >= GEOMETRY.whole_share * stature,
+            self.feet,
+            self._below_head(GEOMETRY.stooped_share * stature, GEOMETRY.width_share * stature),
         )
-        seated_height = GEOMETRY.seated_share * stature if measured else GEOMETRY.usual_seated_height
-        seated = self._below_head(seated_height, seated_height / GEOMETRY.seated_share)
-        is_seated = _seated(
-            self.times,
-            standing,
-            seated,
-            heights > np.where(self.slender, 0.95, 1.2) * seated_height,
-            self.slender,
-        )
+        too_tall = heights > np.where(self.slender, 0.95, 1.2) * seated_height
+        is_seated = _seated(self.times, standing, seated, too_tall, self.slender)
         places = np.where(is_seated[:, None], seated, standing)
-        places = np.where(np.isnan(self.head_rays[:, :1]), self.feet, places)
-        places[~(np.linalg.norm(places - self.viewpoint.position[:2], axis=1) < GEOMETRY.max_distance)] = (
-            np.nan
-        )
-        return places, self._below_head(
-            GEOMETRY.usual_seated_height, GEOMETRY.usual_seated_height / GEOMETRY.seated_share
-        )
+        return np.where(np.isnan(self.head_rays[:, :1]), self.feet, places)
 
     def _floor_depths(self) -> np.ndarray:
         """How deep along the head's ray the head is, if the box ends at the feet."""
@@ -104,13 +111,11 @@ class _Projected:
         """How tall the person is if the box ends at their feet. Hidden legs make this too small."""
         return self.viewpoint.position[2] + self._floor_depths() * self.head_rays[:, 2]
 
-    def _below_head(self, head_height: float, stature: float) -> np.ndarray:
+    def _below_head(self, head_height: float, width: float) -> np.ndarray:
         """A high camera tells distance by the head's place in the frame, a low one only by size."""
         drop = head_height - self.viewpoint.position[2]
         by_head = np.log(drop / self.head_rays[:, 2])
-        by_width = np.log(
-            GEOMETRY.width_share * stature / ndimage.median_filter(self.angular_widths, 5, mode="nearest")
-        )
+        by_width = np.log(width / ndimage.median_filter(self.angular_widths, 5, mode="nearest"))
         trust = drop**2 / (drop**2 + (GEOMETRY.head_sigma / GEOMETRY.width_sigma) ** 2)
         depths = np.exp(np.where(np.isfinite(by_head), trust * by_head + (1 - trust) * by_width, by_width))
         # Nobody is behind the floor that their box hides, and no box on the floor lies above the horizon.

@@ -32,6 +32,7 @@ class GeometryThresholds:
     # Metres. Assumed for someone who is never seen from head to foot.
     usual_stature: float = 1.6
     usual_seated_height: float = 1.2
+    adult_stature: float = 1.7
     # Metres. A box that gives a smaller stature has its legs hidden.
     min_stature: float = 1.0
     # Shares of a person's stature: their height when seated, and their box's width.
@@ -52,6 +53,8 @@ class GeometryThresholds:
     max_distance: float = 150
     # A box's height over its width, above which its person is on their feet.
     standing_aspect: float = 2.2
+    # Someone who walks in more than this share of their boxes is followed as a walker.
+    walking_share: float = 0.03
 
     # Seats.
 

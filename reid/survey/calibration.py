@@ -1,30 +1,22 @@
-"""The camera that makes everyone a likely size: robust least squares, with priors on the lens and bodies.
+"""The camera that makes everyone a likely size: iteratively reweighted least squares, with priors."""
 
-Each box has one unknown, its depth, and up to three cues to it: the height of the head, the width, and
-the feet. The camera is right when those agree.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import least_squares
 
-from reid.geometry.bodies import Bodies, Sizes, cut_edges
-from reid.geometry.lens import Lens, Viewpoint
-from reid.geometry.thresholds import GEOMETRY
-from reid.survey.evidence import Evidence
+from reid.geometry.bodies import Sizes
+from reid.geometry.camera import Camera
+from reid.geometry.lens import Viewpoint
+from reid.survey import unknowns as at
+from reid.survey.cues import TAILS, Cues, Located
+from reid.survey.rows import Rows, Seating
 from reid.survey.thresholds import SURVEY
 
-# Where each unknown is. Lengths are logarithms. Each walker's stature and build follow these.
-FOCAL, TILT, ROLL, HEIGHT, DISTORTION, CLASS, SEATED_WIDTH, STANDING_WIDTH, RAKE_X, RAKE_Y, WALKERS = range(
-    11
-)
-BOUNDS = {FOCAL: np.log([0.25, 3]), TILT: (-0.3, 1.2), HEIGHT: np.log([0.5, 50]), DISTORTION: (-0.5, 0.1)}
-# The errors of one walker's boxes are alike, so all of them count as no more than this many.
-BOXES_PER_WALKER = 15
-ROUNDS = 5
-# Degrees of freedom of the Student's t distribution that the misfits are taken to follow.
-TAILS = 4
+# Focal lengths in frame diagonals, and heights in metres, from which the search starts.
+STARTS_IN_CLASS, STARTS_OUTSIDE = [(0.55, 1.4), (0.55, 2.6)], [(0.55, 2.2), (1, 6)]
+# One walker's strides are alike, so all of them count as no more than this many.
+MAX_STRIDES = 25
 
 
 @dataclass(frozen=True)
@@ -38,190 +30,140 @@ class KnownDistance:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    unknowns: np.ndarray
-    covariance: np.ndarray
-    cost: float
-    weights: np.ndarray  # for each box, of its head, width and feet
-
-
 class Calibration:
-    """Boxes are the seats' first, then the walkers'. The plan has the camera at 0, 0, looking towards -y."""
+    """All that the camera is fitted to."""
 
-    def __init__(
-        self,
-        evidence: Evidence,
-        teacher_stature: float | None,
-        known: KnownDistance | None,
-        *,
-        is_raked: bool = False,
-    ) -> None:
-        self.frame_size, self.known = evidence.frame_size, known
-        walkers, self.seats = evidence.walkers, len(evidence.sitters)
-        rows = np.concatenate([np.empty(0, int), *walkers])
-        counts = np.array([len(own) for own in walkers], int)
-        self.boxes = np.vstack([evidence.seat_boxes, evidence.boxes[rows]])
-        self.owners = np.repeat(np.arange(len(walkers)), counts)
-        self.is_pupil = (np.arange(len(walkers)) > 0) & evidence.is_class
-        self.shares = np.append(np.ones(self.seats), (BOXES_PER_WALKER / counts[self.owners]).clip(max=1))
-        self.may_show_feet = np.append(np.zeros(self.seats, bool), evidence.may_show_feet[rows])
-        cut_top, cut_bottom, cut_side = cut_edges(evidence.seat_boxes, self.frame_size)
-        # The frame's edge takes away a part of the box.
-        self.sigmas = np.vstack(
-            [
-                np.column_stack(
-                    [
-                        SURVEY.seated_head_sigma * np.where(cut_top, 5, 1),
-                        SURVEY.seated_width_sigma * np.select([cut_side, cut_bottom], [5, 2], 1),
-                        np.ones(self.seats),
-                    ]
-                ),
-                np.tile([SURVEY.walking_sigma, SURVEY.stride_sigma, SURVEY.walking_sigma], (len(rows), 1)),
-            ]
-        )
+    cues: Cues
+    known: KnownDistance | None = None
+    rows: Rows | None = None
+    strides: np.ndarray = field(default_factory=lambda: np.empty((0, 2, 2)))
+    is_raked: bool = False
 
-        rake_sigma = 0.2 if is_raked else 1e-3
-        statures = [
-            (0, SURVEY.pupil_sigma) if is_pupil else (np.log(SURVEY.adult_stature), SURVEY.adult_sigma)
-            for is_pupil in self.is_pupil
-        ]
-        self.adult_stature = teacher_stature or SURVEY.adult_stature
-        if teacher_stature and statures:
-            statures[0] = (np.log(teacher_stature), 0.01)
-        self.means, self.spreads = np.array(
-            [
-                (np.log(SURVEY.focal_length), SURVEY.focal_sigma),
-                (0.3, 0.3),
-                (0, SURVEY.roll_sigma),
-                (np.log(SURVEY.camera_height), SURVEY.camera_height_sigma),
-                (SURVEY.distortion, SURVEY.distortion_sigma),
-                (np.log(SURVEY.pupil_stature), SURVEY.class_sigma),
-                (np.log(SURVEY.seated_width_share), 0.08),
-                (np.log(SURVEY.standing_width_share), 0.08),
-                (0, rake_sigma),
-                (0, rake_sigma),
-                *statures,
-                *[(0, SURVEY.build_sigma)] * len(walkers),
-            ]
-        ).T
+    def solve(self) -> "Fit":
+        starts = np.tile(self.cues.priors[:, 0], (2, 1))
+        starts[:, [at.FOCAL, at.HEIGHT]] = np.log(STARTS_IN_CLASS if self.cues.seats else STARTS_OUTSIDE)
+        fits = [self.refine(start, self.cues.first_weights(), rounds=4) for start in starts]
+        return min(fits, key=lambda fit: fit.cost)
 
-    def viewpoint(self, unknowns: np.ndarray) -> Viewpoint:
-        width, height = self.frame_size
-        focal = float(np.exp(unknowns[FOCAL]) * np.hypot(width, height))
-        (sin_tilt, sin_roll), (cos_tilt, cos_roll) = (
-            np.sin(unknowns[[TILT, ROLL]]),
-            np.cos(unknowns[[TILT, ROLL]]),
-        )
-        tilted = np.array([[1, 0, 0], [0, sin_tilt, -cos_tilt], [0, -cos_tilt, -sin_tilt]])
-        rolled = np.array([[cos_roll, -sin_roll, 0], [sin_roll, cos_roll, 0], [0, 0, 1]])
-        to_camera = np.array([[1, 0, -width / 2], [0, 1, -height / 2], [0, 0, focal]]) / focal
-        lens = Lens(self.frame_size, focal, float(unknowns[DISTORTION].clip(-0.5, 0.1)))
-        return Viewpoint(np.array([0, 0, np.exp(unknowns[HEIGHT])]), tilted @ rolled @ to_camera, lens)
-
-    def sizes(self, unknowns: np.ndarray) -> Sizes:
-        pupil = float(np.exp(unknowns[CLASS]))
-        adult = float(np.exp(unknowns[WALKERS])) if len(self.is_pupil) else self.adult_stature
-        return Sizes(SURVEY.seated_share * pupil, float(np.exp(unknowns[SEATED_WIDTH])) * pupil, pupil, adult)
-
-    def solve(self, start: Fit | None = None) -> Fit:
-        """Iteratively reweighted, from a low and from a high camera unless there is a `start`."""
-        if start:
-            return self._solved(start.unknowns, start.weights)
-        aspects = self.boxes[:, 3] / self.boxes[:, 2]
-        is_whole = self.may_show_feet & (aspects > GEOMETRY.standing_aspect)
-        weights = np.column_stack([np.ones((len(aspects), 2)), is_whole])
-        starts = np.tile(self.means, (2, 1))
-        starts[:, [FOCAL, HEIGHT]] = np.log([(0.55, 2.2), (0.7, 3.5) if self.seats else (1, 6)])
-        return min((self._solved(each, weights) for each in starts), key=lambda fit: fit.cost)
-
-    def locate(self, unknowns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each box: its place, its cues' misfits in sigmas, and the sigma of its depth as a share."""
-        viewpoint, sizes = self.viewpoint(unknowns), self.sizes(unknowns)
-        bodies, height = Bodies.of(self.boxes, viewpoint), viewpoint.position[2]
-        own, builds = unknowns[WALKERS:].reshape(2, -1)
-        statures = np.exp(own + self.is_pupil * unknowns[CLASS])
-        widths = statures * np.exp(builds + unknowns[STANDING_WIDTH])
-        heads = np.append(np.full(self.seats, sizes.seated_height), statures[self.owners])
-        by_width = (
-            np.append(np.full(self.seats, sizes.seated_width), widths[self.owners]) / bodies.angular_widths
-        )
-
-        # Metres of height for each metre of depth, above the seats' plane and above the floor.
-        rays = bodies.head_rays
-        reach = np.linalg.norm(rays[:, :2], axis=1)
-        head_slopes = rays[:, 2].copy()
-        head_slopes[: self.seats] -= rays[: self.seats, :2] @ unknowns[[RAKE_X, RAKE_Y]]
-        descents = bodies.foot_rays[:, 2] / np.linalg.norm(bodies.foot_rays[:, :2], axis=1)
-        slopes = np.column_stack([head_slopes, descents * reach]) / self.sigmas[:, ::2]
-        offsets = (
-            np.column_stack([height - heads, height - GEOMETRY.foot_offset * descents]) / self.sigmas[:, ::2]
-        )
-
-        depths = by_width
-        for _ in range(3):
-            gradients = np.column_stack([slopes[:, 0] * depths, 1 / self.sigmas[:, 1], slopes[:, 1] * depths])
-            misfits = self._misfits(depths, by_width, slopes, offsets)
-            precisions = (weights * gradients**2).sum(axis=1)
-            depths = depths * np.exp((-(weights * gradients * misfits).sum(axis=1) / precisions).clip(-1, 1))
-        return (
-            depths[:, None] * rays[:, :2],
-            self._misfits(depths, by_width, slopes, offsets),
-            precisions**-0.5,
-        )
-
-    def _misfits(
-        self, depths: np.ndarray, by_width: np.ndarray, slopes: np.ndarray, offsets: np.ndarray
-    ) -> np.ndarray:
-        head, feet = (offsets + slopes * depths[:, None]).T
-        return np.column_stack([head, np.log(depths / by_width) / self.sigmas[:, 1], feet])
-
-    def _residuals(self, unknowns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        misfits = self.locate(unknowns, weights)[1]
-        parts = [(misfits * np.sqrt(weights * self.shares[:, None])).ravel()]
-        priors = (unknowns - self.means) / self.spreads
-        # A long lens on a high mast is rare, and no absurdity.
-        for index in (FOCAL, HEIGHT):
-            priors[index] = np.sign(priors[index]) * np.sqrt(TAILS * np.log1p(priors[index] ** 2 / TAILS))
-        parts.append(priors)
-        if known := self.known:
-            viewpoint = self.viewpoint(unknowns)
-            rays = viewpoint.rays(np.array([known.first, known.second], float))
-            spots = rays[:, :2] * (known.height - viewpoint.position[2]) / rays[:, 2:].clip(max=-0.01)
-            parts.append(
-                [(np.linalg.norm(spots[0] - spots[1]) - known.metres) / (0.03 + 0.02 * known.metres)]
-            )
-        return np.concatenate(parts)
-
-    def _solved(self, unknowns: np.ndarray, weights: np.ndarray) -> Fit:
+    def refine(self, unknowns: np.ndarray, weights: np.ndarray, rounds: int = 2) -> "Fit":
         bounds = np.tile([-np.inf, np.inf], (len(unknowns), 1))
-        bounds[list(BOUNDS)] = list(BOUNDS.values())
-        for _ in range(ROUNDS):
+        bounds[list(at.BOUNDS)] = list(at.BOUNDS.values())
+        unknowns, sigmas = unknowns.clip(*bounds.T), self.cues.priors[:, 1].copy()
+        if self.is_raked:
+            sigmas[at.RAKE] = SURVEY.rake_sigma
+        for _ in range(rounds):
             result = least_squares(
                 self._residuals,
                 unknowns,
-                args=(weights,),
+                args=(weights, sigmas),
                 bounds=bounds.T,
-                x_scale=self.spreads,
+                x_scale=sigmas.clip(max=0.3),
                 max_nfev=8,
                 ftol=1e-3,
             )
             unknowns = result.x
-            weights, cost = self._reweighted(unknowns, weights)
-        priors = result.fun[weights.size :]
-        return Fit(unknowns, np.linalg.inv(result.jac.T @ result.jac), cost + priors @ priors / 2, weights)
+            weights, cost = self.cues.reweighted(unknowns)
+        others = result.fun[weights.size :]
+        return Fit(
+            self, unknowns, np.linalg.inv(result.jac.T @ result.jac), cost + others @ others / 2, weights
+        )
 
-    def _reweighted(self, unknowns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        """Expectation: whether each box shows the feet, and how far it is an outlier."""
-        costs, squares = [], []
-        for feet in (0, 1):
-            cues = np.tile([1, 1, feet], (len(weights), 1))
-            misfits = self.locate(unknowns, cues)[1]
-            squares.append((cues * misfits**2).sum(axis=1))
-            costs.append((TAILS + 1 + feet) / 2 * np.log1p(squares[-1] / TAILS))
-            if not feet:
-                # A box may end above the feet, where a desk hides them, but never far below.
-                costs[0] += self.may_show_feet * (2 + np.log1p((misfits[:, 2].clip(max=0) / 8) ** 2))
-        is_whole = self.may_show_feet & (costs[1] < costs[0])
-        trust = (TAILS + 1 + is_whole) / (TAILS + np.where(is_whole, squares[1], squares[0]))
-        weights = np.column_stack([trust, trust, trust * is_whole])
-        return weights, float(self.shares @ np.where(is_whole, costs[1], costs[0]))
+    def _residuals(self, unknowns: np.ndarray, weights: np.ndarray, sigmas: np.ndarray) -> np.ndarray:
+        cues = self.cues
+        located, viewpoint = cues.locate(unknowns, weights), at.viewpoint_of(unknowns, cues.frame_size)
+        priors = (unknowns - cues.priors[:, 0]) / sigmas
+        # A long lens on a high mast is rare, and no absurdity.
+        priors[[at.FOCAL, at.HEIGHT]] = _heavy_tailed(priors[[at.FOCAL, at.HEIGHT]])
+        parts = [(located.misfits * np.sqrt(weights * cues.shares[:, None])).ravel(), priors]
+        if self.rows:
+            parts.append(self.rows.misfits(seating_of(located, cues), unknowns[at.ROW_ANGLE]))
+        if count := len(self.strides):
+            misfits = (np.log(_lengths(viewpoint, self.strides)) - unknowns[at.STRIDE]) / SURVEY.stride_sigma
+            parts.append(_heavy_tailed(misfits) * np.sqrt(min(MAX_STRIDES / count, 1)))
+        if known := self.known:
+            lengths = _lengths(viewpoint, np.array([[known.first, known.second]]), known.height)
+            parts.append(np.log(lengths / known.metres) / (0.02 + 0.04 / known.metres))
+        return np.concatenate(parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    calibration: Calibration
+    unknowns: np.ndarray
+    covariance: np.ndarray
+    cost: float
+    weights: np.ndarray  # by box and cue
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        return at.viewpoint_of(self.unknowns, self.calibration.cues.frame_size)
+
+    @property
+    def sizes(self) -> Sizes:
+        return self.calibration.cues.sizes(self.unknowns)
+
+    def camera(self, error: float = 0) -> Camera:
+        return Camera(self.viewpoint.homography(), error, self.viewpoint.lens, self.sizes)
+
+    def located(self, unknowns: np.ndarray | None = None) -> Located:
+        return self.calibration.cues.locate(self.unknowns if unknowns is None else unknowns, self.weights)
+
+    def seating(self, unknowns: np.ndarray | None = None) -> Seating:
+        return seating_of(self.located(unknowns), self.calibration.cues)
+
+    def draws(self, count: int) -> np.ndarray:
+        """Unknowns from the posterior, by Laplace's approximation."""
+        return np.random.default_rng(0).multivariate_normal(
+            self.unknowns, self.covariance, count, check_valid="ignore"
+        )
+
+    def with_rows(self) -> "Fit":
+        """Refitted so that the seats line up, if any likely camera makes them."""
+        pairs, precision = self.seating().near_pairs(), np.linalg.inv(self.covariance)
+
+        def merit(unknowns: np.ndarray) -> float:
+            step = unknowns - self.unknowns
+            return float(
+                np.nan_to_num(
+                    self.seating(unknowns).likeliest_angle(pairs)[1] - step @ precision @ step / 2,
+                    nan=-np.inf,
+                )
+            )
+
+        # A grid over the focal length and the horizon, with all else at its likeliest for them.
+        searched = [at.FOCAL, at.TILT]
+        root = np.linalg.cholesky(self.covariance[np.ix_(searched, searched)])
+        grid = np.mgrid[-2.4:2.5:0.6, -2.4:2.5:0.6].reshape(2, -1).T
+        starts = self.unknowns + grid @ np.linalg.solve(root, self.covariance[searched])
+        fits = [self._lined_up(start, pairs) for start in sorted(starts, key=merit)[-3:]]
+        fit = max(fits, key=lambda each: merit(each.unknowns))
+        return fit if fit.seating().likeliest_angle(pairs)[1] > SURVEY.min_row_evidence else self
+
+    def _lined_up(self, start: np.ndarray, pairs: np.ndarray) -> "Fit":
+        """By expectation-maximisation over which pairs are in line."""
+        fit = replace(self, unknowns=start.copy())
+        fit.unknowns[at.ROW_ANGLE] = fit.seating().likeliest_angle(pairs)[0]
+        for _ in range(4):
+            rows = Rows.of(fit.seating(), pairs, fit.unknowns[at.ROW_ANGLE])
+            fit = replace(self.calibration, rows=rows).refine(fit.unknowns, fit.weights, rounds=1)
+        return fit
+
+    def seat_places(self) -> np.ndarray:
+        seating, rows = self.seating(), self.calibration.rows
+        return rows.straightened(seating, self.unknowns[at.ROW_ANGLE]) if rows else seating.places
+
+
+def seating_of(located: Located, cues: Cues) -> Seating:
+    return Seating(located.places[: cues.seats], located.depth_sigmas[: cues.seats])
+
+
+def _heavy_tailed(misfits: np.ndarray) -> np.ndarray:
+    """Residuals whose squares are the cost of Student's t."""
+    return np.sign(misfits) * np.sqrt((TAILS + 1) * np.log1p(misfits**2 / TAILS))
+
+
+def _lengths(viewpoint: Viewpoint, ends: np.ndarray, height: float = 0) -> np.ndarray:
+    """Metres between pairs of pixels that are `height` above the floor."""
+    rays = viewpoint.rays(ends.reshape(-1, 2).astype(float))
+    spots = rays[:, :2] * max(viewpoint.position[2] - height, 0.05) / (-rays[:, 2:]).clip(0.01)
+    return np.linalg.norm(spots[::2] - spots[1::2], axis=1)

@@ -21,6 +21,7 @@ class Evidence:
     """Boxes are in the main view's pixels, with a row for each detection."""
 
     frame_size: tuple[int, int]
+    times: np.ndarray
     boxes: np.ndarray
     sitters: list[Sitter]
     walkers: list[np.ndarray]  # the rows in which each is on their feet; whoever walks most is first
@@ -63,7 +64,7 @@ def gather_evidence(people: People, boxes: np.ndarray) -> Evidence:
     is_up = (is_walking | is_upright) & ~cut_top & ~cut_side
     is_up[np.concatenate([np.empty(0, int), *(sitter.rows for sitter in sitters)])] = False
     walkers = [_spread(rows[is_up[rows]], boxes) for rows in roaming[: SURVEY.max_walkers]]
-    return Evidence((width, height), boxes, sitters, walkers, teacher_rows, ~cut_bottom)
+    return Evidence((width, height), tracks.times, boxes, sitters, walkers, teacher_rows, ~cut_bottom)
 
 
 def _walking(times: np.ndarray, boxes: np.ndarray, tracks: Groups) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The room from its seats: the direction of the rows, the tables, the front and the walls."""
+"""The room from its seats: the direction of the rows, the tables and the walls."""
 
 from typing import Literal
 
@@ -12,6 +12,8 @@ FACING: dict[Front, tuple[int, int]] = {"top": (0, -1), "bottom": (0, 1), "left"
 # Metres. Seats nearer than the first are at one table, and those further apart than the second are not.
 TABLE_GAPS = (0.55, 1.3)
 MAX_TABLE = 8
+# Metres from one chair's middle to the next, at the least.
+MIN_GAP = 0.42
 # Metres from the outermost seat to the wall, and between two rows.
 MARGIN, ROW_GAP = 0.9, 0.35
 
@@ -30,6 +32,15 @@ def row_angle(seats: np.ndarray) -> float:
     return float(angles[lined_up.sum(axis=0).argmax()])
 
 
+def spread_out(seats: np.ndarray) -> np.ndarray:
+    """Seats that would overlap on the plan, pushed apart."""
+    for _ in range(5):
+        steps = seats[:, None] - seats
+        gaps = np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-6)
+        seats = seats + (steps / gaps * (MIN_GAP - gaps).clip(0) / 2).sum(axis=1)
+    return seats
+
+
 def find_tables(seats: np.ndarray) -> np.ndarray:
     """Single-linkage clusters, cut at the widest step in the gaps that leaves no table too large."""
     if len(seats) < 2:
@@ -40,18 +51,6 @@ def find_tables(seats: np.ndarray) -> np.ndarray:
     steps = np.where((largest <= MAX_TABLE) & (tree[:, 2] < TABLE_GAPS[1]), gaps[1:] / gaps[:-1], 0)
     cut = tree[len(steps) - 1 - steps[::-1].argmax(), 2] if steps.any() else 0
     return fcluster(tree, cut, "distance") - 1
-
-
-def find_front(seats: np.ndarray, teacher: np.ndarray) -> Front:
-    """The side beyond the seats where the teacher is most, if one stands out."""
-    if len(seats) < 2 or not len(teacher):
-        return ""
-    shares = {
-        side: float((teacher @ facing > np.percentile(seats @ facing, 95) + 0.6).mean())
-        for side, facing in FACING.items()
-    }
-    best, second, *_ = sorted(shares, key=lambda side: -shares[side])
-    return best if shares[best] > max(0.05, 1.5 * shares[second]) else ""
 
 
 def front_first(seats: np.ndarray, front: Front) -> np.ndarray:

@@ -19,6 +19,7 @@ MIN_TOGETHER = 0.25
 class Sitter:
     box: np.ndarray  # the usual one, in the main view
     rows: np.ndarray  # the detections in this seat, among those that were looked at
+    gaps: np.ndarray  # from each of them to the usual box
 
 
 def find_sitters(times: np.ndarray, boxes: np.ndarray, rows: np.ndarray) -> list[Sitter]:
@@ -40,7 +41,9 @@ def find_sitters(times: np.ndarray, boxes: np.ndarray, rows: np.ndarray) -> list
         taken = [own for own in _merged(times, boxes, taken) if len(own) >= needed]
         usual = np.reshape([np.median(boxes[own], axis=0) for own in taken], (-1, 4))
         left = np.setdiff1d(np.concatenate(in_frames), np.concatenate([np.empty(0, int), *taken]))
-    return [Sitter(box, own) for box, own in zip(usual, taken, strict=True)]
+    return [
+        Sitter(box, own, gaps(boxes[own], box[None])[:, 0]) for box, own in zip(usual, taken, strict=True)
+    ]
 
 
 def gaps(boxes: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The camera, the seats and the room of one video, or the reason why it cannot give them."""
 
-import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
@@ -9,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reid.geometry.camera import Camera
-from reid.geometry.floor import floor_positions
 from reid.geometry.lens import transformed
 from reid.geometry.placing import Setup
 from reid.geometry.views import View, view_near, views_at
@@ -17,21 +15,16 @@ from reid.identity.marks import Box, Mark
 from reid.identity.people import People, find_people
 from reid.survey import layout
 from reid.survey.accuracy import expected_error
-from reid.survey.calibration import RAKE_X, RAKE_Y, Calibration, Fit, KnownDistance
+from reid.survey.calibration import Fit, KnownDistance
 from reid.survey.evidence import Evidence, gather_evidence
+from reid.survey.fitting import Doubt, find_doubt, fit_to_people, teacher_path
+from reid.survey.front import find_front
 from reid.survey.knocks import boxes_in_main, transforms_to_main, turned
 from reid.survey.portraits import clearest_time, portrait
 from reid.survey.thresholds import SURVEY
 from reid.tracking.tracks import Tracks
 
 __all__ = ["Doubt", "FoundSeat", "KnownDistance", "Survey", "survey_room"]
-
-
-class Doubt(enum.StrEnum):
-    FEW_PEOPLE = "few_people"
-    EYE_LEVEL = "eye_level"
-    TIERED = "tiered"
-    MOVING = "moving"
 
 
 @dataclass(frozen=True)
@@ -97,31 +90,39 @@ def survey_room(
 
     evidence = gather_evidence(people, boxes)
     clear_time = clearest_time(tracks, evidence.sitters, np.isfinite(boxes[:, 0]))
-    seats = [
-        FoundSeat(np.nan, np.nan, number, *portrait(people, sitter, clear_time))
-        for number, sitter in enumerate(evidence.sitters)
-    ]
+    if not evidence.is_class and sum(map(len, evidence.walkers)) < SURVEY.min_walker_boxes:
+        return _refused(Doubt.FEW_PEOPLE, _unplaced(people, evidence, clear_time), clear_time)
+
     stature = teacher_stature if teacher_stature and 1 < teacher_stature < 2.5 else None
     known = _in_main(known_distance, transforms[view_near(views, clear_time)])
     with np.errstate(all="ignore"):
-        outcome = _calibrated(evidence, stature, known)
-    if isinstance(outcome, Doubt):
-        # The furthest row comes first, as it would on a plan.
-        seats.sort(key=lambda seat: seat.box[1])
-        return Survey(doubt=outcome, seats=seats, clear_time=clear_time)
+        evidence, fit = fit_to_people(evidence, stature, known)
+        seats, error = _unplaced(people, evidence, clear_time), expected_error(fit)
+        if doubt := find_doubt(evidence, fit, error):
+            return _refused(doubt, seats, clear_time)
 
-    calibration, fit, error = outcome
-    main, sizes = calibration.viewpoint(fit.unknowns), calibration.sizes(fit.unknowns)
+    camera = fit.camera(error)
     cameras = {
-        number: Camera(viewpoint.homography(), error, main.lens, sizes)
+        number: replace(camera, homography=viewpoint.homography())
         for number, transform in sorted(transforms.items())
-        if (viewpoint := turned(main, views[number], transform))
+        if (viewpoint := turned(fit.viewpoint, views[number], transform))
     }
-    places = calibration.locate(fit.unknowns, fit.weights)[0]
-    seats = [replace(seat, x=x, y=y) for seat, (x, y) in zip(seats, places.tolist(), strict=False)]
-    teacher = _teacher_places(people, evidence, Camera(main.homography(), error, main.lens, sizes))
+    places = layout.spread_out(fit.seat_places()).tolist()
+    seats = [replace(seat, x=x, y=y) for seat, (x, y) in zip(seats, places, strict=True)]
     survey = Survey(cameras, error, None, seats, (0, 0, 0, 0), "", clear_time)
-    return _drawn(survey, teacher, places[len(seats) :])
+    return _drawn(survey, evidence, fit)
+
+
+def _unplaced(people: People, evidence: Evidence, clear_time: float) -> list[FoundSeat]:
+    return [FoundSeat(np.nan, np.nan, 0, *portrait(people, each, clear_time)) for each in evidence.sitters]
+
+
+def _refused(doubt: Doubt, seats: list[FoundSeat], clear_time: float) -> Survey:
+    """Seats are in the order of the picture, from its top, and each is a table of its own."""
+    seats = [
+        replace(seat, table=number) for number, seat in enumerate(sorted(seats, key=lambda seat: seat.box[1]))
+    ]
+    return Survey(doubt=doubt, seats=seats, clear_time=clear_time)
 
 
 def _in_main(known: KnownDistance | None, transform: np.ndarray) -> KnownDistance | None:
@@ -134,46 +135,19 @@ def _in_main(known: KnownDistance | None, transform: np.ndarray) -> KnownDistanc
     return replace(known, first=tuple(first), second=tuple(second))
 
 
-def _calibrated(
-    evidence: Evidence, stature: float | None, known: KnownDistance | None
-) -> tuple[Calibration, Fit, float] | Doubt:
-    if not evidence.is_class and sum(map(len, evidence.walkers)) < 20:
-        return Doubt.FEW_PEOPLE
-    calibration = Calibration(evidence, stature, known)
-    fit = calibration.solve()
-    if evidence.is_class:
-        raked = Calibration(evidence, stature, known, is_raked=True).solve(fit)
-        if np.hypot(*raked.unknowns[[RAKE_X, RAKE_Y]]) > SURVEY.max_rake and raked.cost < fit.cost - 5:
-            return Doubt.TIERED
-    error = expected_error(calibration, fit)
-    if not error <= SURVEY.max_error:
-        sizes = calibration.sizes(fit.unknowns)
-        heads = sizes.seated_height if evidence.is_class else sizes.adult_stature
-        is_low = calibration.viewpoint(fit.unknowns).position[2] < heads + 0.6
-        return Doubt.EYE_LEVEL if is_low else Doubt.FEW_PEOPLE
-    return calibration, fit, error
-
-
-def _teacher_places(people: People, evidence: Evidence, camera: Camera) -> np.ndarray:
-    rows = evidence.teacher_rows
-    if not len(rows):
-        return np.empty((0, 2))
-    places = floor_positions(
-        camera, [(people.tracks.times[rows], evidence.boxes[rows])], evidence.frame_size
-    )[0][0]
-    return places[np.isfinite(places[:, 0])]
-
-
-def _drawn(survey: Survey, teacher: np.ndarray, walked: np.ndarray) -> Survey:
+def _drawn(survey: Survey, evidence: Evidence, fit: Fit) -> Survey:
     """Turned straight, with its tables, front and walls, and its top left corner at 0, 0."""
     places = np.reshape([(seat.x, seat.y) for seat in survey.seats], (-1, 2))
-    turn = layout.rotation(-layout.row_angle(places) if len(places) >= SURVEY.min_class else 0)
+    times, teacher = teacher_path(evidence, fit.camera())
+    walked = teacher if evidence.is_class else fit.located().places
+    turn = layout.rotation(-layout.row_angle(places) if evidence.is_class else 0)
     survey = survey.moved(turn)
     places, teacher, walked = (transformed(turn, each) for each in (places, teacher, walked))
-    front, tables = layout.find_front(places, teacher), layout.find_tables(places)
+    tables = layout.find_tables(places)
+    front = find_front(places, times, teacher, (evidence.times[0], evidence.times[-1]))
     order = layout.front_first(places, front).tolist()
     numbers = list(dict.fromkeys(tables[order].tolist()))
     seats = [replace(survey.seats[seat], table=numbers.index(tables[seat])) for seat in order]
-    bounds = layout.find_bounds(places, teacher if len(places) >= SURVEY.min_class else walked)
+    bounds = layout.find_bounds(places, walked)
     survey = replace(survey, seats=seats, front=front, bounds=bounds)
     return survey.moved([[1, 0, -bounds[0]], [0, 1, -bounds[1]], [0, 0, 1]])
