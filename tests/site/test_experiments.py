@@ -10,6 +10,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analytics.readers.boxes import read_labels
 from classroom.core.storage import area
+from classroom.inputs.sources.locking import locked_files
+from classroom.inputs.videos.review import ask_to_close
 from classroom.jobs.attempt import Attempt
 from classroom.jobs.model_folders import embedder_folder, fetch
 from classroom.models.jobs import Job, Step
@@ -197,6 +199,9 @@ def test_a_model_is_trained_scored_used_and_retired_by_a_withdrawal(
     assert not Experiment.objects.filter(result__isnull=False).exists()
 
     school.withdraw(seen, removes_person=True)
+    settle()
+    # Nobody in the video has a name, so it waits for its teacher.
+    ask_to_close(Video.objects.get(source__in=locked_files()))
     settle()
     assert seen.name.encode() not in every_byte()
     assert not LabelFile.objects.exists()
