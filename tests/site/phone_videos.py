@@ -25,7 +25,9 @@ from tests.site.school import run_jobs
 SECONDS, SIZE = 240, (1280, 720)
 MONDAY = datetime.date(2026, 3, 9)
 HIGH_AT_THE_BACK = Mount("back", along=0.45, height=2.8, field_of_view=95)
-ROWS = replace(random_scenario(0), room=simulation.rows_room(3, 4), mount=HIGH_AT_THE_BACK, uniform=False)
+# Deep enough for the camera to see a teacher behind the last row.
+ROOM = replace(simulation.rows_room(3, 4), depth=9)
+ROWS = replace(random_scenario(0), room=ROOM, mount=HIGH_AT_THE_BACK, uniform=False)
 
 
 def name_of(label):
