@@ -61,7 +61,7 @@ def align_seats(
     if len(pairs) < max(MIN_PAIRED * fewest, MIN_SEATS) or min(rivals, default=np.inf) < cost + MIN_LEAD:
         return None
     sources, targets = ours[list(pairs)], theirs[list(pairs.values())]
-    similarity = _similarity(sources, targets)
+    similarity = similarity_between(sources, targets)
     error = np.sqrt(((transformed(similarity, sources) - targets) ** 2).sum(axis=1).mean())
     return Alignment(similarity, pairs, float(error))
 
@@ -107,7 +107,7 @@ def _refined(
     return affine, dict(zip(own.tolist(), other.tolist(), strict=True)), float(cost)
 
 
-def _similarity(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def similarity_between(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The least-squares fit, in which a complex factor is the turn and the scale."""
     one, other = sources @ [1, 1j], targets @ [1, 1j]
     factor, shift = np.linalg.lstsq(np.column_stack([one, np.ones(len(one))]), other)[0]

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from reid.survey.alignment import similarity_between
 
 Path = tuple[np.ndarray, np.ndarray]  # whole seconds on a common clock, and places in metres
 
@@ -17,6 +21,8 @@ class TyingThresholds:
     least_share: float = 0.6  # of the common seconds must fit, which two different walkers hardly do
     least_seconds: int = 10
     least_spread: float = 0.6  # metres; someone who stays in one place leaves the turn free
+    seat_reach: float = 0.7  # metres between two cameras' places for one seat, once a walker has tied them
+    least_seats: int = 3
     most_rescaling: float = 1.4  # each camera knows its own scale better than this
 
 
@@ -27,6 +33,19 @@ def tie_by_walkers(own: Sequence[Path], known: Sequence[Path]) -> np.ndarray | N
     """The similarity matrix from the plan of `own` to that of `known`, or None if nobody walks in both."""
     fits = [fit for pair in itertools.product(_walkers(own), _walkers(known)) if (fit := _fit(*pair))]
     return max(fits, key=lambda fit: fit[0])[1] if fits else None
+
+
+def settle_on_seats(own: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, dict[int, int]]:
+    """The small similarity that brings roughly tied seats onto the known ones, and which are the same.
+
+    Visits are judged at the seats, and each camera places a walker less well than a sitter.
+    """
+    gaps = cdist(own, known).clip(max=TYING.seat_reach)
+    matched = zip(*linear_sum_assignment(gaps**2), strict=True)
+    pairs = {int(one): int(other) for one, other in matched if gaps[one, other] < TYING.seat_reach}
+    if len(pairs) < TYING.least_seats:
+        return np.eye(3), pairs
+    return similarity_between(own[list(pairs)], known[list(pairs.values())]), pairs
 
 
 def _walkers(paths: Sequence[Path]) -> list[Path]:

@@ -1,9 +1,12 @@
 import datetime
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from classroom.access.audience import Audience
+from classroom.inputs.surveys.seats import seats_of
 from classroom.models.consent import Consent, consenting
 from classroom.models.lessons import Lesson
 from classroom.models.results import Visit
@@ -13,6 +16,7 @@ from classroom.models.surveys import RoomSurvey
 from classroom.pipeline import Work
 from classroom.privacy.erasure.services import withdraw
 from classroom.results.redoing.differences import differences
+from classroom.results.reflection import build_reflection
 from classroom.school.rooms.services import save_room, set_seats
 from classroom.school.services import save_class
 from deskround import simulation
@@ -21,6 +25,7 @@ from tests.site.browsing import OpenForm
 from tests.site.phone_videos import (
     MONDAY,
     ROWS,
+    SECONDS,
     confirm,
     drop,
     film,
@@ -173,8 +178,11 @@ def test_two_phones_give_one_plan_and_one_path(alone, client, lesson):
     assert sum(shown[seat] == [right[seat]] for seat in in_both) >= 0.8 * len(in_both) > 0
     confirm(client, second, right)
 
-    found = statuses(lesson)
-    assert {found[label] for label in truly_visited(first)} == {"visited"}
+    surveys = [seats_of(RoomSurvey.objects.get(video=each)) for each in (first, second)]
+    places = [{seat.label: (seat.x, seat.y) for seat in seats} for seats in surveys]
+    assert max(math.dist(places[0][label], places[1][label]) for label in places[0].keys() & places[1]) < 0.3
+    path = build_reflection(Audience(Lesson.objects.get())).tracks[alone.person.pk]
+    assert SECONDS - 5 <= len(path) <= SECONDS
     assert Room.objects.count() == 1
 
 

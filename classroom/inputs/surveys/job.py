@@ -9,8 +9,6 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from analytics.tracks import Track
 from classroom.inputs.surveys.seats import SurveyedSeat, stored
@@ -30,14 +28,12 @@ from reid.identity.people import find_people
 from reid.survey.alignment import Alignment, align_seats
 from reid.survey.layout import Front
 from reid.survey.survey import FoundSeat, KnownDistance, Survey, survey_room
-from reid.survey.tying import tie_by_walkers
+from reid.survey.tying import settle_on_seats, tie_by_walkers
 from reid.tracking.tracks import Tracks
 
 # A class may change between a few layouts of its furniture, and each is a room here.
 EARLIER_LESSONS_TRIED = 10
 SHORTEST_KNOWN_PIXELS = 20
-# Metres between two cameras' places for one seat.
-FARTHEST_PAIRED = 0.7
 
 
 def lacks_survey(video: Video) -> bool:
@@ -104,8 +100,9 @@ def _on_a_known_plan(
     """The room, the survey on its plan, and the label that each seat has there."""
     lesson = video.source.lesson
     if placed and (similarity := _by_walkers(video, found, tracks, views, placed)) is not None:
-        moved = found.moved(similarity)
-        return lesson.room, moved, _labels_by_place(moved, lesson.room)
+        tied, known = found.moved(similarity), list(lesson.room.seats.all())
+        nudge, pairs = settle_on_seats(_places(tied.seats), _places(known))
+        return lesson.room, tied.moved(nudge), {own: known[other].label for own, other in pairs.items()}
     recent = lesson.school_class.lessons.select_related("room")[: 0 if placed else EARLIER_LESSONS_TRIED]
     for room in dict.fromkeys([lesson.room, *(each.room for each in recent)]):
         known = list(room.seats.all())
@@ -180,10 +177,3 @@ def _fill(row: RoomSurvey, found: Survey, labels: dict[int, str]) -> None:
         for each in found.seats
     ]
     row.seats = stored([replace(seat, label=labels.get(number, "")) for number, seat in enumerate(seats)])
-
-
-def _labels_by_place(found: Survey, room: Room) -> dict[int, str]:
-    known = list(room.seats.all())
-    gaps = cdist(_places(found.seats), _places(known)).clip(max=FARTHEST_PAIRED)
-    pairs = zip(*linear_sum_assignment(gaps**2), strict=True)
-    return {int(own): known[other].label for own, other in pairs if gaps[own, other] < FARTHEST_PAIRED}
