@@ -17,6 +17,11 @@ class Groups:
         self.order = np.argsort(self.numbers, kind="stable")
         self.lasts = self.order[np.cumsum(self.lengths) - 1]
 
+    @classmethod
+    def crossed(cls, *labels: np.ndarray) -> "Groups":
+        """The rows that agree in all of these labels."""
+        return cls(np.unique(np.column_stack(labels), axis=0, return_inverse=True)[1])
+
     def __len__(self) -> int:
         return len(self.lengths)
 

@@ -13,6 +13,7 @@ from reid.identity.confidence import confidences
 from reid.identity.constraints import cannot_link_costs, impossible_jumps, link_affinities
 from reid.identity.marks import Mark, Marked, cuts_between, locate
 from reid.identity.reassignment import NOBODY, TrackletSummaries, reassign
+from reid.identity.settling import settle
 from reid.identity.switches import find_swaps, find_switches, swapped
 from reid.identity.thresholds import IDENTITY
 from reid.scanning.detections import Detections
@@ -38,9 +39,18 @@ class Assignment:
 
 
 def build_tracks(detections: Detections, views: list[View]) -> Tracks:
-    """Tracks, cut at each identity switch that a first assignment, with no marks, brings to light."""
+    """The tracks to store.
+
+    Names are worked out from them at every analysis. So a better method belongs here and not in
+    `assign_identities`, where it would change lessons that are finished.
+    """
+    return settle(*unsettled_tracks(detections, views))
+
+
+def unsettled_tracks(detections: Detections, views: list[View]) -> tuple[Tracks, np.ndarray]:
+    """Tracks, cut at each identity switch that a first assignment brings to light; and its identities."""
     tracks = link_tracks(detections, views)
-    return _Assigner(tracks, Marked({}, {})).cut_at_switches() if len(tracks) else tracks
+    return _Assigner(tracks, Marked({}, {})).cut_at_switches() if len(tracks) else (tracks, np.empty(0, int))
 
 
 def assign_identities(tracks: Tracks, marks: Sequence[Mark] = ()) -> Assignment:
@@ -65,6 +75,7 @@ class _Assigner:
     def assign(self) -> Assignment:
         tracks, tracklets, clusters = self.tracks, self.tracklets, self._clustered()
         is_identity = clusters.lengths >= min(IDENTITY.min_frames, clusters.lengths.max() / 2)
+        is_identity &= clusters.mean(tracks.is_stray) < 0.5
         is_identity |= clusters.mean(self.is_marked) > 0
         count = is_identity.sum()
         clustered = np.where(is_identity, np.cumsum(is_identity) - 1, NOBODY)[clusters.numbers]
@@ -73,7 +84,7 @@ class _Assigner:
         identities, probabilities = (each[tracklets.numbers] for each in reassign(summaries, count))
 
         # What nobody else has claimed of a small cluster is someone who was only there for a moment.
-        is_clear = (identities == NOBODY) & (clustered == NOBODY)
+        is_clear = (identities == NOBODY) & (clustered == NOBODY) & ~tracks.is_stray
         is_clear &= (tracks.scores > IDENTITY.glimpse_score) & (tracks.occlusions < 0.5)
         clear_frames = np.bincount(clusters.numbers, is_clear)[clusters.numbers]
         is_glimpse = is_clear & (clear_frames >= IDENTITY.min_glimpse_frames)
@@ -84,7 +95,7 @@ class _Assigner:
         identities[impossible_jumps(tracks, identities, self.is_marked)] = NOBODY
         return self._numbered(identities, probabilities, holders)
 
-    def cut_at_switches(self) -> Tracks:
+    def cut_at_switches(self) -> tuple[Tracks, np.ndarray]:
         # Embeddings whitened by identities that mix two people would hide just what tells those two apart.
         tracks, by_track, embeddings = self.tracks, self.by_track, self.embeddings.copy()
         identities = self.assign().identities
@@ -105,7 +116,7 @@ class _Assigner:
         holds = (earlier == later) | (earlier == NOBODY) | (later == NOBODY)
         holds &= ~is_cut[rows[:, 1]] | (by_track.numbers[rows[:, 0]] != by_track.numbers[rows[:, 1]])
         cut = by_track.cut_before(is_cut).numbers.astype(np.int32)
-        return replace(tracks, ids=cut, associations=tracks.associations[holds])
+        return replace(tracks, ids=cut, associations=tracks.associations[holds]), identities
 
     def _clustered(self) -> Groups:
         summaries = self._track_summaries()
@@ -165,6 +176,7 @@ class _Assigner:
             seats=seats,
             frames_in_seat=frames_in_seat,
             marks=marks,
+            is_stray=tracks.is_stray[by_track.firsts],
             cannot_link=cannot_link_costs(tracks, by_track) + forbidden + forbidden.T,
             affinities=link_affinities(tracks, by_track, self.is_cut),
             frame_count=len(np.unique(tracks.times)),
@@ -180,7 +192,7 @@ class _Assigner:
             embedding_counts=np.bincount(tracklets.numbers[self._embedded], minlength=len(tracklets)),
             lengths=tracklets.lengths,
             identities=identities,
-            is_fixed=is_seated | (tracklets.mean(self.is_marked) > 0),
+            is_fixed=is_seated | tracks.is_stray[tracklets.firsts] | (tracklets.mean(self.is_marked) > 0),
             barred=[(track_of == track, identity) for track, identity in self._barred(holders)],
             cannot_link=cannot_link_costs(tracks, tracklets),
             affinities=link_affinities(tracks, tracklets, self.is_cut),

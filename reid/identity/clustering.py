@@ -29,6 +29,7 @@ class TrackSummaries:
     seats: np.ndarray  # the box in which it sits the longest
     frames_in_seat: np.ndarray  # in that box
     marks: np.ndarray  # for a marked track, the number of the first with the same key; else UNMARKED
+    is_stray: np.ndarray  # strays are merged only with one another
     cannot_link: sparse.csr_array
     affinities: sparse.csr_array
     frame_count: int  # of the whole video: the frames in which anybody was seen
@@ -58,6 +59,7 @@ class _Block:
         self.lengths = np.bincount(clusters, tracks.lengths[members])
         self.frame_count = tracks.frame_count
         self.seated_frames = np.bincount(clusters, tracks.seated_frames[members])
+        self.is_stray = np.bincount(clusters, ~tracks.is_stray[members]) == 0
         self.marks = np.full(count, UNMARKED)
         np.maximum.at(self.marks, clusters, tracks.marks[members])
         self.cannot_link, self.affinities, self.shared_seat = np.zeros((3, count, count))
@@ -102,6 +104,7 @@ class _Block:
         evidence = np.where(is_seated & is_seated[index], postponed, evidence)
         if self.marks[index] != UNMARKED:
             evidence[self.marks != UNMARKED] = -np.inf
+        evidence[self.is_stray != self.is_stray[index]] = -np.inf
         evidence[self.lengths == 0] = evidence[index] = -np.inf
         return evidence.astype(np.float32)
 

@@ -82,6 +82,42 @@ class IdentityThresholds:
     jump_sizes: float = 2.0
     max_jump_frames: int = 60
 
+    # Settling, which refines new tracks by the seats that people keep.
+
+    # Rounds of matching, and then more in which spurious identities are dissolved.
+    settling_rounds: int = 3
+    dissolving_rounds: int = 2
+    # A walk covers this many box sizes in this many frames.
+    walk_sizes: float = 0.8
+    walk_frames: int = 4
+    # A seat is someone's home from this share of the video's frames, and this many.
+    home_share: float = 0.1
+    min_home_frames: int = 20
+    # Box sizes within which half of a home's boxes lie.
+    home_radius: float = 0.5
+    # Box sizes. A long stay this far from a home is a change of seat, even if no walk was seen.
+    other_seat_sizes: float = 1.2
+    # Added to a home's spreads: across and down in box sizes, then of log width and log height.
+    min_home_spreads: tuple[float, ...] = (0.06, 0.06, 0.12, 0.2)
+    # Box sizes. Two homes whose top edges are this close are on one person.
+    head_sizes: float = 0.1
+    # Nobody's boxes can found a new identity if they have this score.
+    sure_score: float = 0.8
+    # A box that fits a home worse than this is not offered to it.
+    min_home_evidence: float = -3
+    # One that fits it worse than this is somewhere else, which costs as much unless a walk led there.
+    far_evidence: float = -6
+    # A box keeps its identity, however odd it looks, unless another box or identity has a better claim.
+    min_owner_evidence: float = 0.1
+    # An identity is rare below this share of the video's frames.
+    rare_share: float = 0.25
+    # A rare one is dissolved if less than this share of its boxes are clear, or more than this fit others.
+    min_clear_share: float = 0.5
+    explained_share: float = 0.7
+    # A home's tracks that begin within so many seconds become one. The next is associated this probably.
+    joined_seconds: float = 60
+    home_link_probability: float = 0.99
+
     # Marks.
 
     # A mark means a detection with this IoU, within this many seconds: about one step of the scan.

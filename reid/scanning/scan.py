@@ -17,7 +17,7 @@ from reid.video.reading import frame_at, sample_frames, segments
 from reid.video.remote import VideoFile
 
 # Raise this when boxes or embeddings change their meaning, so that old and new are never joined.
-METHOD = 1
+METHOD = 2
 
 
 @dataclass(frozen=True)

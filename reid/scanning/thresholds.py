@@ -21,6 +21,11 @@ class ScanningThresholds:
     max_tile_depth: int = 2
     # Share of a window's side. A box this close to an edge probably goes on beyond it.
     truncation_margin: float = 0.015
+    # A crowd is looked at once more, at this share of the scale and with a blur of so many pixels.
+    coarse_scale: float = 0.7
+    coarse_blur: float = 1.0
+    # A box from that look counts if other boxes cover less than this share of it.
+    coarse_overlap: float = 0.25
 
     # Non-maximum suppression.
 

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from reid.geometry.boxes import areas, centres, corners, from_corners, grown, intersections, iou
@@ -38,18 +39,20 @@ def boxes_of(detections: list[Detection]) -> np.ndarray:
 def detect(
     detector: Detector, frame: np.ndarray, windows: np.ndarray | None = None, expected: np.ndarray = NO_BOXES
 ) -> list[Detection]:
-    """Detections by falling score, and then the truncated ones.
+    """The detections, with the truncated ones last.
 
     Of two boxes on one person, the one that fits an `expected` box is kept.
     """
     height, width = frame.shape[:2]
+    is_whole = windows is None
     windows = np.array([[0, 0, width, height]], float) if windows is None else windows
     scale = detection_scale(width, height)
     by_window = _detect_in_windows(detector, frame, windows, scale, SCANNING.max_tile_depth)
     found = list(itertools.chain(*by_window))
-    return _nms([detection for detection in found if not detection.is_truncated], expected) + [
-        detection for detection in found if detection.is_truncated
-    ]
+    kept = _nms([detection for detection in found if not detection.is_truncated], expected)
+    if is_whole and len(kept) >= SCANNING.crowd:
+        kept += _overlooked(detector, frame, scale, boxes_of(kept))
+    return kept + [detection for detection in found if detection.is_truncated]
 
 
 def is_suppressed(detection: Detection, others: list[Detection]) -> bool:
@@ -101,6 +104,32 @@ def _detect_in_tiles(
         if not detection.is_truncated and _is_within(centres(detection.box), core)
     ]
     return from_tiles, tiles
+
+
+def _overlooked(detector: Detector, frame: np.ndarray, scale: float, found: np.ndarray) -> list[Detection]:
+    """Large people who show only in a small, blurred frame.
+
+    Close to the camera, the pattern of someone's clothes can hide their outline from the detector.
+    """
+    scale *= SCANNING.coarse_scale
+    small = cv2.resize(frame, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    small = cv2.GaussianBlur(small, (0, 0), SCANNING.coarse_blur)
+    height, width = small.shape[:2]
+    # Two halves that overlap, since the whole is still a crowd.
+    halves = np.rint([[0, 0, 0.58 * width, height], [0.42 * width, 0, width, height]]).astype(int)
+    answers = detector([small[:, left:right] for left, _, right, _ in halves], 1)
+    detections = [
+        replace(detection, box=detection.box * np.tile(np.divide(frame.shape[1::-1], (width, height)), 2))
+        for half, (boxes, scores) in zip(halves, answers, strict=True)
+        for detection in _in_frame_pixels(boxes, scores, half, (width, height))
+        if not detection.is_truncated
+    ]
+    return [
+        detection
+        for detection in _nms(detections)
+        if areas(detection.box) > np.median(areas(found))
+        and intersections(detection.box[None], found).sum() < SCANNING.coarse_overlap * areas(detection.box)
+    ]
 
 
 def _are_small(boxes: np.ndarray, scale: float) -> bool:

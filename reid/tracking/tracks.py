@@ -46,6 +46,7 @@ PER_DETECTION = [
     "tracklets",
     "ids",
     "link_probabilities",
+    "is_stray",
 ]
 
 
@@ -66,6 +67,7 @@ class Tracks:
     tracklets: np.ndarray
     ids: np.ndarray  # the number of its track
     link_probabilities: np.ndarray  # that this is the same person as the track's previous detection
+    is_stray: np.ndarray  # probably on a part of someone or on a group, and so no reason for an identity
     associations: np.ndarray  # per likely pair of tracklets: the earlier row, the later, the probability
     duplicates: np.ndarray  # pairs of rows whose boxes lie on one another, and may be one person
     solo_share: np.ndarray  # one number: how far the video seems to be of one person
@@ -90,7 +92,9 @@ class Tracks:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Tracks":
-        return cls(**restored(unpack(FORMAT, data), STORED_AS))
+        arrays = restored(unpack(FORMAT, data), STORED_AS)
+        # Tracks from before strays were flagged must give the identities that they always gave.
+        return cls(**{"is_stray": np.zeros(len(arrays["times"]), bool), **arrays})
 
 
 def link_tracks(detections: Detections, views: list[View]) -> Tracks:
@@ -117,6 +121,7 @@ def link_tracks(detections: Detections, views: list[View]) -> Tracks:
         tracklets=np.arange(count, dtype=np.int32),
         ids=np.arange(count, dtype=np.int32),
         link_probabilities=np.zeros(count, np.float32),
+        is_stray=np.zeros(count, bool),
         associations=np.empty((0, 3)),
         duplicates=np.vstack(duplicates),
         solo_share=np.array(0.0),
