@@ -1,19 +1,24 @@
 """A simulated lesson taken as the site takes it: surveyed, named in one frame, and searched for visits."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import pdist
 
+from analytics.measures.coverage import Coverage, tracked_spans
+from analytics.stops import StopParameters
 from analytics.tracks import Track
 from benchmarks.identity import count_shared, visits
-from deskround.simulation import TEACHER, SimulatedLesson
-from deskround.simulation.video.detections import SimulatedDetections
+from deskround.simulation import TEACHER, Scenario, SimulatedDetections, SimulatedLesson
 from reid.geometry.camera import Camera, fit_camera
 from reid.geometry.placing import Setup
-from reid.geometry.views import View
+from reid.geometry.views import View, find_views
+from reid.identity.assignment import build_tracks
 from reid.identity.marks import Mark
 from reid.identity.people import find_people
+from reid.survey.alignment import align_seats
 from reid.survey.survey import Survey
 from reid.table import tabulate
 from reid.tracking.tracks import Tracks
@@ -27,6 +32,13 @@ class Filmed:
     truth: SimulatedDetections
     views: list[View]
     tracks: Tracks
+
+    @classmethod
+    def of(cls, scenario: Scenario, seconds: int, size: tuple[int, int] = (1920, 1080)) -> "Filmed":
+        lesson = scenario.lesson(seconds)
+        truth = scenario.detections(lesson, size)
+        views = find_views(truth.detections.shots, seconds)
+        return cls(lesson, truth, views, build_tracks(truth.detections, views))
 
     def sitters(self, survey: Survey) -> list[str]:
         """Who is in each found seat's box: the name that a teacher would give it."""
@@ -62,36 +74,69 @@ class Filmed:
         return {seat.label: (seat.x, seat.y) for seat in self.lesson.room.seats}
 
 
-def count_visits(filmed: Filmed, camera: Camera, seats: Seats, marks: list[Mark]) -> np.ndarray:
-    """Visits that are right, and found; true ones that are found, to named pupils, and in all; pupils
-    rightly called missed, and called so.
-    """
+def place_people(filmed: Filmed, camera: Camera, seats: Seats, marks: list[Mark]) -> dict[str, Track]:
     people = find_people(filmed.tracks, filmed.views, marks=marks, setups={0: Setup(camera)}, seats=seats)
-    table, lesson = tabulate(people, is_enrolled=True), filmed.lesson
-    seen = {
+    table = tabulate(people, is_enrolled=True)
+    return {
         name: Track.from_readings(table.times[own], table.places[own])
         for name, own in table.rows_by_person().items()
     }
+
+
+def count_visits(filmed: Filmed, seen: dict[str, Track], seats: Seats, camera: Camera) -> Counter[str]:
+    """Against the visits that true positions give, to the pupils in `seats`."""
+    lesson = filmed.lesson
     real = {
         name: Track.from_readings(*path)
         for name, path in {TEACHER: lesson.teacher, **lesson.students}.items()
     }
     ours, everyone = visits(seen, seats), visits(real, filmed.true_seats)
     true = [(stop, name) for stop, name in everyone if name in seats]
-    outline = camera.in_view(filmed.truth.camera.size).astype(np.float32)
-    in_view = {
-        name for name, seat in seats.items() if cv2.pointPolygonTest(outline, seat, measureDist=False) >= 0
-    }
-    missed = in_view - {name for _, name in ours}
-    rightly = missed - {name for _, name in true}
-    return np.array(
-        [
-            count_shared(ours, true),
-            len(ours),
-            count_shared(true, ours),
-            len(true),
-            len(everyone),
-            len(rightly),
-            len(missed),
-        ]
+    # As on the site: nobody is missed who is out of view, or where the teacher was not well watched.
+    spans = tracked_spans(seen[TEACHER], StopParameters().max_gap) if TEACHER in seen else []
+    outline, missed = camera.in_view(filmed.truth.camera.size).astype(np.float32), set()
+    if Coverage.of(0, lesson.seconds, spans).is_well_watched:
+        missed = {
+            name
+            for name, seat in seats.items()
+            if cv2.pointPolygonTest(outline, seat, measureDist=False) >= 0
+        }
+        missed -= {name for _, name in ours}
+    return Counter(
+        right=count_shared(ours, true),
+        found=len(ours),
+        recalled=count_shared(true, ours),
+        true=len(true),
+        true_to_anyone=len(everyone),
+        rightly_missed=len(missed - {name for _, name in true}),
+        missed=len(missed),
+    )
+
+
+def distance_error(filmed: Filmed, seats: Seats) -> float:
+    """The median, over pairs of seats that are truly under 3 m apart."""
+    found, true = (pdist([chart[name] for name in seats]) for chart in (seats, filmed.true_seats))
+    return float(np.median(np.abs(found - true)[true < 3]))
+
+
+def count_proposals(
+    before: Filmed, known: Survey, after: Filmed, found: Survey, swapped: tuple[str, ...]
+) -> Counter[str]:
+    """Each seat is proposed the name that its partner had a week before."""
+    ours, theirs = (np.array([(seat.x, seat.y) for seat in survey.seats]) for survey in (found, known))
+    now, then = (
+        survey.cameras[0].viewpoint(after.truth.camera.size).position[:2] for survey in (found, known)
+    )
+    alignment = align_seats(
+        ours, theirs, found_front=found.front, known_front=known.front, camera_now=now, camera_before=then
+    )
+    old, new, pairs = before.sitters(known), after.sitters(found), alignment.pairs if alignment else {}
+    # The two who swapped are in the right seats if they get each other's names.
+    other = dict(zip(swapped, swapped[::-1], strict=True))
+    return Counter(
+        known=sum(name in old for name in new),
+        proposed=len(pairs),
+        right=sum(new[own] == old[partner] for own, partner in pairs.items()),
+        right_seat=sum(other.get(new[own], new[own]) == old[partner] for own, partner in pairs.items()),
+        unaligned=int(alignment is None),
     )

@@ -24,6 +24,7 @@ def track_video(
     floor: pd.DataFrame | None = None,
     seats: pd.DataFrame | None = None,
     ignore: pd.DataFrame | None = None,
+    teacher_height: float | None = None,
     posture: bool = False,
 ) -> pd.DataFrame:
     """Finds who is where when in a video, as `deskround track` does.
@@ -33,9 +34,11 @@ def track_video(
     Args:
         video: The file.
         enrolment: Who is who, by one box or more each: `person, time, left, top, width, height`.
-        floor: Four or more floor points: `image_x, image_y, x, y`. Without them there are no metres.
+        floor: Four or more floor points: `image_x, image_y, x, y`. Without them the camera is
+            estimated from the people in the picture.
         seats: The seating chart, which names whoever sits there: `student, x, y`. It needs `floor`.
         ignore: Areas to leave out, such as a mirror: `left, top, width, height`.
+        teacher_height: Metres. It fixes the scale of an estimated camera.
         posture: Whether to read named people's posture too.
 
     Where the camera moved, a `time` column in `floor` and `ignore` says which frame a row was marked in.
@@ -43,7 +46,8 @@ def track_video(
     Returns:
         Two rows a second for each visible person: `time, tracklet, person, confidence, left, top, width,
         height, x, y, posture`. With `enrolment` or `seats`, `person` is missing for anyone else. With
-        neither, people are `person-1`, `person-2` and so on.
+        neither, people are `person-1`, `person-2` and so on. `attrs["seats"]` has the rows of `seats.csv`
+        as dicts, and `attrs["error"]` the metres by which an estimated camera's short distances may be off.
 
     Raises:
         ReidError: The video, a table or a model cannot be used. The message says why.
@@ -60,6 +64,8 @@ def track_video(
     if floor is not None:
         points = _numbers(floor, "floor", ["image_x", "image_y", "x", "y"])
         inputs.add_floor_points("floor", points[:, :2], points[:, 2:], _times(floor, "floor"))
+    if teacher_height is not None:
+        inputs.set_teacher_stature("teacher_height", teacher_height)
     if ignore is not None:
         inputs.add_ignored_areas("ignore", _numbers(ignore, "ignore", BOX), _times(ignore, "ignore"))
     if seats is not None:
@@ -73,7 +79,9 @@ def track_video(
     result = run_pipeline(inputs, posture=posture)
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=2)
-    return result.to_dataframe()
+    tracks = result.to_dataframe()
+    tracks.attrs = {"seats": result.seats.to_dict("records"), "error": result.estimate_error}
+    return tracks
 
 
 def _columns(table: pd.DataFrame, name: str, columns: Sequence[str]) -> pd.DataFrame:

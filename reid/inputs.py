@@ -22,6 +22,7 @@ class Inputs:
     info: VideoInfo
     marks: list[Mark] = field(default_factory=list)
     seats: dict[str, tuple[float, float]] = field(default_factory=dict)
+    teacher_stature: float | None = None
     # Each with the time of the frame that it was marked in.
     cameras: list[tuple[float, Camera]] = field(default_factory=list)
     ignored: list[tuple[float, list[float]]] = field(default_factory=list)
@@ -55,6 +56,11 @@ class Inputs:
         for time, box in zip(times.tolist(), boxes.tolist(), strict=True):
             self._check_box(f"{source}: the area at {box[0]:g}, {box[1]:g}", time, box)
             self.ignored.append((time, box))
+
+    def set_teacher_stature(self, source: str, metres: float) -> None:
+        if not 1 < metres < 2.5:
+            raise TableError(f"{source}: {metres:g} is no adult's height in metres. Give one such as 1.68.")
+        self.teacher_stature = metres
 
     def setups(self, views: Sequence[View]) -> dict[int, Setup]:
         cameras = {view_near(views, time): camera for time, camera in self.cameras}

@@ -45,14 +45,7 @@ class Table:
 def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:
     """Without an enrolment, people are person-1, person-2 and so on. With one, anyone else has no name."""
     tracks, identities = people.tracks, people.assignment.identities
-    names, count = [], 0
-    for number, identity in enumerate(people.identities):
-        count += identity.basis != Basis.THING
-        names.append(
-            (identity.key or (walker if number == people.walker else ""))
-            if is_enrolled
-            else f"person-{count}"
-        )
+    names = names_of(people, is_enrolled=is_enrolled, walker=walker)
     # The last entry is for stray boxes, whose identity is -1.
     is_person = np.array([*(identity.basis != Basis.THING for identity in people.identities), False])
     # A stray box that lies on somebody is a duplicate on them. A clear one may be a stranger.
@@ -66,3 +59,16 @@ def tabulate(people: People, *, is_enrolled: bool, walker: str = "") -> Table:
         boxes=tracks.boxes[rows],
         places=people.places[rows],
     )
+
+
+def names_of(people: People, *, is_enrolled: bool, walker: str = "") -> list[str]:
+    """By identity, as the table has them."""
+    names, count = [], 0
+    for number, identity in enumerate(people.identities):
+        count += identity.basis != Basis.THING
+        names.append(
+            (identity.key or (walker if number == people.walker else ""))
+            if is_enrolled
+            else f"person-{count}"
+        )
+    return names

@@ -39,6 +39,7 @@ def write_report(
     duration: float,
     frame: np.ndarray | None,
     floor_error: float | None,
+    estimate_error: float | None,
     warnings: Sequence[str],
     models: Mapping[str, str],
 ) -> None:
@@ -59,6 +60,7 @@ def write_report(
         routes=routes,
         canvas=canvas,
         floor_error=floor_error,
+        estimate_error=estimate_error,
         warnings=warnings,
         unnamed=int((table.people == "").sum()),
         models=models,

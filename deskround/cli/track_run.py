@@ -25,8 +25,12 @@ from reid.video.reading import frame_at, probe
 DECIMALS = {"time": 3, "confidence": 3, "left": 1, "top": 1, "width": 1, "height": 1, "x": 3, "y": 3}
 
 
-def run(video: Path, out: Path, preview: bool, posture: bool, **tables: Path | None) -> None:
+def run(
+    video: Path, out: Path, preview: bool, posture: bool, teacher_height: float | None, **tables: Path | None
+) -> None:
     inputs = _read_inputs(video, **tables)
+    if teacher_height is not None:
+        inputs.set_teacher_stature("--teacher-height", teacher_height)
     if preview and (out / "preview.mp4").resolve() == video.resolve():
         raise InputError(f"{video}: the preview would replace this video. Give --out another folder.")
     with _writing(out):
@@ -39,14 +43,19 @@ def run(video: Path, out: Path, preview: bool, posture: bool, **tables: Path | N
     # Results replace an earlier run's only once all of them are complete.
     with _writing(out), tempfile.TemporaryDirectory(dir=out) as scratch:
         folder = Path(scratch)
-        _write_tracks(folder / "tracks.csv", result.to_dataframe())
+        _write_table(folder / "tracks.csv", result.to_dataframe())
+        # The user's own chart may have that very name.
+        if (out / "seats.csv").resolve() not in {path.resolve() for path in tables.values() if path}:
+            _write_table(folder / "seats.csv", result.seats)
+        has_metres = bool(inputs.cameras) or result.estimate_error is not None
         write_report(
             folder / "report.html",
             result.table,
             video_name=video.name,
             duration=inputs.info.duration,
-            frame=None if inputs.cameras else frame_at(video, 0, name=video.name),
+            frame=None if has_metres else frame_at(video, 0, name=video.name),
             floor_error=max((camera.error for _, camera in inputs.cameras), default=None),
+            estimate_error=result.estimate_error,
             warnings=result.warnings,
             models=result.models,
         )
@@ -106,10 +115,10 @@ def _progress(duration: float, stage: str) -> Iterator[Callable[[float], None]]:
         advance(duration)
 
 
-def _write_tracks(path: Path, tracks: pd.DataFrame) -> None:
+def _write_table(path: Path, table: pd.DataFrame) -> None:
     # Not pandas' own writer: a name such as "=1+1" must not become a formula in a spreadsheet.
-    cells = tracks.round(DECIMALS).astype(object).where(tracks.notna(), "")
+    cells = table.round(DECIMALS).astype(object).where(table.notna(), "")
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(tracks.columns)
+        writer.writerow(table.columns)
         writer.writerows(cells.itertuples(index=False))

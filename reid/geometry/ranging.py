@@ -146,7 +146,7 @@ def _steps(times: np.ndarray, boxes: np.ndarray) -> Groups:
 
 
 def _body(cues: _Cues, weights: np.ndarray, sizes: Sizes | None) -> tuple[float, float]:
-    """The stature and build that best explain the boxes in which they move, as an adult or else as a pupil."""
+    """The stature and build that best explain the boxes in which they move, as an adult or as a pupil."""
     rows = np.argsort(-weights, kind="stable")[: max(int((weights > 0.8).sum()), 5)]
     rows = rows[:: len(rows) // 40 + 1]
     moving, distances = cues.only(rows), cues.candidates(GEOMETRY.usual_stature)

@@ -59,7 +59,7 @@ def gather_evidence(people: People, boxes: np.ndarray) -> Evidence:
     if is_walking[teacher_rows].sum() > 0.05 * len(teacher_rows):
         may_sit[teacher_rows] = False
     sitters = find_sitters(tracks.times, boxes, np.flatnonzero(may_sit & ~is_walking))
-    sitters = [each for each in sitters if each.box[3] < 1.15 * GEOMETRY.standing_aspect * each.box[2]]
+    sitters = [each for each in sitters if each.box[3] < GEOMETRY.standing_aspect * each.box[2]]
 
     is_up = (is_walking | is_upright) & ~cut_top & ~cut_side
     is_up[np.concatenate([np.empty(0, int), *(sitter.rows for sitter in sitters)])] = False

@@ -26,16 +26,23 @@ def fit_to_people(
     evidence: Evidence, stature: float | None, known: KnownDistance | None
 ) -> tuple[Evidence, Fit]:
     """With the evidence that is left once those who stand in one place have lost their seats."""
-    fit = Calibration(Cues(evidence, stature), known).solve()
+    fit = Calibration(Cues(evidence, stature)).solve()
+    if evidence.sitters:
+        sits = ~_stands(fit)
+        evidence = replace(evidence, sitters=[evidence.sitters[seat] for seat in np.flatnonzero(sits)])
+        # Pupils in rows are much alike in width, and those around tables are seen from every side.
+        misfits = np.linalg.norm(fit.located().misfits[: len(sits), :2], axis=1)
+        scatter = float(np.clip(np.percentile(misfits, 68), 0.6, 1.5)) if evidence.is_class else 1
+        cues = Cues(evidence, stature, scatter * SURVEY.seated_width_sigma)
+        if not len(cues.boxes):
+            return evidence, fit
+        fit = Calibration(cues).refine(fit.unknowns, np.delete(fit.weights, np.flatnonzero(~sits), axis=0))
+    if known:
+        measured = replace(fit.calibration, known=known).refine(fit.unknowns, fit.weights, rounds=4)
+        # A slip of the unit or of the click must not make giants of the class.
+        fit = measured if measured.cost < fit.cost + SURVEY.max_known_cost else fit
     if not evidence.is_class:
         return evidence, fit
-    sits = ~_stands(fit)
-    evidence = replace(evidence, sitters=[evidence.sitters[seat] for seat in np.flatnonzero(sits)])
-    # Pupils in rows are much alike in width, and those around tables are seen from every side.
-    misfits = np.linalg.norm(fit.located().misfits[: len(sits), :2], axis=1)
-    width_sigma = SURVEY.seated_width_sigma * float(np.clip(np.percentile(misfits, 68), 0.6, 1.5))
-    weights = np.delete(fit.weights, np.flatnonzero(~sits), axis=0)
-    fit = Calibration(Cues(evidence, stature, width_sigma), known).refine(fit.unknowns, weights)
     times, places = teacher_path(evidence, fit.camera())
     if len(strides := find_strides(times, places, fit.viewpoint)) >= SURVEY.min_strides:
         fit = replace(fit.calibration, strides=strides).refine(fit.unknowns, fit.weights)
@@ -51,10 +58,13 @@ def find_doubt(evidence: Evidence, fit: Fit, error: float) -> Doubt | None:
             or _clearance(by_seats, sigmas=1) < SURVEY.min_clearance
         ):
             return Doubt.EYE_LEVEL
-        if _is_tiered(fit):
+        # Steep tiers look like a floor that is seen from far above.
+        if fit.viewpoint.position[2] > SURVEY.max_class_camera_height or _is_tiered(fit):
             return Doubt.TIERED
-        if fit.cost > SURVEY.max_cost * fit.calibration.cues.shares.sum():
-            return Doubt.EYE_LEVEL
+    elif sum(map(len, evidence.walkers)) < SURVEY.min_walker_boxes:
+        return Doubt.FEW_PEOPLE
+    if fit.cost > SURVEY.max_cost * fit.calibration.cues.shares.sum():
+        return Doubt.EYE_LEVEL
     if not error <= SURVEY.max_error:
         is_low = fit.viewpoint.position[2] < fit.sizes.adult_stature + SURVEY.min_clearance
         return Doubt.EYE_LEVEL if is_low else Doubt.FEW_PEOPLE

@@ -78,6 +78,10 @@ class SurveyThresholds:
     max_error: float = 0.35
     # The fit's mean cost for a box: about 1 for a camera that explains them. Low views cause higher ones.
     max_cost: float = 2.8
+    # A known distance that raises the fit's cost by more than this is taken for a slip, and left out.
+    max_known_cost: float = 8
+    # Metres. No classroom's ceiling is higher.
+    max_class_camera_height: float = 5.5
     # Rise over run. Seats that climb more steeply than this are tiered.
     max_rake: float = 0.12
     # The prior on that slope where it is let free, and the log likelihood ratio that it must then gain.

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.spatial.distance import pdist, squareform
 
 from benchmarks._scores import Matching
 from benchmarks.identity import read_truth
@@ -102,3 +103,16 @@ def test_an_empty_room_gives_a_header_and_bad_tables_name_their_fault(tmp_path):
     ]:
         table.write_text(content)
         assert cause in track(video, tmp_path, option, table, status=2)
+
+
+def test_without_floor_points_a_class_gets_metres_seats_and_an_error(tmp_path):
+    lesson = simulation.simulate_lesson(simulation.rows_room(3, 4), seconds=20, seed=2)
+    simulation.render_video(lesson, tmp_path / "class.mp4", size=SIZE, fps=2)
+    rows, _ = track(tmp_path / "class.mp4", tmp_path, "--no-posture", "--teacher-height", 1.76)
+    seats = pd.read_csv(tmp_path / "seats.csv")
+    assert list(seats) == ["student", "x", "y", "group"]
+    assert len(set(seats.student) & set(rows.person)) == len(lesson.room.seats)
+    assert np.median(np.sort(squareform(pdist(seats[["x", "y"]])))[:, 1]) == pytest.approx(0.7, abs=0.15)
+    assert rows.x.notna().mean() > 0.95
+    assert "estimated from the people" in (tmp_path / "report.html").read_text()
+    assert "no adult's height" in track(tmp_path / "class.mp4", tmp_path, "--teacher-height", 176, status=2)
