@@ -91,8 +91,9 @@ class IdentityThresholds:
     walk_sizes: float = 0.8
     walk_frames: int = 4
     # A seat is someone's home from this share of the video's frames, and this many.
+    # In less than a minute, the walks that were seen say more than the seats do.
     home_share: float = 0.1
-    min_home_frames: int = 20
+    min_home_frames: int = 120
     # Box sizes within which half of a home's boxes lie.
     home_radius: float = 0.5
     # Box sizes. A long stay this far from a home is a change of seat, even if no walk was seen.
