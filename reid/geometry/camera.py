@@ -16,6 +16,8 @@ from reid.geometry.thresholds import GEOMETRY
 FOCAL_LENGTHS = np.geomspace(0.23, 6, 400)
 # Metres. `in_view` looks no further than this from the camera, in steps of this size.
 REACH, CELL = 20, 0.1
+# Metres from a seat to a teacher who has stopped at it.
+BESIDE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +56,15 @@ class Camera:
         adult = self.sizes.adult_stature if self.sizes else GEOMETRY.usual_stature
         steps = np.arange(-REACH, REACH, CELL)
         places = viewpoint.position[:2] + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-        is_seen = np.ones(len(places), np.uint8)
-        # The child's head, and the teacher's chest: less of either than that is not detected.
-        for height in (0.85 * seated, 0.7 * adult):
+
+        def shows(height: float) -> np.ndarray:
             pixels = _seen(viewpoint, places, height)
-            is_seen &= ((pixels >= 0) & (pixels <= frame_size)).all(axis=1)
-        outlines = cv2.findContours(is_seen.reshape(len(steps), -1), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+            return ((pixels >= 0) & (pixels <= frame_size)).all(axis=1).reshape(len(steps), -1).astype(np.uint8)
+
+        # The child's head, and the teacher's chest on any side of them: less than that is not detected.
+        around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(BESIDE / CELL) + 1,) * 2)
+        is_seen = shows(0.85 * seated) & cv2.erode(shows(0.7 * adult), around)
+        outlines = cv2.findContours(is_seen, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         if not outlines[0]:
             return np.empty((0, 2))
         outline = cv2.approxPolyDP(max(outlines[0], key=cv2.contourArea), 1, closed=True)
