@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 
 from analytics.readers import read_floor_points
 from analytics.tracks import Track
+from benchmarks import _cards
 from benchmarks._report import Report, test_data
 from benchmarks._scores import Matching, Truth
 from benchmarks._surveyed_rooms import Filmed, count_proposals, count_visits, distance_error, place_people
@@ -22,6 +23,7 @@ from reid.geometry.placing import Setup
 from reid.geometry.views import View, find_views
 from reid.identity.assignment import build_tracks
 from reid.identity.people import find_people
+from reid.scanning.detections import STEP_SECONDS, Detections
 from reid.scanning.scan import Models, load_models, scan_video
 from reid.survey.survey import survey_room
 from reid.table import Table, tabulate
@@ -45,17 +47,26 @@ def main(arguments: list[str]) -> int:
         report.absent(f"PETS 2009, which is not in {pets}. Set DESKROUND_TEST_DATA.")
     stills = sorted(Path(arguments[0]).rglob("train2017")) if arguments else []
     if stills and (test_data() / "classroom-views.csv").is_file():
-        score_time_lapses(report, stills[0].parent, models)
+        scans = scan_time_lapses(stills[0].parent, models)
+        score_time_lapses(report, scans)
+        _cards.score_time_lapses(report, scans)
     else:
         report.absent("ClaBehavior. Give the folder that holds its dataset/coco.")
+    if exam := next(Path(arguments[0]).rglob("test3.mp4"), None) if arguments else None:
+        _cards.score_exam(report, scan(exam, models))
+    else:
+        report.absent("The exam clip. Put test3.mp4 in the same folder.")
     score_simulated_rooms(report)
+    _cards.score_simulated_lessons(report)
     return report.status
 
 
-def scanned(video: Path, models: Models) -> tuple[Tracks, list[View]]:
-    duration = probe(video).duration
-    detections = scan_video(video, duration, models)
-    views = find_views(detections.shots, duration)
+def scan(video: Path, models: Models) -> Detections:
+    return scan_video(video, probe(video).duration, models)
+
+
+def tracked(detections: Detections) -> tuple[Tracks, list[View]]:
+    views = find_views(detections.shots, detections.times[-1] + STEP_SECONDS)
     return build_tracks(detections, views), views
 
 
@@ -66,7 +77,7 @@ def placed(tracks: Tracks, views: list[View], cameras: dict[int, Camera]) -> Tab
 
 def score_pets(report: Report, folder: Path, models: Models) -> None:
     truth, marked = read_truth(folder), {0: fit_camera(*read_floor_points(folder / "floor.csv")[:2])}
-    tracks, views = scanned(folder / "video.avi", models)
+    tracks, views = tracked(scan(folder / "video.avi", models))
     survey, with_points = survey_room(tracks, views), placed(tracks, views, marked)
     report.heading("PETS 2009 S2L1: median error of distances under 3 m, in metres")
     report.at_most("With no floor points", near_error(truth, placed(tracks, views, survey.cameras)), 0.2)
@@ -77,7 +88,7 @@ def score_pets(report: Report, folder: Path, models: Models) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for start, quality in CLIPS:
             write_clip(folder / "video.avi", clip := Path(scratch, "clip.mp4"), start, quality)
-            table = placed(*scanned(clip, models), marked)
+            table = placed(*tracked(scan(clip, models)), marked)
             report.at_most(
                 f"{CLIP_SECONDS} s from {start} s, H.264 at CRF {quality}",
                 worst_error(truth, table, start),
@@ -121,11 +132,18 @@ def worst_error(truth: Truth, table: Table, start: float) -> float:
     return max(float(np.median(errors[people == person])) for person in set(people))
 
 
-def score_time_lapses(report: Report, coco: Path, models: Models) -> None:
+def scan_time_lapses(coco: Path, models: Models) -> dict[str, Detections]:
+    scans = {}
     for view, stills in stills_by_view(coco).items():
         with tempfile.TemporaryDirectory() as scratch:
             write_time_lapse(stills, video := Path(scratch, "class.mp4"))
-            survey = survey_room(*scanned(video, models))
+            scans[view] = scan(video, models)
+    return scans
+
+
+def score_time_lapses(report: Report, scans: dict[str, Detections]) -> None:
+    for view, detections in scans.items():
+        survey = survey_room(*tracked(detections))
         report.heading(f"The time-lapse '{view}', with {sum(ROWS[view])} pupils in {len(ROWS[view])} rows")
         report.at_most(
             f"Seats too many or too few, of {len(survey.seats)} found",

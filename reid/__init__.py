@@ -5,7 +5,7 @@
     tracks = reid.track_video("lesson.mp4")
 
 Each subpackage is one stage, and imports only the stages before it: `video` and `geometry`, `models`,
-`scanning`, `tracking`, `identity`, and then `masking`, `posture` and `research`.
+`scanning`, `tracking`, `identity`, and then `survey`, `masking`, `posture` and `research`.
 """
 
 from typing import TYPE_CHECKING, Any

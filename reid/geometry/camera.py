@@ -59,7 +59,9 @@ class Camera:
 
         def shows(height: float) -> np.ndarray:
             pixels = _seen(viewpoint, places, height)
-            return ((pixels >= 0) & (pixels <= frame_size)).all(axis=1).reshape(len(steps), -1).astype(np.uint8)
+            return (
+                ((pixels >= 0) & (pixels <= frame_size)).all(axis=1).reshape(len(steps), -1).astype(np.uint8)
+            )
 
         # The child's head, and the teacher's chest on any side of them: less than that is not detected.
         around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(BESIDE / CELL) + 1,) * 2)

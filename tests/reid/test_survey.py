@@ -65,7 +65,9 @@ def test_small_children_through_a_wide_lens_get_their_seats_desks_and_camera(fil
     assert set(list(seats)[:4]) == {"S01", "S02", "S03", "S04"}
     outline = survey.cameras[0].in_view(SIZE).astype(np.float32)
     assert sum(cv2.pointPolygonTest(outline, seat, measureDist=False) > 0 for seat in seats.values()) >= 12
-    assert cv2.pointPolygonTest(outline, survey.cameras[0].viewpoint(SIZE).position[:2], measureDist=False) < 0
+    assert (
+        cv2.pointPolygonTest(outline, survey.cameras[0].viewpoint(SIZE).position[:2], measureDist=False) < 0
+    )
 
 
 def test_seated_pupils_alone_give_a_camera_and_a_known_distance_gives_its_scale(filmed):
