@@ -10,6 +10,8 @@ DRAWS = 40
 # Metres. A visit rests on distances in this range.
 NEAR = (0.3, 3)
 MAX_PLACES = 80
+# Metres. No box is centred on its person, however well the camera is known.
+UNMODELLED = 0.08
 
 
 def expected_error(fit: Fit) -> float:
@@ -24,4 +26,4 @@ def expected_error(fit: Fit) -> float:
     for unknowns in fit.draws(DRAWS):
         drawn = fit.located(unknowns).places * np.exp(random.normal(0, located.depth_sigmas))[:, None]
         errors.append(np.abs(pdist(drawn[used]) - distances)[is_near])
-    return float(np.median(np.nan_to_num(errors, nan=np.inf)))
+    return float(np.hypot(np.median(np.nan_to_num(errors, nan=np.inf)), UNMODELLED))

@@ -14,7 +14,7 @@ from reid.survey.rows import Rows, Seating
 from reid.survey.thresholds import SURVEY
 
 # Focal lengths in frame diagonals, and heights in metres, from which the search starts.
-STARTS_IN_CLASS, STARTS_OUTSIDE = [(0.55, 1.4), (0.55, 2.6)], [(0.55, 2.2), (1, 6)]
+STARTS_IN_CLASS, STARTS_OUTSIDE = [(0.55, 1.4), (0.55, 2.6)], [(0.55, 2.2), (0.7, 4), (1.2, 7)]
 # One walker's strides are alike, so all of them count as no more than this many.
 MAX_STRIDES = 25
 
@@ -40,8 +40,9 @@ class Calibration:
     is_raked: bool = False
 
     def solve(self) -> "Fit":
-        starts = np.tile(self.cues.priors[:, 0], (2, 1))
-        starts[:, [at.FOCAL, at.HEIGHT]] = np.log(STARTS_IN_CLASS if self.cues.seats else STARTS_OUTSIDE)
+        guesses = STARTS_IN_CLASS if self.cues.seats >= SURVEY.min_class else STARTS_OUTSIDE
+        starts = np.tile(self.cues.priors[:, 0], (len(guesses), 1))
+        starts[:, [at.FOCAL, at.HEIGHT]] = np.log(guesses)
         fits = [self.refine(start, self.cues.first_weights(), rounds=4) for start in starts]
         return min(fits, key=lambda fit: fit.cost)
 

@@ -40,7 +40,7 @@ class Evidence:
 def gather_evidence(people: People, boxes: np.ndarray) -> Evidence:
     tracks = people.tracks
     width, height = tracks.frame_size.tolist()
-    is_usable = (boxes[:, 2:] > 0).all(axis=1)
+    is_usable = boxes[:, 2:].min(axis=1) > 0
     persons = [each.rows[is_usable[each.rows]] for each in people.identities if each.basis != Basis.THING]
     persons = [rows for rows in persons if len(rows)]
     is_walking = _walking(tracks.times, boxes, Groups(tracks.ids)) & ~tracks.is_stationary

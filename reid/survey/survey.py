@@ -150,4 +150,4 @@ def _drawn(survey: Survey, evidence: Evidence, fit: Fit) -> Survey:
     seats = [replace(survey.seats[seat], table=numbers.index(tables[seat])) for seat in order]
     bounds = layout.find_bounds(places, walked)
     survey = replace(survey, seats=seats, front=front, bounds=bounds)
-    return survey.moved([[1, 0, -bounds[0]], [0, 1, -bounds[1]], [0, 0, 1]])
+    return survey.moved(np.array([[1, 0, -bounds[0]], [0, 1, -bounds[1]], [0, 0, 1]]))

@@ -29,7 +29,12 @@ CLASS, SEATED_WIDTH, STANDING_WIDTH, FAR_NARROWING, SIDE_NARROWING, STRIDE, ROW_
 RAKE = slice(12, 14)
 # Each walker's stature follows, and then each one's build.
 WALKERS = len(PRIORS)
-BOUNDS = {FOCAL: np.log([0.25, 3]), TILT: (-0.3, 1.2), HEIGHT: np.log([0.5, 50]), DISTORTION: (-0.5, 0.1)}
+BOUNDS = {
+    FOCAL: (np.log(0.25), np.log(3)),
+    TILT: (-0.3, 1.2),
+    HEIGHT: (np.log(0.5), np.log(50)),
+    DISTORTION: (-0.5, 0.1),
+}
 
 
 def viewpoint_of(unknowns: np.ndarray, frame_size: tuple[int, int]) -> Viewpoint:
