@@ -37,10 +37,10 @@ class Home:
         densities = stats.t.logpdf(_offsets(boxes, self.box), df=4, scale=self.spreads)
         return densities.sum(axis=1) + np.log(TRACKING.room_area)
 
-    def shares_head_with(self, other: "Home") -> bool:
-        """Two boxes on one person begin at one head, wherever they end."""
+    def distance_to(self, other: "Home") -> float:
+        """Between the heads, in sizes of the smaller box."""
         larger, smaller = sorted((self.box, other.box), key=lambda box: -sizes(box))
-        return bool(np.linalg.norm(_offsets(larger[None], smaller)[0, :2]) < IDENTITY.head_sizes)
+        return float(np.linalg.norm(_offsets(larger[None], smaller)[0, :2]))
 
 
 def find_walks(tracks: Tracks, identities: np.ndarray) -> np.ndarray:

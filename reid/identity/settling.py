@@ -16,6 +16,7 @@ from reid.geometry.boxes import corners
 from reid.identity.homes import NO_HOME, Home, find_homes, find_unclaimed_seats, find_walks
 from reid.identity.reassignment import NOBODY
 from reid.identity.relinking import relinked
+from reid.identity.switches import find_swaps, swapped
 from reid.identity.thresholds import IDENTITY
 from reid.tracking.thresholds import TRACKING
 from reid.tracking.tracks import Tracks
@@ -31,6 +32,7 @@ def settle(tracks: Tracks, identities: np.ndarray) -> Tracks:
     settler = _Settler(tracks, identities)
     if not settler.homes:
         return tracks
+    settler.undo_swaps()
     for _ in range(IDENTITY.settling_rounds):
         settler.add_hidden_pupils()
         settler.rematch()
@@ -59,6 +61,31 @@ class _Settler:
     @property
     def identities(self) -> np.ndarray:
         return self.owners[self.pieces.numbers]
+
+    def undo_swaps(self) -> None:
+        """Two who are each half of the other look alike on average, so matching alone cannot part them."""
+        tracks, identities = self.tracks, self.identities
+        used, embedded = np.unique(tracks.embedding_rows, return_index=True)
+        embeddings = whitened(tracks.embeddings[used], tracks.tracklets[embedded], float(tracks.solo_share))
+        # Pupils in uniform look like their seats, so a true change of seats would pass for a swap.
+        movers = [
+            one.identity
+            for one, other in itertools.combinations(self.homes, 2)
+            if one.identity == other.identity and one.distance_to(other) > IDENTITY.other_seat_sizes / 2
+        ]
+        kept = np.flatnonzero(~np.isin(identities[embedded], movers))
+        kept = kept[np.argsort(embedded[kept])]
+        rows = embedded[kept]
+        is_home = self.home_numbers[rows] != NO_HOME
+        for swap in find_swaps(
+            embeddings[kept],
+            tracks.times[rows],
+            tracks.stabilised_boxes[rows],
+            identities[rows],
+            only_at=is_home,
+        ):
+            identities = swapped(identities, tracks.times, *swap)
+        self.owners = _commonest(self.pieces, identities)
 
     def add_hidden_pupils(self) -> None:
         for rows in find_unclaimed_seats(self.tracks, self.identities):
@@ -148,7 +175,8 @@ class _Settler:
         """Identities that are a second box on someone who is seen more."""
         is_double, times = np.zeros(self.count, bool), self.tracks.times
         for (one, first), (other, second) in itertools.combinations(enumerate(self.homes), 2):
-            if first.shares_head_with(second):
+            # Two boxes on one person begin at one head, wherever they end.
+            if first.distance_to(second) < IDENTITY.head_sizes:
                 own, theirs = (times[self.home_numbers == number] for number in (one, other))
                 if len(np.intersect1d(own, theirs)) > 0.5 * min(len(own), len(theirs)):
                     is_double[(first if len(own) < len(theirs) else second).identity] = True

@@ -10,15 +10,22 @@ MOST_SWAPS = 20
 
 
 def find_swaps(
-    embeddings: np.ndarray, times: np.ndarray, boxes: np.ndarray, identities: np.ndarray
+    embeddings: np.ndarray,
+    times: np.ndarray,
+    boxes: np.ndarray,
+    identities: np.ndarray,
+    *,
+    only_at: np.ndarray | None = None,
 ) -> list[tuple[int, int, float]]:
     """Two identities and the moment from which each is really the other, in the order in which to swap them.
 
-    Arguments have a row per embedding, in order of time.
+    Arguments have a row per embedding, in order of time. `only_at` picks the rows at which two may meet.
     """
     identities, swaps = identities.copy(), []
     first, second = pairs_within(times - IDENTITY.meeting_seconds, times, times)
     is_near = np.linalg.norm(anchors(boxes[first]) - anchors(boxes[second]), axis=1) < sizes(boxes[first])
+    if only_at is not None:
+        is_near &= only_at[first] | only_at[second]
     first, second = first[is_near], second[is_near]
     for _ in range(MOST_SWAPS):
         meetings = np.sort(np.column_stack([identities[first], identities[second]]), axis=1)
