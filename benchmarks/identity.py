@@ -38,7 +38,7 @@ from reid.video.reading import frame_at, probe
 PETS_FPS = 10
 # The method was tuned on seeds 1 to 4. Its results on 11 to 14 were seen while it was still being changed.
 LONG_SEEDS, LONG_SECONDS, LONG_FPS = (11, 12, 13, 14), 180, 4
-# ByteTrack needs the detector on every frame, so its classes are short. Nothing was tuned on them.
+# ByteTrack needs the detector on every frame, so its classes are short. They are too short to settle.
 SHORT_SEEDS, SHORT_SECONDS, SHORT_FPS = (21, 22), 40, 10
 
 

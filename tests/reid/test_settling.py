@@ -57,6 +57,15 @@ def test_one_mark_each_names_a_whole_lesson(lesson):
     assert (np.array([*found.keys, ""])[found.identities] == people).mean() > 0.96
 
 
+def test_neighbours_who_were_swapped_half_way_are_swapped_back():
+    detections, names = scene({"ada": sits(0, 100, (4, 3)), "ben": sits(0, 100, (4.3, 3.3))})
+    is_late = detections.times >= 50
+    mixed = ((names == "ben") ^ is_late).astype(int)
+    tracks = replace(unsettled_tracks(detections, [])[0], ids=2 * mixed + is_late)
+    ids = settle(tracks, mixed).ids
+    assert len(set(zip(names, ids, strict=True))) == len(set(ids)) == 2
+
+
 def test_a_box_that_recurs_on_part_of_a_pupil_gets_no_card(elbow):
     names, unsettled, tracks = elbow
     assert len(assign_identities(unsettled).keys) == 5
