@@ -25,6 +25,8 @@ POSTURES = np.array([(0.993, 0.015, 0), (0.95, 0.028, 0.7), (0.68, 0.07, 1.4)])
 HIDDEN_FEET, OUTLIER, POSTURE_CHANGE = 2, 7, 2
 # The width of a walker's box, as a share of their stature.
 WIDTH_SHARE = 0.34
+# Metres from the nearer toe to the body, in mid-stride. An estimated camera has this in its sizes already.
+STRIDING_FOOT = 0.22
 # Box widths. Until a box has changed by this much, it is the same evidence again.
 SAME_BOX = 0.1
 
@@ -47,10 +49,11 @@ def walked_places(
 
     own = _Cues.of(boxes, viewpoint)
     chosen = chosen[steps.numbers]
-    # Feet that are about there tell the distance more finely than the grid does.
-    is_whole = ~own.is_cut_below & (np.abs(own.foot_heights(chosen[:, None])[:, 0]) < 0.06 * stature)
+    # Feet that are about there refine the distance. Floor points measure the floor itself, so feet then lead.
     cells = (chosen * (distances[1] / distances[0] - 1) * own.foot_slopes) ** 2
-    chosen += is_whole * cells / (cells + own.foot_sigmas() ** 2) * (own.floor_distances() - chosen)
+    trust, reach = (cells / (cells + own.foot_sigmas() ** 2), 0.06) if sizes else (0.85, 0.09)
+    is_whole = ~own.is_cut_below & (np.abs(own.foot_heights(chosen[:, None])[:, 0]) < reach * stature)
+    chosen += is_whole * trust * (own.floor_distances() - chosen)
     return viewpoint.position[:2] + chosen[:, None] * np.column_stack(
         [np.cos(own.bearings), np.sin(own.bearings)]
     )
@@ -61,6 +64,7 @@ class _Cues:
     """For each box. Slopes and widths are metres for each metre along the floor."""
 
     height: float
+    foot_offset: float
     bearings: np.ndarray
     head_slopes: np.ndarray
     foot_slopes: np.ndarray
@@ -78,6 +82,7 @@ class _Cues:
         middle = (bodies.head_rays + bodies.foot_rays) / 2
         return cls(
             viewpoint.position[2],
+            GEOMETRY.foot_offset,
             np.unwrap(np.arctan2(middle[:, 1], middle[:, 0])),
             head[:, 2],
             foot[:, 2],
@@ -86,7 +91,7 @@ class _Cues:
         )
 
     def only(self, rows: np.ndarray) -> "_Cues":
-        return _Cues(self.height, *(values[rows] for values in list(vars(self).values())[1:]))
+        return replace(self, **{name: each[rows] for name, each in vars(self).items() if np.ndim(each)})
 
     def widened(self, factor: float) -> "_Cues":
         return replace(self, widths=self.widths * factor)
@@ -95,14 +100,14 @@ class _Cues:
         return self.height + self.head_slopes[:, None] * distances
 
     def foot_heights(self, distances: np.ndarray) -> np.ndarray:
-        return self.height + self.foot_slopes[:, None] * (distances - GEOMETRY.foot_offset)
+        return self.height + self.foot_slopes[:, None] * (distances - self.foot_offset)
 
     def foot_sigmas(self) -> np.ndarray:
         """Metres of height. The nearer foot may be half a stride from the body."""
         return np.hypot(0.04, 0.15 * self.foot_slopes)
 
     def floor_distances(self) -> np.ndarray:
-        return self.height / (-self.foot_slopes).clip(1e-6) + GEOMETRY.foot_offset
+        return self.height / (-self.foot_slopes).clip(1e-6) + self.foot_offset
 
     def candidates(self, stature: float) -> np.ndarray:
         by_width = WIDTH_SHARE * stature / self.widths
@@ -150,6 +155,8 @@ def _body(cues: _Cues, weights: np.ndarray, sizes: Sizes | None) -> tuple[float,
     rows = np.argsort(-weights, kind="stable")[: max(int((weights > 0.8).sum()), 5)]
     rows = rows[:: len(rows) // 40 + 1]
     moving, distances = cues.only(rows), cues.candidates(GEOMETRY.usual_stature)
+    if not sizes:
+        moving = replace(moving, foot_offset=STRIDING_FOOT)
     adult, adult_sigma = (sizes.adult_stature, 0.02) if sizes else (GEOMETRY.adult_stature, 0.06)
     pupil, pupil_sigma = (sizes.pupil_stature, 0.06) if sizes else (1.4, 0.12)
 
