@@ -22,6 +22,11 @@ def for_consent_of(people: Iterable[int] | None) -> Iterator[None]:
         _for_consent_of.reset(token)
 
 
+def whose_results_may_change() -> list[int] | None:
+    """None for anyone's."""
+    return _for_consent_of.get()
+
+
 def cause_with(unfinished: Job | None) -> list[int] | None:
     """The present cause, together with that of a job which has yet to do its work."""
     present = _for_consent_of.get()

@@ -1,12 +1,15 @@
 """A finished lesson keeps its facts, whatever changes at the school, until its teacher redoes it."""
 
 import datetime
+from dataclasses import replace
 
 import pytest
 from django.core.exceptions import ValidationError
 
 from classroom.inputs.logs.naming import name_labels
 from classroom.models.rooms import Zone
+from classroom.models.sources import Positions
+from classroom.pipeline import Work
 from classroom.privacy.erasure.services import finish_erasures
 from classroom.school.lessons.seating import set_seating
 from classroom.school.rooms.services import save_room, set_zones
@@ -126,6 +129,18 @@ def test_a_withdrawal_hands_no_visit_to_the_next_nearest(school, removes_person)
 
 
 @pytest.mark.django_db(transaction=True)
+def test_a_withdrawal_keeps_the_paths_that_an_earlier_release_found_in_a_video(school, review):
+    user = review()
+    user.tie()
+    user.confirm_all()
+    teachers = Positions.objects.filter(found_person__person=school.teacher.person)
+    track = teachers.get().track
+    teachers.update(packed=(earlier := replace(track, xy=track.xy + 0.05)).to_bytes())
+    school.withdraw(school.student("Ben"), "identification")
+    run_jobs(work__in=[Work.CLOSE_REVIEW, Work.FIND_VISITS])
+    assert teachers.get().track == earlier
+
+
 def test_a_seat_stays_taken_once_its_student_is_off_the_roll(school):
     change_room(school, visit_method="nearest", visit_range=4)
     walk(school, "Ada")

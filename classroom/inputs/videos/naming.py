@@ -15,6 +15,7 @@ from classroom.inputs.videos.keys import Key, person_of
 from classroom.inputs.videos.sequence import carried_marks
 from classroom.inputs.videos.suggestions import pack_embeddings, suggest
 from classroom.jobs.attempt import Attempt
+from classroom.jobs.cause import whose_results_may_change
 from classroom.models.consent import consenting, spared_by_purges
 from classroom.models.sources import FoundPerson, Positions
 from classroom.models.videos import THINGS, Figure, Video
@@ -183,7 +184,7 @@ def _earlier_cards(video: Video, people: People) -> dict[int, int]:
 
 
 def _store(video: Video, cards: list[Card], earlier: dict[int, int]) -> None:
-    source = video.source
+    source, settled = video.source, _paths_that_stay(video)
     source.found_people.exclude(pk__in=earlier.values()).delete()
     Positions.objects.filter(found_person__source=source).delete()
     Figure.objects.filter(found_person__source=source).delete()
@@ -197,6 +198,17 @@ def _store(video: Video, cards: list[Card], earlier: dict[int, int]) -> None:
         found.save()
         card.figure.found_person = found
         if len(card.track):
-            positions.append(Positions(found_person=found, packed=card.track.to_bytes()))
+            packed = settled.get((found.pk, found.person_id)) or card.track.to_bytes()
+            positions.append(Positions(found_person=found, packed=packed))
     Figure.objects.bulk_create(card.figure for card in cards)
     Positions.objects.bulk_create(positions)
+
+
+def _paths_that_stay(video: Video) -> dict[tuple[int, int | None], bytes]:
+    """By card and person. A later release places people differently, which consent must not bring in."""
+    if (changing := whose_results_may_change()) is None:
+        return {}
+    others = Positions.objects.filter(found_person__source=video.pk, found_person__person__isnull=False)
+    rows = others.exclude(found_person__person__in=changing)
+    columns = ("found_person", "found_person__person", "packed")
+    return {(card, person): bytes(packed) for card, person, packed in rows.values_list(*columns)}
