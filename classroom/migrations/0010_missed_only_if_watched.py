@@ -18,6 +18,9 @@ def make_briefs_again(apps: Any, _schema_editor: Any) -> None:
     done = apps.get_model("classroom", "Job").objects.filter(affected, work="find_visits", state="done")
     # For nobody's consent, so that every stored visit and level stays.
     done.update(state="queued", sent_at=timezone.now(), progress=0, for_consent_of=[])
+    # The same for those that 0003 has queued. Any other job that is queued again keeps its progress.
+    again = apps.get_model("classroom", "Job").objects.filter(work="find_visits", state="queued", progress=0)
+    again.filter(lesson__analysis__isnull=False).update(for_consent_of=[])
 
 
 class Migration(migrations.Migration):

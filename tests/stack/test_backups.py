@@ -36,13 +36,28 @@ class Site:
 
 @pytest.fixture
 def version():
-    return VERSIONS[-1]
+    """That of the release which stored the school. With None, this version has served it since."""
+    return None
+
+
+@pytest.fixture(scope="module")
+def upgraded(models, tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("upgraded"))
+    site.answers = unpack(VERSIONS[-1], site.folder)
+    with site.served() as server:
+        Api(server, "lee").settled_jobs()
+    return site
 
 
 @pytest.fixture
-def school(models, version, tmp_path):
+def school(request, models, version, tmp_path):
     site = Site(tmp_path / "school")
-    site.answers = unpack(version, site.folder)
+    if version:
+        site.answers = unpack(version, site.folder)
+    else:
+        upgraded = request.getfixturevalue("upgraded")
+        site.answers = upgraded.answers
+        shutil.copytree(upgraded.data, site.data)
     return site
 
 
@@ -105,7 +120,8 @@ def test_backups_made_while_lessons_come_and_go_are_whole(request, backup, tmp_p
     with copy.served() as server:
         api = Api(server, "lee")
         assert {job["state"] for job in api.settled_jobs()} == {"done"}
-        assert len(api.list("lessons/")) in (5, 6)
+        # The passing ones that were deleted after the backup have been deleted again.
+        assert 2 <= len(api.list("lessons/")) <= 6
 
 
 @pytest.mark.parametrize(("version", "place"), [(VERSIONS[-1], "school"), (VERSIONS[0], "district")])
@@ -198,6 +214,7 @@ def test_a_mistyped_setting_is_explained(school):
     assert "Europe/Lundon" in school.run("doctor", status=2)
 
 
+@pytest.mark.parametrize("version", VERSIONS[-1:])
 def test_a_restore_onto_a_full_disk_is_never_served_and_can_be_run_again(school, backup, tmp_path):
     site = Site(tmp_path / "small")
     (site.data / "files").mkdir(parents=True)
@@ -211,6 +228,7 @@ def test_a_restore_onto_a_full_disk_is_never_served_and_can_be_run_again(school,
         check_whole(server, school.answers)
 
 
+@pytest.mark.parametrize("version", VERSIONS[-1:])
 def test_a_restore_over_a_site_that_is_run_again_still_removes_that_sites_files(school, backup):
     with small_disk(school.data / "files", "16k"):
         assert "No space left" in school.run("restore", backup, "--replace", status=2)

@@ -59,7 +59,7 @@ def restore_site(folder: Path, *, replace: bool, ledgers: Iterable[Path], needs_
         # Before the backup's marker is here, which a second try would take to vouch for them.
         for name, content in notes.items():
             ledger.write(name, content)
-        call_command("flush", interactive=False, inhibit_post_migrate=True, verbosity=0)
+        rows.empty_tables()
         call_command("migrate", rows.APP, manifest.migration, verbosity=0)
         last_ids = rows.load(apps, folder / manifest.rows)
         ledger.write(*ledger.Restore(manifest.made_at, last_ids).as_file())

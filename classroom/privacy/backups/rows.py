@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from django.apps.registry import Apps
+from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.loader import MigrationLoader
 
@@ -85,6 +86,15 @@ def load(apps: Apps, path: Path) -> dict[str, int]:
                 _count_on_from(model, head["last_id"])
                 last_ids[model.__name__] = head["last_id"]
     return last_ids
+
+
+def empty_tables() -> None:
+    """Those of any version. Django's `flush` would pass over one that has since been renamed."""
+    known = connection.introspection.django_table_names(only_existing=True)
+    tables = [
+        name for name in connection.introspection.table_names() if name in known or name.startswith(f"{APP}_")
+    ]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables, reset_sequences=True))
 
 
 def _tables(apps: Apps) -> list[type[models.Model]]:
