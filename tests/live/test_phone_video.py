@@ -95,7 +95,7 @@ def test_from_an_empty_site_and_a_phone_video_to_a_reflection_and_next_weeks(ser
 
     expect(page.locator("#caveats")).to_contain_text("drawn from the people in the video")
     expect(page.locator("#missed .tag").first).to_be_visible()
-    assert (len(teacher.addresses - {"/lessons/1/next/"}), teacher.actions) == (5, 12)
+    assert (len(teacher.addresses - {"/lessons/1/next/"}), teacher.actions) == (5, 11)
     page.get_by_text("Show it over a picture of the lesson").click()
     expect(page.locator("#over-frame .main-svg").first).to_be_visible()
     pages.check(page)

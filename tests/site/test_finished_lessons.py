@@ -128,7 +128,6 @@ def test_a_withdrawal_hands_no_visit_to_the_next_nearest(school, removes_person)
     assert school.statuses() == {"Ben": "missed", "Cleo": "missed"}
 
 
-@pytest.mark.django_db(transaction=True)
 def test_a_withdrawal_keeps_the_paths_that_an_earlier_release_found_in_a_video(school, review):
     user = review()
     user.tie()
@@ -141,6 +140,7 @@ def test_a_withdrawal_keeps_the_paths_that_an_earlier_release_found_in_a_video(s
     assert teachers.get().track == earlier
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_seat_stays_taken_once_its_student_is_off_the_roll(school):
     change_room(school, visit_method="nearest", visit_range=4)
     walk(school, "Ada")

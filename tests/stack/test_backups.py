@@ -1,6 +1,7 @@
 """`backup`, `restore` and `doctor`, as whoever runs a site types them."""
 
 import itertools
+import json
 import shutil
 import sqlite3
 import threading
@@ -78,13 +79,21 @@ def contents(backup):
     return tables | {path.name: path.read_bytes() for path in backup.glob("files/**/*") if path.is_file()}
 
 
+def parsed(backup):
+    """PostgreSQL sorts the keys of a JSON object."""
+    return {
+        name: list(map(json.loads, content.splitlines())) if name.endswith(".jsonl") else content
+        for name, content in contents(backup).items()
+    }
+
+
 def test_a_site_moves_to_postgresql_and_a_bucket_and_back_unchanged(school, backup, district, tmp_path):
     district.run("restore", backup)
     district.run("backup", tmp_path / "second")
     laptop = Site(tmp_path / "laptop")
     laptop.run("restore", tmp_path / "second", "--no-later-erasures")
     laptop.run("backup", tmp_path / "third")
-    assert contents(backup) == contents(tmp_path / "second") == contents(tmp_path / "third")
+    assert parsed(backup) == parsed(tmp_path / "second") == parsed(tmp_path / "third")
     with laptop.served() as server:
         check_whole(server, school.answers)
 

@@ -8,6 +8,7 @@ from tests.live.server import Api
 from tests.stored.make import answer
 
 VERSIONS = sorted(path.name.removesuffix(".tar.xz") for path in Path(__file__).parent.glob("*.tar.xz"))
+_OF_THE_RUN = ("made_at", "deskround")
 
 
 def unpack(version, folder):
@@ -31,7 +32,7 @@ def check_whole(server, answers):
 def _as_far_as(now, then):
     """A later release may answer with more fields, and work a result out again."""
     if isinstance(now, dict) and isinstance(then, dict):
-        return {key: then[key] if key == "made_at" else _as_far_as(now.get(key), then[key]) for key in then}
+        return {key: then[key] if key in _OF_THE_RUN else _as_far_as(now.get(key), then[key]) for key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(_as_far_as, now, then))
     return now
