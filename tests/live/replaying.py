@@ -46,7 +46,7 @@ def use_replay_of_logs(page):
     _play_by_keyboard(page, start)
     _change_views(page, start, student)
     _write_a_note(page)
-    _mark_a_phase(page)
+    _mark_a_phase_over_another(page)
     _call_a_visit_wrong(page)
     open_at(page, f"people={','.join(str(each['id']) for each in data['people'][1:4])}&from=60.5&view=heat")
     _download_the_heat_map(page)
@@ -117,12 +117,10 @@ def _write_a_note(page):
     expect(note).to_have_count(0)
 
 
-def _mark_a_phase(page):
+def _mark_a_phase_over_another(page):
     page.get_by_label("Name of the phase").fill("Sharing out")
     press(page, "Mark the phase")
-    phase = page.locator("#events li").filter(has_text="Phase: Sharing out")
-    phase.get_by_role("button", name="Remove").click()
-    expect(phase).to_have_count(0)
+    expect(page.locator("#outcome")).to_contain_text("Phases cannot overlap")
 
 
 def _fill_the_gap_between_phases(page):

@@ -108,7 +108,7 @@ def test_no_tap_is_lost_to_a_dead_network_a_lost_reply_or_a_closed_page(server, 
     assert logged == [[], ["S01"], ["S02", "S03"], ["S05"]]
 
 
-def test_from_a_coded_log_on_another_clock_to_a_tuned_reflection(page):
+def test_from_a_coded_log_on_another_clock_to_a_tuned_reflection(api, page):
     truth = simulation.simulate_lesson(ROOM, seconds=1800, seed=2)
     rows = [
         f"helps\t\t{each.start + 203:.2f}\t{each.start + 204:.2f}\t{';'.join(each.students)}"
