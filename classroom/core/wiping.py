@@ -39,7 +39,7 @@ def empty_database_log() -> bool:
     return not is_busy
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # An erasure and a later log can wait at once.
 def _transaction_after(occasion: Hashable) -> str:
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_current_xact_id()::text")

@@ -73,6 +73,15 @@ class RemovedStudent(models.Model):
         return self.reference
 
 
+class DueWipe(models.Model):
+    """A later log named someone who is off the roll. Once it is cut down, the database's files are wiped."""
+
+    source_id = models.BigIntegerField(help_text="The log itself may be gone by then.")
+
+    def __str__(self) -> str:
+        return f"due wipe {self.pk}"
+
+
 class SiteClock(models.Model):
     """The one row about when the site was last known to run."""
 

@@ -14,7 +14,7 @@ from django.db import connection
 
 from classroom.core.storage import AREA_FOLDERS, area, copy_out, is_remote
 from classroom.models.erasure import Erasure
-from classroom.privacy.erasure.services import files_left, finish_erasures, jobs_left
+from classroom.privacy.erasure.services import files_left, finish_erasures, jobs_left, wipes_ready
 from tests.live.server import wait_for
 from tests.site.school import run_jobs
 from tests.stack.servers import table_files
@@ -34,7 +34,9 @@ def settle():
 
 
 def _at_their_last_step():
-    return any(not (files_left(each) or jobs_left(each)) for each in Erasure.objects.running())
+    return wipes_ready().exists() or any(
+        not (files_left(each) or jobs_left(each)) for each in Erasure.objects.running()
+    )
 
 
 def stored_files():

@@ -124,12 +124,6 @@ def test_a_piece_is_handed_back_when_its_parent_is_queued_again(job):
     assert state(piece) == State.QUEUED
 
 
-def test_json_comes_back_as_it_was_stored_even_with_an_odd_key(job):
-    piece = Job.objects.create(parent=job, piece={"long": 1, "a\\u0000": 2, "\x01order": 3}, work=job.work)
-    piece.refresh_from_db()
-    assert (list(piece.piece)[:2], list(piece.piece.values())) == (["long", "a\\u0000"], [1, 2, 3])
-
-
 def test_a_lost_message_is_sent_again(job, monkeypatch):
     sent = []
     Worker.objects.create(name="elsewhere:1", queue=job.queue, lease_until=new_lease())

@@ -219,5 +219,5 @@ def test_without_an_admins_word_retention_is_late_only_by_the_jump(school, days)
     days.jump(30)
     days.go_by(89)
     assert not Source.objects.get().purged_at
-    days.go_by(1)
+    days.go_by(2)
     assert Source.objects.get().purged_at

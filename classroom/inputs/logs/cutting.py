@@ -16,7 +16,7 @@ from classroom.inputs.sources.purging import purge
 from classroom.inputs.sources.services import delete_source, stored_name
 from classroom.models.consent import spared_by_purges
 from classroom.models.doomed_files import delete_files_on_commit
-from classroom.models.erasure import note_on_receipts
+from classroom.models.erasure import DueWipe, note_on_receipts
 from classroom.models.sources import FoundPerson, Source
 from classroom.pipeline import Kind, Work
 from classroom.school.removed import RemovedStudents
@@ -67,6 +67,7 @@ def mentions(removed: RemovedStudents, log: Source, events: Iterable[str] = ()) 
 
 def cut_down_soon(log: Source) -> None:
     """At once, unless its owner must first have the time to put its other lessons in their places."""
+    DueWipe.objects.get_or_create(source_id=log.pk)
     if len(log.findings.get("parts", ())) > 1:
         lock_away(log)
     else:

@@ -25,7 +25,7 @@ from classroom.models import ledger
 from classroom.models.accounts import User
 from classroom.models.consent import Refusal, Scope
 from classroom.models.doomed_files import delete_doomed_files
-from classroom.models.erasure import EarlierExport, Erasure, reference_of
+from classroom.models.erasure import DueWipe, EarlierExport, Erasure, reference_of
 from classroom.models.jobs import Job, State
 from classroom.models.lessons import Lesson
 from classroom.models.platform import PlatformRecord
@@ -41,6 +41,8 @@ from classroom.results.participation.services import unlearn
 from classroom.results.reflecting.services import erase_from_reflections
 from classroom.school.consent.services import release_waiting_consents
 from classroom.school.removed import remember_removed
+
+_IS_UNCUT = Q(is_purge_due=True) | ~Q(locked_until=None)
 
 
 @dataclass(frozen=True)
@@ -199,7 +201,7 @@ def _erase(reach: Reach, erasure: Erasure) -> None:
 
 
 def files_left(erasure: Erasure) -> QuerySet[Source]:
-    return Source.objects.filter(Q(is_purge_due=True) | ~Q(locked_until=None), pk__in=list(erasure.files))
+    return Source.objects.filter(_IS_UNCUT, pk__in=list(erasure.files))
 
 
 def jobs_left(erasure: Erasure) -> list[Job]:
@@ -208,8 +210,14 @@ def jobs_left(erasure: Erasure) -> list[Job]:
     return list(Job.objects.filter(needed, lesson__in=erasure.lessons.all()).exclude(state=State.DONE))
 
 
+def wipes_ready() -> QuerySet[DueWipe]:
+    return DueWipe.objects.exclude(source_id__in=Source.objects.filter(_IS_UNCUT).values("pk"))
+
+
 def finish_erasures() -> None:
     purge_stranded_videos()
+    if (due := tuple(wipes_ready().values_list("pk", "source_id"))) and wipe_free_space(due):
+        DueWipe.objects.filter(pk__in=[pk for pk, _source in due]).delete()
     ready = [each for each in Erasure.objects.running() if not (files_left(each).exists() or jobs_left(each))]
     if not ready:
         return
