@@ -40,6 +40,7 @@ def wheel(tmp_path):
     return tmp_path / "installed"
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_a_wheel_and_a_failed_download_fails_only_the_video(
     start_server, wheel, tmp_path, browser, new_page
 ):
