@@ -17,6 +17,7 @@ from classroom.models.jobs import Step
 from classroom.models.research import Embedder, Experiment
 from classroom.research.experiments import embedders_of, training_settings, videos_of
 from classroom.research.labels import labels_of
+from reid.models.interfaces import DetailedDetector
 from reid.models.loading import load_detector
 from reid.research.cutting import Reach, add_video
 from reid.research.provenance import read_seen, record_people
@@ -51,7 +52,7 @@ def _cut(attempt: Attempt, experiment: Experiment, crops: Path) -> dict[str, int
         people |= {pseudonym.casefold(): person for pseudonym, person in own.items()}
         # A review's boxes are detections already. They are matched again only for masks and keypoints.
         detector = load_detector()[0] if given["iou"] else None
-        iou = given["iou"] if is_imported or hasattr(detector, "details") else 0
+        iou = given["iou"] if is_imported or isinstance(detector, DetailedDetector) else 0
         with local_path(source.file, attempt.scratch) as path:
             added = add_video(
                 crops,

@@ -102,11 +102,11 @@ def _read(
     marks = fingerprints(times, boxes)
 
     with attempt.checkpoint(is_progress=True):
-        keeps_embeddings = timezone.now() < deadlines(video.source).embeddings and batches.has_original(video)
+        keeps_features = timezone.now() < deadlines(video.source).embeddings and batches.has_original(video)
         for student in np.unique(students).tolist():
             batch = PoseBatch(video=video, student_id=student, model=model.name, classifier=its_digest)
             own = students == student
-            batches.save_batch(batch, poses.only(own), features[own] if keeps_embeddings else None)
+            batches.save_batch(batch, poses.only(own), features[own] if keeps_features else None)
         PoseCrop.objects.bulk_create(
             PoseCrop(
                 video=video,
@@ -117,7 +117,7 @@ def _read(
                 features=features[row].astype("<f2").tobytes(),
                 model=model.name,
             )
-            for row in (offered if keeps_embeddings else [])
+            for row in (offered if keeps_features else [])
         )
         if (
             _naming(video) != naming

@@ -42,6 +42,8 @@ def confirm_names(
     seats = seats_of(survey)
     _check(video, seats, students, teachers, absent)
     cards = {teacher: list(map(corrections.Card, figures)) for teacher, figures in teachers.items()}
+    if any(one.is_beside(other) for own in cards.values() for one, other in combinations(own, 2)):
+        raise ValidationError(_("Two of those people are in the picture together. Only one is the teacher."))
     for number, seat in enumerate(seats):
         seat.is_teachers = any(_is_in(card, seat) for own in cards.values() for card in own)
         if seat.is_teachers and number in students:
@@ -68,9 +70,11 @@ def _ready_survey(video: Video) -> RoomSurvey:
     survey = RoomSurvey.objects.filter(video=video, doubt="").first()
     if survey is None or not survey.has_sitters or camera.has_floor_points(video):
         raise ValidationError(_("This video has no seats to name. Name its people on its review page."))
-    is_stale = not survey.is_confirmed and survey.placed_sources != placed_sources(video)
     others = RoomSurvey.objects.filter(video__source__lesson=video.source.lesson, is_confirmed=True)
-    is_stale |= not survey.is_confirmed and others.exclude(video__in=survey.placed_sources).exists()
+    is_stale = not survey.is_confirmed and (
+        survey.placed_sources != placed_sources(video)
+        or others.exclude(video__in=survey.placed_sources).exists()
+    )
     if is_stale or video.source.jobs.unfinished(Work.SURVEY):
         raise ValidationError(_("The seats are being found again. Open this page again in a moment."))
     return survey
@@ -96,12 +100,6 @@ def _check(
         raise ValidationError(_("Choose each teacher's own pictures, from this video."))
     if not chosen and not placed_sources(video):
         raise ValidationError(_("Tick the pictures that show the teacher. Without them there are no visits."))
-    for figures in teachers.values():
-        cards = list(map(corrections.Card, figures))
-        if any(one.is_beside(other) for one, other in combinations(cards, 2)):
-            raise ValidationError(
-                _("Two of those people are in the picture together. Only one is the teacher.")
-            )
 
 
 def _is_in(card: corrections.Card, seat: SurveyedSeat) -> bool:

@@ -13,7 +13,7 @@ from classroom.models.lessons import Placement
 from classroom.models.rooms import SAME_SEAT
 from classroom.models.surveys import RoomSurvey
 from classroom.models.videos import THINGS, Figure
-from reid.geometry.boxes import iou
+from reid.geometry.boxes import centres, iou
 from reid.identity.thresholds import IDENTITY
 
 MOST_WALKERS_OFFERED = 8
@@ -79,7 +79,7 @@ class Proposals:
     def _roaming(self, figure: Figure) -> float:
         """Body widths from their usual place, summed over time. A wander counts for no more than a few."""
         boxes = self._boxes[figure].boxes
-        middles = boxes[:, :2] + boxes[:, 2:] / 2
+        middles = centres(boxes)
         widths = np.linalg.norm(middles - np.median(middles, axis=0), axis=1) / np.median(boxes[:, 2])
         return float((widths - 0.5).clip(0, 3).sum())
 

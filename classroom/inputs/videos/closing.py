@@ -11,7 +11,7 @@ from classroom.inputs.sources.nameable import nameable_people
 from classroom.inputs.sources.services import delete_source
 from classroom.inputs.videos.closed import figures_of, placing_inputs
 from classroom.inputs.videos.keys import Key
-from classroom.inputs.videos.naming import Card, Naming, name_figures
+from classroom.inputs.videos.naming import NamedFigure, Naming, name_figures
 from classroom.inputs.videos.sequence import marks_at_join, videos_around
 from classroom.jobs import files
 from classroom.jobs.attempt import Attempt
@@ -56,7 +56,7 @@ def close_review(attempt: Attempt, video: Video) -> None:
         _close(video)
 
 
-def _lacks_names(video: Video, cards: list[Card]) -> bool:
+def _lacks_names(video: Video, cards: list[NamedFigure]) -> bool:
     """Whether closing would erase a card that could be someone who consents."""
     if RoomSurvey.objects.filter(video=video, is_confirmed=True).exists():
         return False  # The teacher has seen every seat, and left these without a name.

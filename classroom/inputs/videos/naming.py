@@ -35,7 +35,7 @@ MOST_SPELLS = 200
 
 
 @dataclass
-class Card:
+class NamedFigure:
     """One identity in a video, as its name review shows it."""
 
     figure: Figure
@@ -64,10 +64,10 @@ class Naming:
         )
         self._earlier = _earlier_cards(video, self._people)
 
-    def cards(self, *, is_closing: bool = False) -> list[Card]:
+    def cards(self, *, is_closing: bool = False) -> list[NamedFigure]:
         return _cards(self._video, self._people, self._confirmed, is_closing=is_closing)
 
-    def store(self, cards: list[Card]) -> None:
+    def store(self, cards: list[NamedFigure]) -> None:
         """Call it in a checkpoint, which sees to it that consent is still what it was."""
         video = self._video
         _store(video, cards, self._earlier)
@@ -82,7 +82,7 @@ def name_figures(attempt: Attempt, video: Video) -> None:
         naming.store(cards)
 
 
-def _cards(video: Video, people: People, confirmed_keys: set[str], *, is_closing: bool) -> list[Card]:
+def _cards(video: Video, people: People, confirmed_keys: set[str], *, is_closing: bool) -> list[NamedFigure]:
     tracks, lesson, seen = people.tracks, video.source.lesson, review.Review(people)
     nameable = set(nameable_people(video.source).values_list("pk", flat=True))
     in_lesson = {
@@ -136,7 +136,7 @@ def _cards(video: Video, people: People, confirmed_keys: set[str], *, is_closing
         is_tracked = basis not in LEFT_OUT and (person in agreed or not is_named)
         rows = each.rows if is_tracked else each.rows[:0]
         cards.append(
-            Card(
+            NamedFigure(
                 figure,
                 person if is_named else None,
                 Track.from_readings(tracks.times[rows], people.places[rows]),
@@ -183,7 +183,7 @@ def _earlier_cards(video: Video, people: People) -> dict[int, int]:
     return {int(number): stored[index].pk for number, index in pairs if shared[number, index]}
 
 
-def _store(video: Video, cards: list[Card], earlier: dict[int, int]) -> None:
+def _store(video: Video, cards: list[NamedFigure], earlier: dict[int, int]) -> None:
     source, settled = video.source, _paths_that_stay(video)
     source.found_people.exclude(pk__in=earlier.values()).delete()
     Positions.objects.filter(found_person__source=source).delete()

@@ -46,10 +46,8 @@ def start_lesson(request: HttpRequest) -> HttpResponse:
     except ValidationError as error:
         return JsonResponse({"detail": error.messages}, status=400)
     note(request, Action.CHANGED, ("lessons", lesson.pk))
-    return JsonResponse({name: reverse(route, args=[lesson.pk]) for name, route in _ROUTES.items()})
-
-
-_ROUTES = {"uploads": "api:lesson-uploads", "next": "next-step"}
+    uploads = reverse("api:lesson-uploads", args=[lesson.pk])
+    return JsonResponse({"uploads": uploads, "next": reverse("next-step", args=[lesson.pk])})
 
 
 @transaction.atomic
@@ -72,13 +70,14 @@ def next_step(request: HttpRequest, pk: int) -> HttpResponse:
     if manages_school(user) and not lesson.school_class.enrolments.students().exists():
         return redirect("class-names", pk)
     jobs = lesson.jobs.filter(work__in=AWAITED)
+    named = lesson.sources.filter(video__survey__is_confirmed=True)
     if jobs.filter(state__in=ACTIVE).exists():
-        has_names = lesson.sources.filter(video__survey__is_confirmed=True).exists()
-        context = {"lesson": lesson, "awaited": " ".join(AWAITED), "has_names": has_names}
+        context = {"lesson": lesson, "awaited": " ".join(AWAITED), "has_names": named.exists()}
         return render(request, "start/waiting.html", context)
     videos = allowed(user, Video, To.CHANGE).filter(source__lesson=lesson, is_closed=False, seconds_placed=0)
     if video := videos.filter(survey__is_confirmed=False, source__is_purge_due=False).first():
         return redirect("names", video.pk)
-    has_results = lesson.sources.filter(video__survey__is_confirmed=True).exists()
-    is_ready = has_results and not jobs.filter(state__in=STOPPED).exists() and may(user, lesson, To.REFLECT)
+    is_ready = (
+        named.exists() and not jobs.filter(state__in=STOPPED).exists() and may(user, lesson, To.REFLECT)
+    )
     return redirect("reflection" if is_ready else "lesson", pk)
