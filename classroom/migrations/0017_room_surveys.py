@@ -157,5 +157,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={"ordering": ["pk"]},
         ),
     ]

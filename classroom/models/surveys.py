@@ -39,6 +39,9 @@ class RoomSurvey(models.Model):
     placed_sources = models.JSONField(default=list, help_text="The lesson's other files that had positions.")
     is_confirmed = models.BooleanField(default=False)
 
+    class Meta:
+        ordering = ["pk"]
+
     def __str__(self) -> str:
         return f"room survey {self.pk}"
 
