@@ -156,7 +156,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_METADATA_CLASS": None,
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_PAGINATION_CLASS": "classroom.api.paging.Pagination",
     "PAGE_SIZE": 200,
     "DEFAULT_SCHEMA_CLASS": "classroom.api.conventions.FilterSchema",
     "EXCEPTION_HANDLER": "classroom.api.conventions.handle_exception",

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
 from django.utils import timezone
 
 from classroom.inputs.logs import reading
@@ -37,6 +38,20 @@ def expire(job):
 def test_a_message_delivered_twice_is_claimed_once(job):
     assert Attempt.claim(job.pk)
     assert Attempt.claim(job.pk) is None
+
+
+def test_a_script_sees_the_next_job_when_one_ends_while_they_are_listed(school, as_user, job):
+    teacher = as_user(school.teacher)
+
+    def ends_after_the_count(execute, sql, params, many, context):
+        result = execute(sql, params, many, context)
+        if '"__count"' in sql and "classroom_job" in sql and state(job) == State.QUEUED:
+            runner.run_job(job.pk)
+        return result
+
+    with connection.execute_wrapper(ends_after_the_count):
+        listed = teacher.get("/api/jobs/").json()["results"]
+    assert sorted(each["state"] for each in listed) == [State.DONE, State.QUEUED]
 
 
 def test_a_cancelled_attempt_commits_nothing_and_a_retry_does_the_work(school, job):
