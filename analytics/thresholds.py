@@ -109,6 +109,8 @@ class Watching:
     well_watched_share: float = 0.9
     # Of another lesson's length. In anything shorter, far fewer students could have had a visit.
     clip_share: float = 0.4
+    # Metres: the usual error of a place in a video. A stop this far out of range may have been in it.
+    video_margin: float = 0.2
 
 
 @dataclass(frozen=True)

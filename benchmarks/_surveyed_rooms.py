@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from analytics.measures.coverage import Coverage, tracked_spans
-from analytics.stops import StopParameters
+from analytics.measures.coverage import Coverage, is_too_close_to_call, tracked_spans
+from analytics.stops import StopParameters, detect_stops
 from analytics.tracks import Track
 from benchmarks.identity import count_shared, visits
 from deskround.simulation import TEACHER, Scenario, SimulatedDetections, SimulatedLesson
@@ -96,10 +96,12 @@ def count_visits(filmed: Filmed, seen: dict[str, Track], seats: Seats, camera: C
     spans = tracked_spans(seen[TEACHER], StopParameters().max_gap) if TEACHER in seen else []
     outline, missed = camera.in_view(filmed.truth.camera.size).astype(np.float32), set()
     if Coverage.of(0, lesson.seconds, spans).is_well_watched:
+        stops = [(stop.x, stop.y) for stop in detect_stops(seen[TEACHER], StopParameters())]
         missed = {
             name
             for name, seat in seats.items()
             if cv2.pointPolygonTest(outline, seat, measureDist=False) >= 0
+            and not is_too_close_to_call(seat, stops, StopParameters().range)
         }
         missed -= {name for _, name in ours}
     return Counter(

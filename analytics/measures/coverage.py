@@ -1,5 +1,6 @@
 """Coverage: how much of a lesson or phase was watched, and so what may be claimed about it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -68,6 +69,13 @@ def can_tell_spread(share_watched: Any, counted: Any, unknown: Any) -> Any:
         unknown <= (1 - WATCHING.well_watched_share) * (counted + unknown) + 1e-9
     )
     return is_well_watched(share_watched) & is_mostly_known
+
+
+def is_too_close_to_call(
+    seat: tuple[float, float], stops: Iterable[tuple[float, float]], visit_range: float
+) -> bool:
+    """Whether a video, which found no visit at these stops, cannot rule one out."""
+    return any(math.dist(seat, stop) <= visit_range + WATCHING.video_margin for stop in stops)
 
 
 def is_clip(seconds: Any, *, beside: float) -> Any:

@@ -12,8 +12,6 @@ from classroom.models.videos import Video
 from classroom.pipeline import Kind
 
 Polygon = Sequence[Sequence[float]]
-# Metres. A seat on the picture's edge still shows whoever stops by it.
-EDGE = 0.3
 
 
 def floor_in_view(lesson: Lesson) -> list[Polygon] | None:
@@ -30,7 +28,7 @@ def floor_in_view(lesson: Lesson) -> list[Polygon] | None:
 
 def is_in_view(place: tuple[float, float], polygons: Sequence[Polygon] | None) -> bool:
     return polygons is None or any(
-        cv2.pointPolygonTest((np.array(polygon) - place).astype(np.float32), (0, 0), True) >= -EDGE
+        cv2.pointPolygonTest((np.array(polygon) - place).astype(np.float32), (0, 0), False) >= 0
         for polygon in polygons
         if len(polygon) > 2
     )

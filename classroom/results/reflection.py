@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from analytics import scoring, spans, stops
-from analytics.measures.coverage import Coverage, can_tell_spread, tracked_spans
+from analytics.measures.coverage import Coverage, can_tell_spread, is_too_close_to_call, tracked_spans
 from analytics.measures.visits import evenness, has_lengths
 from analytics.observers import join_logs
 from analytics.tracks import Track
@@ -194,7 +194,7 @@ def build_reflection(audience: Audience, *, with_seated: bool = True) -> Reflect
         span=span,
         coverage=coverage,
         teachers=teachers,
-        students=_students(audience, evidence, basis, coverage, received, in_view),
+        students=_students(audience, evidence, basis, coverage, received, in_view, found_stops),
         students_without_consent=lesson.placements.count() - len(evidence.placements),
         tracks=evidence.tracks,
         stops=teacher_stops,
@@ -242,6 +242,7 @@ def _students(
     coverage: Coverage,
     visits: dict[int, list[Span]],
     in_view: Sequence[Polygon] | None,
+    found_stops: list[TeacherStop],
 ) -> list[Student]:
     # An observer's code that nobody has named could be any student who seems to have been missed.
     codes_unnamed = basis == Basis.OBSERVATIONS and any(
@@ -258,6 +259,11 @@ def _students(
             own = own.only_during(tracked_spans(track, audience.lesson.kept_room.max_gap) if track else [])
         elif basis == Basis.POSITIONS and placement.position and not is_in_view(placement.position, in_view):
             own = own.only_during([])
+        elif in_view and placement.position and not visits[pk]:
+            # A visit that the teacher has called wrong is in no doubt.
+            others = [(stop.x, stop.y) for stop in found_stops if pk not in stop.students]
+            if is_too_close_to_call(placement.position, others, audience.lesson.kept_room.visit_range):
+                own = own.only_during([])
         status = Status.ABSENT if placement.is_absent else Status.of(visits[pk], own)
         students.append(
             Student(

@@ -101,15 +101,18 @@ class Cues:
         slopes[: self.seats, 0] -= rays[: self.seats, :2] @ unknowns[at.RAKE]
         offsets = np.column_stack([height - heads, height - GEOMETRY.foot_offset * descents])
 
+        # With sigmas in metres, a smaller room would always fit better.
+        size = sizes.adult_stature / self._adult_stature
+        sigmas = self.sigmas * [size, 1, size]
+
         def misfits(depths: np.ndarray) -> np.ndarray:
             head, feet = (offsets + slopes * depths[:, None]).T
-            return np.column_stack([head, np.log(depths / by_width), feet]) / self.sigmas
+            return np.column_stack([head, np.log(depths / by_width), feet]) / sigmas
 
         depths = by_width
         for _ in range(3):
             gradients = (
-                np.column_stack([slopes[:, 0] * depths, np.ones(len(depths)), slopes[:, 1] * depths])
-                / self.sigmas
+                np.column_stack([slopes[:, 0] * depths, np.ones(len(depths)), slopes[:, 1] * depths]) / sigmas
             )
             precisions = (weights * gradients**2).sum(axis=1)
             depths = depths * np.exp(

@@ -58,6 +58,9 @@ def find_doubt(evidence: Evidence, fit: Fit, error: float) -> Doubt | None:
             or _clearance(by_seats, sigmas=1) < SURVEY.min_clearance
         ):
             return Doubt.EYE_LEVEL
+        above_teacher = fit.viewpoint.position[2] - fit.sizes.adult_stature
+        if evidence.walkers and above_teacher < SURVEY.min_teacher_clearance:
+            return Doubt.EYE_LEVEL
         # Steep tiers look like a floor that is seen from far above.
         if fit.viewpoint.position[2] > SURVEY.max_class_camera_height or _is_tiered(fit):
             return Doubt.TIERED

@@ -7,6 +7,7 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reid.geometry.bodies import Sizes
 from reid.geometry.camera import Camera
 from reid.geometry.lens import transformed
 from reid.geometry.placing import Setup
@@ -15,6 +16,7 @@ from reid.identity.marks import Box, Mark
 from reid.identity.people import People, find_people
 from reid.survey import layout
 from reid.survey.accuracy import expected_error
+from reid.survey.aisles import seat_scale
 from reid.survey.calibration import Fit, KnownDistance
 from reid.survey.evidence import Evidence, gather_evidence
 from reid.survey.fitting import Doubt, find_doubt, fit_to_people, teacher_path
@@ -101,16 +103,24 @@ def survey_room(
         if doubt := find_doubt(evidence, fit, error):
             return _refused(doubt, seats, clear_time)
 
-    camera = fit.camera(error)
+    seated = layout.spread_out(fit.seat_places())
+    times, path = teacher_path(evidence, fit.camera())
+    scale = seat_scale(seated, times, path) if evidence.is_class else 1
+    camera = replace(fit.camera(error), sizes=_farther(fit.sizes, scale, fit.viewpoint.position[2]))
     cameras = {
         number: replace(camera, homography=viewpoint.homography())
         for number, transform in sorted(transforms.items())
         if (viewpoint := turned(fit.viewpoint, views[number], transform))
     }
-    places = layout.spread_out(fit.seat_places()).tolist()
-    seats = [replace(seat, x=x, y=y) for seat, (x, y) in zip(seats, places, strict=True)]
+    seats = [replace(seat, x=x, y=y) for seat, (x, y) in zip(seats, (scale * seated).tolist(), strict=True)]
     survey = Survey(cameras, error, None, seats, (0, 0, 0, 0), "", clear_time)
-    return _drawn(survey, evidence, fit)
+    return _drawn(survey, evidence, fit, times, path)
+
+
+def _farther(sizes: Sizes, scale: float, camera_height: float) -> Sizes:
+    """The sizes that put a seated pupil so many times as far from the camera."""
+    seated_height = camera_height - scale * (camera_height - sizes.seated_height)
+    return replace(sizes, seated_height=seated_height, seated_width=scale * sizes.seated_width)
 
 
 def _unplaced(people: People, evidence: Evidence, clear_time: float) -> list[FoundSeat]:
@@ -135,10 +145,9 @@ def _in_main(known: KnownDistance | None, transform: np.ndarray) -> KnownDistanc
     return replace(known, first=tuple(first), second=tuple(second))
 
 
-def _drawn(survey: Survey, evidence: Evidence, fit: Fit) -> Survey:
+def _drawn(survey: Survey, evidence: Evidence, fit: Fit, times: np.ndarray, teacher: np.ndarray) -> Survey:
     """Turned straight, with its tables, front and walls, and its top left corner at 0, 0."""
     places = np.reshape([(seat.x, seat.y) for seat in survey.seats], (-1, 2))
-    times, teacher = teacher_path(evidence, fit.camera())
     walked = teacher if evidence.is_class else fit.located().places
     turn = layout.rotation(-layout.row_angle(places) if evidence.is_class else 0)
     survey = survey.moved(turn)

@@ -59,6 +59,18 @@ class SurveyThresholds:
     seated_head_sigma: float = 0.05
     walking_sigma: float = 0.04
 
+    # The teacher's path among the seats.
+
+    # Metres covered in three seconds: at most this at rest, and at least this on a walk.
+    rest_reach: float = 0.5
+    walk_reach: float = 1.5
+    # Metres from a seat: where a teacher stops, and the room that its pupil takes up.
+    beside_seat: float = 0.65
+    beside_sigma: float = 0.2
+    seat_room: float = 0.3
+    # Of the seats' distances from the camera against the teacher's, as the boxes alone give them.
+    seat_scale_sigma: float = 0.05
+
     # The camera.
 
     # Frame diagonals: between a phone's main lens and its wide one.
@@ -89,6 +101,8 @@ class SurveyThresholds:
     rake_evidence: float = 4
     # Metres. A camera that is less than this above the pupils' heads sees them one behind another.
     min_clearance: float = 0.35
+    # Metres. Level with the teacher's head, that head tells no distance, and a third of the visits are wrong.
+    min_teacher_clearance: float = 0.15
     # The share of the detections that must be in views that can be tied to the main one.
     min_steady_share: float = 0.5
 

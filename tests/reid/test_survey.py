@@ -16,6 +16,7 @@ from reid.geometry.floor import floor_positions
 from reid.geometry.lens import transformed
 from reid.geometry.views import Shot, View, find_views
 from reid.identity.assignment import build_tracks
+from reid.survey.aisles import seat_scale
 from reid.survey.alignment import align_seats
 from reid.survey.layout import rotation
 from reid.survey.survey import Doubt, KnownDistance, survey_room
@@ -114,6 +115,21 @@ def test_a_phone_on_a_desk_is_refused_and_still_shows_its_seats():
     assert (survey.doubt, survey.cameras, survey.error, survey.bounds) == (Doubt.EYE_LEVEL, {}, None, None)
     assert survey.seats
     assert all(np.isnan(seat.x) for seat in survey.seats)
+
+
+def test_a_phone_level_with_the_teachers_head_is_refused():
+    level = Filmed.of(replace(ROOM, mount=replace(WIDE, height=1.68)), 240, SIZE)
+    assert survey_room(level.tracks, level.views).doubt == Doubt.EYE_LEVEL
+
+
+@pytest.mark.parametrize("misplaced", [0.9, 1, 1.1])
+def test_the_teachers_path_puts_seats_back_beside_it(misplaced):
+    scenario = random_scenario(3)
+    lesson, times = scenario.lesson(1800), np.arange(0, 1800, 0.5)
+    camera = scenario.mount.camera(scenario.room, SIZE).position[:2]
+    seats = np.array([(seat.x, seat.y) for seat in scenario.room.seats]) - camera
+    scale = seat_scale(misplaced * seats, times, lesson.teacher.at(times) - camera)
+    assert misplaced * scale == pytest.approx(1, abs=0.025)
 
 
 def test_seats_that_climb_beside_a_level_floor_are_refused():

@@ -9,7 +9,7 @@ from classroom.access.audience import Audience
 from classroom.inputs.surveys.seats import seats_of
 from classroom.models.consent import Consent, consenting
 from classroom.models.lessons import Lesson
-from classroom.models.results import Visit
+from classroom.models.results import Stop, Visit
 from classroom.models.rooms import Room, Seat
 from classroom.models.school import Person, SchoolClass
 from classroom.models.surveys import RoomSurvey
@@ -183,6 +183,7 @@ def test_two_phones_give_one_plan_and_one_path(alone, client, lesson):
     assert max(math.dist(places[0][label], places[1][label]) for label in places[0].keys() & places[1]) < 0.3
     path = build_reflection(Audience(Lesson.objects.get())).tracks[alone.person.pk]
     assert SECONDS - 5 <= len(path) <= SECONDS
+    assert "missed" not in {statuses(lesson)[label] for label in truly_visited(first)}
     assert Room.objects.count() == 1
 
 
@@ -276,3 +277,14 @@ def test_with_floor_points_too_a_seat_outside_the_picture_is_unknown(school, rev
     user.tie()
     user.confirm_all()
     assert school.statuses() == {"Ada": "visited", "Ben": "missed", "Cleo": "unknown"}
+
+
+def test_nobody_is_missed_whom_the_teacher_stopped_just_out_of_range_of(alone, client, lesson):
+    video = film(lesson, alone)
+    confirm(client, video, true_names(video, [REFUSER]))
+    reflection = build_reflection(Audience(Lesson.objects.get()))
+    missed = reflection.having("missed")[0]
+    stop = Stop.objects.exclude(visits__student=missed.id).first()
+    for metres, status in [(1.15, "unknown"), (1.3, "missed")]:
+        Stop.objects.filter(pk=stop.pk).update(x=missed.seat[0] + metres, y=missed.seat[1])
+        assert statuses(lesson)[missed.name.removeprefix("Pupil ")] == status
