@@ -1,9 +1,10 @@
-"""A copy that any browser can play and seek in: upright H.264 on the true clock, with no tags."""
+"""A copy that any browser can play and seek in: H.264 on the true clock, with no tags."""
 
 import heapq
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, TypeVar
 
 import av
 import numpy as np
@@ -12,6 +13,7 @@ from reid.video.clock import spliced_sound
 from reid.video.container import open_video
 from reid.video.layout import settled
 from reid.video.reading import VideoInfo, first_frame_time, sample_frames
+from reid.video.repacking import can_be_repacked, repacking
 from reid.video.stalls import packets_of, watched
 
 LONGEST_SIDE = 1280
@@ -20,6 +22,9 @@ TICKS = 90_000
 SAMPLE_RATE = 32_000
 # A key frame at least this often keeps a seek quick, whatever the frame rate.
 KEY_FRAME_SECONDS = 4
+
+Thing = TypeVar("Thing")
+Timed = Iterator[tuple[float, Thing]]
 
 
 def playback_size(info: VideoInfo) -> tuple[int, int]:
@@ -41,15 +46,25 @@ def write_video(
         )
         video.width, video.height, video.pix_fmt = *size, "yuv420p"
         video.codec_context.time_base, video.codec_context.thread_type = Fraction(1, TICKS), "AUTO"
-        audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="mono") if sound else None
-        for _, frame in heapq.merge(_stamped(frames), sound or [], key=lambda timed: timed[0]):
-            if isinstance(frame, av.VideoFrame):
-                container.mux(video.encode(frame))
-            elif audio and isinstance(frame, av.AudioFrame):
-                container.mux(audio.encode(frame))
-        container.mux(video.encode())
-        if audio:
-            container.mux(audio.encode())
+        _interleave(container, _encoded(video, _stamped(frames)), sound)
+
+
+def _interleave(
+    container: av.container.OutputContainer, picture: Timed[av.Packet], sound: Timed[av.AudioFrame] | None
+) -> None:
+    streams = [picture]
+    if sound:
+        audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="mono", options={"aac_coder": "fast"})
+        streams.append(_encoded(audio, sound))
+    for _, packet in heapq.merge(*streams, key=lambda timed: timed[0]):
+        container.mux(packet)
+
+
+def _encoded(stream: av.VideoStream | av.AudioStream, frames: Timed[Any]) -> Timed[av.Packet]:
+    time = 0.0
+    for time, frame in frames:
+        yield from ((time, packet) for packet in stream.encode(frame))
+    yield from ((time, packet) for packet in stream.encode())
 
 
 def write_playback(
@@ -72,12 +87,14 @@ def write_playback(
     with open_video(file, name) as (container, _):
         if stream := next((each for each in container.streams.audio if each.codec_context), None):
             sound = _sound(spliced_sound(packets_of(container, stream), decoding.splices), stream, origin)
-        write_video(path, size, frames(), sound)
+        if can_be_repacked(file, name):
+            with repacking(file, path, on_progress, name=name) as (copy, picture):
+                _interleave(copy, picture, sound)
+        else:
+            write_video(path, size, frames(), sound)
 
 
-def _stamped(
-    frames: Iterator[tuple[float, np.ndarray]],
-) -> Iterator[tuple[float, av.VideoFrame | av.AudioFrame]]:
+def _stamped(frames: Timed[np.ndarray]) -> Timed[av.VideoFrame]:
     last_key = -np.inf
     for time, rgb in frames:
         frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
