@@ -6,7 +6,7 @@ from django.core.paginator import Page, Paginator
 from rest_framework.pagination import PageNumberPagination
 
 
-class WholePages(Paginator):  # type: ignore[type-arg]
+class WholePages(Paginator):
     def page(self, number: int | str) -> "Page[Any]":
         """Django ends the last page at the count, which drops a row that was added since it counted."""
         number = self.validate_number(number)

@@ -73,11 +73,17 @@ class Attempt:
             return
         if (progress := share() if callable(share) else share) <= began_with:
             return
-        self._reported_at = now
-        seconds_left = (1 - progress) * (now - began_at) / (progress - began_with)
-        self._update(progress=progress, seconds_left=seconds_left)
-        if not self._is_hosting:
-            self.on_report(self)
+        self.carry_on(
+            progress=progress, seconds_left=(1 - progress) * (now - began_at) / (progress - began_with)
+        )
+
+    def carry_on(self, **changes: object) -> None:
+        """In the midst of long work: notices a cancellation, and lets other work through."""
+        if (now := time.monotonic()) - self._reported_at >= REPORT_SECONDS:
+            self._reported_at = now
+            self._update(state=State.RUNNING, **changes)
+            if not self._is_hosting:
+                self.on_report(self)
 
     @contextmanager
     def checkpoint(self, *, is_progress: bool = False) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Detectron2's Mask R-CNN and Keypoint R-CNN as a detector. Only its own environment imports this."""
 
+import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,11 +33,13 @@ class Detectron2Detector(DetailedDetector):
 
     def __init__(self, choices: Sequence[Choice], device: str) -> None:
         self._networks = [_Network(choice, device) for choice in choices]
+        self._lock = threading.Lock()  # A network is altered for each run, and takes all the cores.
         self.runtime = f"Detectron2 {device}"
         self.name = "detectron2:" + "+".join(network.name for network in self._networks)
 
     def __call__(self, images: list[np.ndarray], scale: float) -> list[tuple[np.ndarray, np.ndarray]]:
-        found = [self._networks[0].boxes(image, scale) for image in images]
+        with self._lock:
+            found = [self._networks[0].boxes(image, scale) for image in images]
         return [(each.boxes, each.scores) for each in found]
 
     def details(self, frame: np.ndarray) -> Details:

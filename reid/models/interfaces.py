@@ -32,6 +32,14 @@ class DetailedDetector(ABC):
     def details(self, frame: np.ndarray) -> Details: ...
 
 
+class DetectorWithBackbone(ABC):
+    """A detector so slow that a small one is worth learning from it, on its own early layers."""
+
+    @abstractmethod
+    def feature_maps(self, image: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Two of (channel, row, column), with a cell for every 8 pixels and for every 16."""
+
+
 class RowEmbedder(ABC):
     """A re-identification model: from crops of any size to unit rows of this length."""
 

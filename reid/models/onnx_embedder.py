@@ -12,6 +12,7 @@ import openvino
 from reid.arrays import unit
 from reid.errors import ModelError
 from reid.models.conventions import CARD
+from reid.models.cpu import Compiled
 from reid.models.interfaces import RowEmbedder
 from reid.models.onnx_folder import (
     USUAL_SIZE,
@@ -71,8 +72,7 @@ class OnnxEmbedder(RowEmbedder):
         trials = list(np.random.default_rng(0).integers(256, size=(2, 8, 4, 3), dtype=np.uint8))
         try:
             graph.reshape([batch or -1, *picture])
-            # Pinned threads would crowd several workers onto the same cores.
-            self._model = openvino.Core().compile_model(graph, "CPU", {"ENABLE_CPU_PINNING": False})
+            self._model = Compiled(graph)
             first, second = (self._run([trial])[0] for trial in trials)
         except RuntimeError as error:
             raise Unsuitable(f"it does not run on pictures {width} wide and {height} high") from error
@@ -86,7 +86,7 @@ class OnnxEmbedder(RowEmbedder):
             method = cv2.INTER_AREA if len(crop) > self._size[0] else cv2.INTER_CUBIC
             pixels[row] = cv2.resize(crop, self._size[::-1], interpolation=method)
         pixels = ((pixels[..., ::-1] if self._is_bgr else pixels) - self._mean) / self._std
-        outputs = self._model(pixels.transpose(0, 3, 1, 2) if self._is_channels_first else pixels).to_tuple()
+        outputs = self._model(pixels.transpose(0, 3, 1, 2) if self._is_channels_first else pixels)
         shape = outputs[0].shape
         is_rows = shape[:1] == (len(pixels),) and sum(side > 1 for side in shape[1:]) == 1
         if len(outputs) > 1 or not is_rows or max(shape[1:]) > MOST_FEATURES:

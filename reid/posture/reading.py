@@ -1,22 +1,24 @@
 """Posture features for boxes in a video, decoding only what it must, and skipping whoever has not moved."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from reid.geometry.boxes import iou
+from reid.lanes import in_lanes
 from reid.posture.crops import is_readable, resized, square_crop
 from reid.posture.model import PostureModel
 from reid.posture.thresholds import POSTURE
-from reid.scanning import detections
 from reid.scanning.thresholds import SCANNING
 from reid.video.reading import frames_at
 
 THUMBNAIL_SIDE = 32
+# Frames in a lane's piece of work, which starts by reading everyone.
+RUN_FRAMES = 30
 
 
 @dataclass(frozen=True)
@@ -42,16 +44,18 @@ def read_video(
 ) -> np.ndarray:
     """A row of features for each box, in order of time. A box too small to read gets zeros.
 
-    `on_crop` gets each row whose features were not reused. An exception from `on_progress` ends the reading.
+    `on_crop` gets each row whose features were not reused, from any thread.
+    An exception from `on_progress` ends the reading.
     """
     features = np.zeros((len(times), len(model.classifier.weights)), np.float16)
     readable = np.flatnonzero(is_readable(boxes))
     frame_times, firsts = np.unique(times[readable], return_index=True)
-    frames = frames_at(path, frame_times.tolist(), detections.STEP_SECONDS, name=name)
-    previous: list[_LastCrop] = []
-    # NumPy's idle threads spin, and would take the cores from the model.
-    with threadpool_limits(1, "blas"):
-        for frame, rows in zip(frames, np.split(readable, firsts)[1:], strict=True):
+    by_frame = np.split(readable, firsts)[1:]
+
+    def read(run: np.ndarray, report: Callable[[float], None]) -> None:
+        previous: list[_LastCrop] = []
+        for number, frame in zip(run, frames_at(path, frame_times[run].tolist(), name=name), strict=True):
+            rows = by_frame[number]
             overlaps = iou(boxes[rows], np.array([each.box for each in previous]).reshape(-1, 4))
             current, crops = [], {}
             for row, overlap in zip(rows.tolist(), overlaps, strict=True):
@@ -66,5 +70,11 @@ def read_video(
             for row, crop in crops.items():
                 on_crop(row, crop)
             previous = current
-            on_progress(float(times[rows[0]]))
+            report(number - run[0] + 1)
+
+    if count := len(frame_times):
+        runs = [
+            run for run in np.array_split(np.arange(count), 2 * math.ceil(count / RUN_FRAMES / 2)) if len(run)
+        ]
+        in_lanes(read, runs, lambda done: on_progress(float(frame_times[max(int(done) - 1, 0)])))
     return features

@@ -54,12 +54,33 @@ class ScanningThresholds:
     min_window_side: float = 288
     # Share of the frame. When the windows cover more, the whole frame is as cheap.
     max_window_share: float = 0.5
-    # Seconds between whole-frame detections, which find whoever the gating missed.
-    full_frame_seconds: float = 15
-    # Seconds for which a box that has hardly moved keeps its embedding.
-    embedding_seconds: float = 15
+    # Seconds. The gating starts afresh this often, which finds whoever it missed and embeds everyone again.
+    run_seconds: float = 15
     # A box's score is multiplied by this at each miss, so that a false box does not stay for ever.
     miss_decay: float = 0.8
+    # Patches of unexplained change. With this many, it may be the camera that moved.
+    camera_patches: int = 3
+
+    # The seat detector, which DETR teaches.
+
+    # Seconds. In a shorter video, learning costs more than it saves.
+    min_learning_seconds: float = 150
+    # The least and the most frames that DETR searches for it.
+    learning_frames: tuple[int, int] = (16, 30)
+    # A place is a seat if it is taken in this share of them. With fewer seats, nothing is learned.
+    seat_share: float = 0.5
+    min_learning_seats: int = 4
+    # A spot that changed in this share of them, with nobody there, calls for no search by itself.
+    restless_share: float = 0.18
+    # A frame is scaled to this many pixels, at which a pupil in the back row still covers a few cells.
+    seat_input_pixels: int = 576 * 320
+    # Of a colour's mean to its usual one. In other light it misses more people, so a run does without it.
+    max_light_ratio: float = 1.35
+    # From 0 to 1. A cell with less heat is not the centre of anyone.
+    seat_heat: float = 0.4
+    # The IoU with their last box at which its box counts for someone who was settled, and for anyone else.
+    same_seat_iou: float = 0.35
+    arriving_iou: float = 0.6
 
 
 SCANNING = ScanningThresholds()

@@ -23,7 +23,6 @@ class Detection:
     is_truncated: bool = False  # it reaches past the edge of the window that it was found in
     is_settled: bool = False
     embedding_row: int | None = None
-    embedded_at: float = -math.inf
 
 
 def detection_scale(width: int, height: int) -> float:

@@ -10,6 +10,7 @@ from reid.tracking.linking import appearance_evidence, motion_evidence
 from reid.tracking.thresholds import TRACKING
 
 PROPAGATION_ROUNDS = 60
+PAIRS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ def associate(ends: Ends, starts: Ends) -> Associations:
     is_stay = ends.is_stationary[earlier] & starts.is_stationary[later] & (overlap > TRACKING.same_seat_iou)
     stayed = np.where(is_stay, 6 * overlap.clip(max=0.7) - np.log1p(gap), -np.inf)
 
-    appearance = appearance_evidence(np.vecdot(ends.embeddings[earlier], starts.embeddings[later]))
+    # In parts, since a long, lively lesson has millions of pairs.
+    parts = np.array_split(np.column_stack([earlier, later]), len(earlier) // PAIRS_AT_ONCE + 1)
+    similarities = [np.vecdot(ends.embeddings[part[:, 0]], starts.embeddings[part[:, 1]]) for part in parts]
+    appearance = appearance_evidence(np.concatenate(similarities))
     # Whoever sits in a seat takes on its light and background, so there appearance can only speak against.
     appearance = np.where(is_stay, TRACKING.seated_appearance_factor * appearance.clip(max=0), appearance)
     # Nobody looks the same once they rise, so then it can only speak for.

@@ -101,7 +101,10 @@ def check_size(width: int, height: int, name: str) -> None:
         )
 
 
-def decode(stream: av.VideoStream, packets: Iterator[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
+def decode(
+    stream: av.VideoStream, packets: Iterator[av.Packet | None]
+) -> Iterator[tuple[float, av.VideoFrame]]:
+    """None asks for the frames that the decoder still holds."""
     for packet in packets:
         try:
             frames = watched(stream.decode, packet)

@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import av
@@ -18,9 +18,12 @@ from reid.video.remote import VideoFile, as_file, pin_of, pinned, size_of
 from reid.video.stalls import packets_of
 
 MAX_BYTES = 20 * 10**9
-SEGMENT_SECONDS = 30
+# Seconds. A long video has the longer segments, in which lanes wait less for each other.
+SEGMENT_SECONDS, LONG_SEGMENT_SECONDS = 30, 120
 # Timestamps are rounded to the container's tick, which is often a millisecond.
 TICK = 1e-4
+# Seconds. Stored times may have been rounded by this much.
+ROUNDING = 0.011
 WORTH_A_JUMP_SECONDS = 1
 
 
@@ -56,10 +59,17 @@ def probe(path: str | VideoFile, *, name: str | None = None) -> VideoInfo:
 
 
 def segments(duration: float) -> list[tuple[float, float]]:
-    """Pieces of at most 30 s, from one whole second to another, that can be scanned in any order."""
-    count = max(math.ceil(duration / SEGMENT_SECONDS), 1)
-    starts = [float(math.ceil(duration * index / count)) for index in range(count)]
-    return list(itertools.pairwise([*starts, duration]))
+    """Pieces that can be scanned in any order."""
+    longest = LONG_SEGMENT_SECONDS if duration >= 5 * LONG_SEGMENT_SECONDS else SEGMENT_SECONDS
+    return split(0, duration, math.ceil(duration / longest))
+
+
+def split(start: float, end: float, count: int) -> list[tuple[float, float]]:
+    """Into at most so many even pieces, each from one whole second to another."""
+    starts = {start + math.ceil((end - start) * index / count) for index in range(1, count)}
+    return list(
+        itertools.pairwise([float(start), *sorted(float(each) for each in starts if each < end), end])
+    )
 
 
 def frame_at(path: str | VideoFile, time: float, *, name: str = "The video") -> np.ndarray:
@@ -85,29 +95,33 @@ def sample_frames(
 ) -> Iterator[tuple[float, np.ndarray]]:
     """The first frame of every `step` seconds in [start, end), with its time."""
     last_slot = None
-    for layout, time, frame in _frames(as_file(path), name, start, step):
+    for layout, time, frame in _frames(as_file(path), name, start, _first_of_each(step)):
         if time + TICK >= end:
             return
-        slot = _slot(time, step)
+        slot = slot_of(time, step)
         if time + TICK >= start and (last_slot is None or slot > last_slot):
             last_slot = slot
             yield time, layout.to_rgb(frame, size)
 
 
 def frames_at(
-    path: str | VideoFile, times: Sequence[float], step: float, *, name: str = "The video"
+    path: str | VideoFile, times: Sequence[float], *, name: str = "The video"
 ) -> Iterator[np.ndarray]:
-    """The frames that `sample_frames` gave at these rising times, each decoded from its key frame."""
+    """The frames whose own times these are, in rising order, each decoded from its key frame."""
     if not times:
         return
     path, _ = settled(path, name)
     layout, keys = _key_frames(path, name, times[0], times[-1])
     frames: Iterator[tuple[Layout, float, av.VideoFrame]] = iter(())
     shown, shown_at = None, -math.inf
+
+    def is_wanted(time: float) -> bool:
+        return bisect.bisect(times, time - ROUNDING) < bisect.bisect(times, time + ROUNDING)
+
     for time in times:
         key = keys[bisect.bisect(keys, time + TICK) - 1]
         if shown is None or key - shown_at > WORTH_A_JUMP_SECONDS:
-            frames = _frames(path, name, time, step, layout)
+            frames = _frames(path, name, time, is_wanted, layout)
         while shown_at < time - TICK and (following := next(frames, None)):
             _, shown_at, shown = following
         if shown is None:
@@ -134,14 +148,18 @@ def _check_stated_length(
                 check_length(time, name)
 
 
-def _slot(time: float, step: float) -> int:
+def slot_of(time: float, step: float) -> int:
     return math.floor((time + TICK) / step)
 
 
 def _frames(
-    path: VideoFile, name: str, start: float, step: float | None = None, layout: Layout | None = None
+    path: VideoFile,
+    name: str,
+    start: float,
+    is_wanted: Callable[[float], bool] | None = None,
+    layout: Layout | None = None,
 ) -> Iterator[tuple[Layout, float, av.VideoFrame]]:
-    """Frames from some time at or before `start`. With a `step`, unwanted ones may be left out."""
+    """Frames from some time at or before `start`. Unwanted ones may be left out."""
     path, decoding = settled(path, name)
     layout = layout or layout_of(path, name)
     # A format without an index can land after the place asked for, so ask again further back.
@@ -154,8 +172,8 @@ def _frames(
             packets = spliced(packets_of(container, stream), decoding.splices)
             if decoding.splices and container.format.name not in STREAM_FORMATS:
                 packets = _from_key_frame(packets, path, name, start)
-            if step and stream.codec_context.name == "h264" and container.format.name != "avi":
-                packets = _skipping_unwanted(packets, stream, layout.origin, step)
+            if is_wanted and container.format.name != "avi":
+                packets = skipping_unwanted(packets, stream, layout.origin, is_wanted)
             frames = decode(stream, packets)
             first = list(itertools.islice(frames, 1))
             if seeking and (not first or first[0][0] - layout.origin > start + TICK):
@@ -194,18 +212,26 @@ def _from_key_frame(
     )
 
 
-def _skipping_unwanted(
-    packets: Iterator[av.Packet], stream: av.VideoStream, origin: float, step: float
+def _first_of_each(step: float) -> Callable[[float], bool]:
+    """For times in the order of decoding."""
+    earliest: dict[int, float] = {}
+
+    def is_first(time: float) -> bool:
+        slot = slot_of(time, step)
+        earliest[slot] = min(earliest.get(slot, time), time)
+        return earliest[slot] == time
+
+    return is_first
+
+
+def skipping_unwanted(
+    packets: Iterable[av.Packet], stream: av.VideoStream, origin: float, is_wanted: Callable[[float], bool]
 ) -> Iterator[av.Packet]:
-    """Lets the decoder drop a frame that is not the first of its step and that no other depends on."""
-    earliest: dict[int, int] = {}
+    """Lets H.264's decoder drop a frame that is not wanted and that no other depends on."""
     for packet in packets:
-        wanted = True
-        if packet.pts is not None:
-            slot = _slot(seconds_of(stream, packet.pts) - origin, step)
-            earliest[slot] = min(earliest.get(slot, packet.pts), packet.pts)
-            wanted = earliest[slot] == packet.pts
-        stream.codec_context.skip_frame = "DEFAULT" if wanted else "NONREF"
+        if stream.codec_context.name == "h264":
+            wanted = packet.pts is None or is_wanted(round(seconds_of(stream, packet.pts) - origin, 6))
+            stream.codec_context.skip_frame = "DEFAULT" if wanted else "NONREF"
         yield packet
 
 

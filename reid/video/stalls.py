@@ -2,6 +2,8 @@
 
 import faulthandler
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import ParamSpec, TypeVar
 
@@ -11,10 +13,12 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _most_seconds = 0.0
+_lock = threading.Lock()
+_deadlines: dict[int, float] = {}  # by thread
 
 
 def end_process_after(seconds: float) -> None:
-    """For a process on Unix that decodes in one thread. The kernel ends it, so Python's lock is no matter."""
+    """For a process on Unix. The kernel ends it, so Python's lock is no matter."""
     global _most_seconds
     _most_seconds = seconds
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -24,11 +28,21 @@ def end_process_after(seconds: float) -> None:
 def watched(call: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
     if not _most_seconds:
         return call(*args, **kwargs)
-    signal.setitimer(signal.ITIMER_REAL, _most_seconds)
+    _set_deadline(time.monotonic() + _most_seconds)
     try:
         return call(*args, **kwargs)
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        _set_deadline(None)
+
+
+def _set_deadline(deadline: float | None) -> None:
+    """A process has one timer, which follows the earliest deadline of its threads."""
+    with _lock:
+        _deadlines.pop(threading.get_ident(), None)
+        if deadline:
+            _deadlines[threading.get_ident()] = deadline
+        left = max(min(_deadlines.values()) - time.monotonic(), 1e-3) if _deadlines else 0
+        signal.setitimer(signal.ITIMER_REAL, left)
 
 
 def packets_of(container: av.container.InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:

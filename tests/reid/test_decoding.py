@@ -86,7 +86,7 @@ def assert_one_clock(video, count):
     ] == expected
     some = list(range(1, count, 13))
     assert [number_of(frame_at(video, number / RATE + 0.05)) for number in some] == some
-    assert [number_of(each) for each in frames_at(video, [number / RATE for number in some], 0.1)] == some
+    assert [number_of(each) for each in frames_at(video, [number / RATE for number in some])] == some
     assert read_frames(video).times == pytest.approx(np.arange(count) / RATE, abs=0.005)
 
 

@@ -94,13 +94,13 @@ def test_any_box_gives_a_square(box):
 def test_jumping_through_a_video_gives_the_scanned_pictures(shared_data, name):
     video = shared_data / "video" / name
     times, scanned = zip(*list(sample_frames(video, 1, 12, 0.5))[::7], strict=True)
-    assert np.array_equal(list(frames_at(video, times, 0.5)), scanned)
+    assert np.array_equal(list(frames_at(video, times)), scanned)
 
 
 def test_only_readable_boxes_that_changed_are_read(tmp_path):
     def frame(time):
         picture = np.full((180, 320, 3), 100, np.uint8)
-        picture[40:60, 40:60] = 100 if time < 10 else 250
+        picture[40:60, 40:60] = 100 if time < 5 else 250
         return time, picture
 
     write_video(tmp_path / "a.mp4", (320, 180), map(frame, range(17)))
@@ -108,8 +108,9 @@ def test_only_readable_boxes_that_changed_are_read(tmp_path):
     boxes = np.tile([[20, 20, 80, 80], [200, 20, 80, 80], [150, 20, 10, 10]], (4, 1))
     times, fresh = np.repeat([0, 5, 10, 15], 3), []
     features = read_video(tmp_path / "a.mp4", times, boxes, model, on_crop=lambda row, _: fresh.append(row))
-    assert (fresh, features.dtype) == ([0, 1, 6], np.float16)
-    assert (features[:, 0] // 90).reshape(4, 3).tolist() == [[1, 1, 0], [1, 1, 0], [2, 1, 0], [2, 1, 0]]
+    # The second lane starts at the third frame, by reading everyone.
+    assert (sorted(fresh), features.dtype) == ([0, 1, 3, 6, 7], np.float16)
+    assert (features[:, 0] // 90).reshape(4, 3).tolist() == [[1, 1, 0], [2, 1, 0], [2, 1, 0], [2, 1, 0]]
     assert read_video(tmp_path / "a.mp4", times[:0], boxes[:0], model).shape == (0, len(Pose))
 
 

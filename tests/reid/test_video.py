@@ -114,7 +114,7 @@ def test_stretches_cover_a_video_once(duration):
     spans = segments(duration)
     assert (spans[0][0], spans[-1][1]) == (0, duration)
     assert all(one[1] == other[0] for one, other in itertools.pairwise(spans))
-    assert all(0 < end - start <= 30 for start, end in spans)
+    assert all(0 < end - start <= (30 if duration < 600 else 120) for start, end in spans)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])

@@ -49,7 +49,7 @@ def add_video(school, people=CLASS, *, by=None, content=None, **options):
 def rescan(video, detections):
     video.segments.all().delete()
     crops = Crops()
-    crops.jpegs = [picture(8, 8, "JPEG").read()] * len(detections.embeddings)
+    crops.jpegs = [(0, picture(8, 8, "JPEG").read())] * len(detections.embeddings)
     with_files(Segment(video=video, start=0, end=video.duration), detections, crops, tag="").save()
     video.source.jobs.filter(work=Work.FIND_PEOPLE).update(state="queued")
     attempt = Attempt.claim(video.source.jobs.get(work=Work.FIND_PEOPLE).pk)

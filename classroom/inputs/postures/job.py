@@ -95,7 +95,7 @@ def _read(
         on_crop=keep_picture,
     )
     classifier, its_digest = room_classifier(video.source.lesson)
-    poses, pictured = Poses(times, boxes, classifier.probabilities(features)), np.array([*pictures], int)
+    poses, pictured = Poses(times, boxes, classifier.probabilities(features)), np.array(sorted(pictures), int)
     offered = (
         pictured[most_useful(classifier, features[pictured], features[:0], CROPS_A_BATCH)] if pictures else []
     )

@@ -38,15 +38,15 @@ class Crops:
     """Collects a segment's crops as they are embedded."""
 
     def __init__(self) -> None:
-        self.jpegs: list[bytes] = []
+        self.jpegs: list[tuple[float, bytes]] = []
 
-    def add(self, picture: np.ndarray, box: np.ndarray) -> None:
-        self.jpegs.append(jpeg(appearance.crop(picture, grown(box, 0.06)), CROP_SIDE))
+    def add(self, time: float, picture: np.ndarray, box: np.ndarray) -> None:
+        self.jpegs.append((time, jpeg(appearance.crop(picture, grown(box, 0.06)), CROP_SIDE)))
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
         with zipfile.ZipFile(file, "w") as archive:
-            for number, each in enumerate(self.jpegs):
+            for number, (_time, each) in enumerate(sorted(self.jpegs, key=lambda timed: timed[0])):
                 archive.writestr(str(number), each)
         return file.getvalue()
 
