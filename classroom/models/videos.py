@@ -22,6 +22,9 @@ class Video(models.Model):
     tracks = models.FileField(blank=True, editable=False, help_text="Its boxes, linked but not named.")
     playback = models.FileField(blank=True, editable=False)
     backdrop = models.BinaryField(help_text="A JPEG of the longest view, with the people blurred.")
+    first_look = models.JSONField(
+        default=dict, editable=False, help_text="A time, and the boxes in that frame."
+    )
     seconds_placed = models.FloatField(default=0, editable=False, help_text="Those tied to the floor.")
     is_closed = models.BooleanField(default=False, editable=False, help_text="Its name review has ended.")
     carried_marks = models.JSONField(default=list, editable=False, help_text="From a closed file before it.")

@@ -11,7 +11,7 @@ from deskround import simulation
 from deskround.simulation import Mount, random_scenario
 from tests.live import pages
 from tests.live.pages import PATIENTLY
-from tests.live.server import PASSWORD
+from tests.live.server import PASSWORD, ScanHold, lone_teacher, wait_for
 
 pytestmark = [pytest.mark.live, pytest.mark.models, pytest.mark.slow]
 
@@ -113,3 +113,30 @@ def test_from_an_empty_site_and_a_phone_video_to_a_reflection_and_next_weeks(ser
     assert mended <= 2
     teacher.confirm()
     assert teacher.actions + mended <= 5
+
+
+def test_children_are_named_while_a_long_video_is_scanned(server, new_page, tmp_path):
+    MONDAY.film(MONDAY.lesson(150), tmp_path / "long.mp4", size=SIZE, fps=2)
+    lone_teacher(server)
+    teacher = Teacher(page := new_page())
+    pages.sign_in(page, server)
+    with ScanHold(server.environment):
+        if (agreement := page.get_by_label("I agree to be recorded and named")).count():
+            agreement.check()
+        teacher.drop(tmp_path / "long.mp4")
+        teacher.fill("Their names", "\n".join(NAMES.values()))
+        teacher.press("Tick all: filmed and named")
+        teacher.press("Save, and go on")
+        expect(page.get_by_text("is being looked through meanwhile")).to_be_visible(**PATIENTLY)
+        pages.check(page)
+        for name, number in {name: number for number, name in true_names(page, MONDAY).items()}.items():
+            page.get_by_label(f"Child {number + 1}", exact=True).fill(name)
+        teacher.press("Save, and go on")
+        expect(page.get_by_text("Looking through your video")).to_be_visible()
+        wait_for(lambda: list(server.data.rglob("*.seats")), "the seat detector")
+    expect(page.get_by_text("Is this you?")).to_be_visible(**PATIENTLY)
+    right = true_names(page, MONDAY)
+    shown = {number: page.get_by_label(f"Child {number + 1}", exact=True).input_value() for number in right}
+    assert sum(shown[number] == name for number, name in right.items()) >= len(NAMES) - 2
+    teacher.confirm()
+    assert not list(server.data.rglob("*.seats"))

@@ -136,7 +136,7 @@ ROUTES = {
         (IN_LESSON, IN_LESSON, "watch observe-video api:video-masked api:video-backdrop"),
         (TEACHER, TEACHER, "api:video-playback api:video-correct api:video-undo"),
         (IN_LESSON, TEACHER, "api:source-detail"),
-        (TEACHER, TEACHER, "names api:survey-detail api:survey-names api:survey-distance"),
+        (TEACHER, TEACHER, "names early-names api:survey-detail api:survey-names api:survey-distance"),
     ],
     "figure": [(TEACHER, TEACHER, "remove-name api:found-person-detail")],
     "log": [(IN_LESSON, IN_LESSON, "import-log set-offset api:source-deletion")],

@@ -13,6 +13,7 @@ from classroom.models.results import Stop, Visit
 from classroom.models.rooms import Room, Seat
 from classroom.models.school import Person, SchoolClass
 from classroom.models.surveys import RoomSurvey
+from classroom.models.videos import Video
 from classroom.pipeline import Work
 from classroom.privacy.erasure.services import withdraw
 from classroom.results.redoing.differences import differences
@@ -288,3 +289,31 @@ def test_nobody_is_missed_whom_the_teacher_stopped_just_out_of_range_of(alone, c
     for metres, status in [(1.15, "unknown"), (1.3, "missed")]:
         Stop.objects.filter(pk=stop.pk).update(x=missed.seat[0] + metres, y=missed.seat[1])
         assert statuses(lesson)[missed.name.removeprefix("Pupil ")] == status
+
+
+def test_names_given_during_the_scan_are_proposed_and_go_with_the_review(alone, client, lesson):
+    video = film(lesson, alone)
+    seats, right = seats_of(RoomSurvey.objects.get()), true_names(video, [REFUSER])
+    then = video.found.detections.times == seats[0].time
+    boxes, labels = video.found.detections.boxes[then].tolist(), video.found.people[then].tolist()
+    Video.objects.update(first_look={"time": seats[0].time, "boxes": boxes})
+    address, label = f"/videos/{video.pk}/early-names/", sitters(video)[0]
+    field, other = f"seat-{labels.index(label)}", f"seat-{(labels.index(label) + 1) % len(labels)}"
+    for answers, cause in [
+        ({field: name_of(REFUSER)}, "Without consent, leave it empty"),
+        ({field: name_of(label), other: name_of(label)}, "is in two seats"),
+    ]:
+        assert cause in OpenForm(client, address, "seat-").send(answers).text
+    assert OpenForm(client, address, "seat-").send({field: name_of(label)}).status_code == 302
+    work()
+    assert OpenForm(client, address, "seat-").fields[field] == [name_of(label)]
+    assert names_form(client, video).fields["seat-0"] == [name_of(label)]
+    assert set(statuses(lesson).values()) == {"unknown"}
+
+    late = OpenForm(client, address, "seat-")
+    confirm(client, video, right)
+    late.send({other: name_of(AWAY)})
+    assert len(video.corrections.get().marks) > len(LABELS) - 2
+    assert client.post(f"/api/videos/{video.pk}/close/").status_code == 202
+    run_jobs(work=Work.CLOSE_REVIEW)
+    assert Video.objects.get().first_look == {}

@@ -95,7 +95,7 @@ def _close(video: Video) -> None:
     source.jobs.filter(work__in=[Work.FIND_PEOPLE, Work.SURVEY]).delete()
     _keep_only_the_places_of_seats(video)
     Video.objects.filter(pk=video.pk).update(
-        is_closed=True, tracks="", carried_marks=[], placed_with=placing_inputs(video)
+        is_closed=True, tracks="", first_look={}, carried_marks=[], placed_with=placing_inputs(video)
     )
     files.delete_unused(video.pk)
 

@@ -10,6 +10,7 @@ const buttons = [...form.querySelectorAll("#unseated [data-name]")];
 const fieldOf = (seat) => form.elements[`seat-${seat.number}`];
 const nextEmpty = (after) => [...fields.slice(fields.indexOf(after) + 1), ...fields].find((field) => !field.value && !field.disabled);
 const closeUp = document.getElementById("close-up");
+const away = document.getElementById("away");
 let chosen;
 
 function draw() {
@@ -29,7 +30,7 @@ function draw() {
   document.getElementById("skip").hidden = !chosen;
   for (const button of buttons) button.hidden = given.has(button.textContent);
   for (const label of form.querySelectorAll("#away label")) label.hidden = label.firstChild.disabled = given.has(label.dataset.name);
-  document.getElementById("away").hidden = buttons.every((button) => button.hidden);
+  if (away) away.hidden = buttons.every((button) => button.hidden);
 }
 
 function choose(field) {

@@ -13,9 +13,10 @@ from django.views.decorators.http import require_POST
 
 from classroom.access.audit import Action, note
 from classroom.access.rules import To, allowed, get_allowed, manages_school, may
+from classroom.inputs.surveys.early_names import early_names, takes_early_names
 from classroom.models.accounts import User
 from classroom.models.consent import Scope
-from classroom.models.jobs import ACTIVE, STOPPED
+from classroom.models.jobs import ACTIVE, STOPPED, Step
 from classroom.models.lessons import Lesson
 from classroom.models.school import SchoolClass
 from classroom.models.videos import Video
@@ -72,8 +73,13 @@ def next_step(request: HttpRequest, pk: int) -> HttpResponse:
     jobs = lesson.jobs.filter(work__in=AWAITED)
     named = lesson.sources.filter(video__survey__is_confirmed=True)
     if jobs.filter(state__in=ACTIVE).exists():
+        # First, so that a frame that is found meanwhile makes the page come back.
+        is_scanning = jobs.filter(work=Work.FIND_PEOPLE, step=Step.SCANNING).exists()
+        for unscanned in allowed(user, Video, To.CHANGE).filter(source__lesson=lesson, tracks=""):
+            if takes_early_names(unscanned) and early_names(unscanned) is None:
+                return redirect("early-names", unscanned.pk)
         context = {"lesson": lesson, "awaited": " ".join(AWAITED), "has_names": named.exists()}
-        return render(request, "start/waiting.html", context)
+        return render(request, "start/waiting.html", context | {"is_scanning": is_scanning})
     videos = allowed(user, Video, To.CHANGE).filter(source__lesson=lesson, is_closed=False, seconds_placed=0)
     if video := videos.filter(survey__is_confirmed=False, source__is_purge_due=False).first():
         return redirect("names", video.pk)

@@ -9,7 +9,6 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from analytics.names import folded, name_words
 from classroom.access.rules import To, get_allowed, may
 from classroom.core.versions import version_of
 from classroom.inputs.surveys.confirming import confirm_names
@@ -22,15 +21,16 @@ from classroom.models.videos import Video
 from classroom.results.redoing.differences import differences
 from classroom.school.lessons.facts import Part
 from frontend.forms.pages import bind, form_page, signed_in
+from frontend.forms.sitters import SittersForm
 from frontend.names import nameable_names
 
 
-class NamesForm(forms.Form):
+class NamesForm(SittersForm):
     def __init__(self, *, proposals: Proposals, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
         self.proposals, teachers = proposals, {each.pk for each in proposals.teachers}
         names = nameable_names(proposals.survey.video.source)
-        self.students = {pk: name for pk, name in names.items() if pk not in teachers}
+        students = {pk: name for pk, name in names.items() if pk not in teachers}
+        super().__init__(students=students, numbers=[each.number for each in proposals.seats], **kwargs)
         self.proposed: dict[str, Any] = {}
         for teacher in teachers:
             cards = [(each.pk, each.pk) for each in proposals.walkers]
@@ -39,11 +39,6 @@ class NamesForm(forms.Form):
             )
             self.proposed[f"teacher-{teacher}"] = proposals.cards_of(teacher)
         for each in proposals.seats:
-            label = _("Child %d") % (each.number + 1)
-            attributes = {"list": "students", "aria-label": label, "placeholder": _("No name")}
-            self.fields[f"seat-{each.number}"] = forms.CharField(
-                label=label, required=False, widget=forms.TextInput(attributes)
-            )
             self.proposed[f"seat-{each.number}"] = self.students.get(each.student or 0, "")
         self.fields["absent"] = forms.TypedMultipleChoiceField(
             label=_("Away"), choices=list(self.students.items()), coerce=int, required=False
@@ -61,33 +56,13 @@ class NamesForm(forms.Form):
         fields = [(each, self[f"teacher-{each.pk}"]) for each in self.proposals.teachers]
         return [(each, field.html_name, set(map(str, field.value() or ()))) for each, field in fields]
 
-    def clean(self) -> dict[str, Any]:
-        self.seated: dict[int, int] = {}
-        for each in self.proposals.seats:
-            if typed := self.cleaned_data.get(name := f"seat-{each.number}"):
-                if len(fitting := self._fitting(typed)) == 1:
-                    self.seated[each.number] = fitting[0]
-                elif fitting:
-                    self.add_error(name, _("That fits several students. Type more of the name."))
-                else:
-                    self.add_error(
-                        name, _("Nobody who has consented has this name. Without consent, leave it empty.")
-                    )
-        return self.cleaned_data
-
-    def _fitting(self, typed: str) -> list[int]:
-        names = self.students.items()
-        return [pk for pk, name in names if folded(name) == folded(typed)] or [
-            pk for pk, name in names if set() < name_words(typed) <= name_words(name)
-        ]
-
     def answers(self) -> dict[str, Any]:
         people, cards = (
             Person.objects.in_bulk(self.students),
             {each.pk: each for each in self.proposals.walkers},
         )
         return {
-            "students": {number: people[pk] for number, pk in self.seated.items()},
+            "students": self.seated(),
             "teachers": {
                 each: [cards[pk] for pk in self.cleaned_data[f"teacher-{each.pk}"]]
                 for each in self.proposals.teachers
