@@ -19,6 +19,7 @@ from reid.scanning.appearance import embed
 from reid.scanning.detections import Detections
 from reid.scanning.gated_detection import MotionGatedDetector
 from reid.scanning.scan import Models
+from reid.scanning.thresholds import SCANNING
 from reid.video.reading import frame_at, sample_frames
 
 # Which point of a box stands for a seated pupil: its share of the way down, and its height in metres.
@@ -78,9 +79,11 @@ def nearest_seat(
 
 def detect_every_frame(video: Path, duration: float, fps: int, models: Models) -> FullRate:
     """The scan's own detection stage, at the video's full rate."""
-    detector, rows = MotionGatedDetector(models.detector, frame_at(video, 0)), []
+    rows, started = [], -np.inf
     with threadpool_limits(1, "blas"):
         for time, frame in sample_frames(video, 0, duration, 1 / fps):
+            if time - started >= SCANNING.run_seconds:
+                detector, started = MotionGatedDetector(models.detector, frame), time
             rows += [(time, *each.box, each.score) for each in detector.update(time, frame)]
     table = np.array(rows)
     return FullRate(fps, table[:, 0], table[:, 1:5], table[:, 5])

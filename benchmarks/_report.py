@@ -1,11 +1,19 @@
 """A benchmark's printed table, and its exit status."""
 
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 
 def test_data() -> Path:
     return Path(os.environ.get("DESKROUND_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 class Report:

@@ -48,19 +48,23 @@ def running(*arguments: str, core: int | None = None) -> Iterator[psutil.Process
 
 @contextmanager
 def serving(*arguments: str) -> Iterator[tuple[str, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
-
-    def answers() -> bool:
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{url}/healthz", timeout=60).is_success
-        return False
-
     with running(*arguments, "--host", "127.0.0.1", "--port", str(port)) as process:
-        wait_for(answers)
+        wait_for(lambda: is_answering(url))
         time.sleep(10)  # Other processes are still starting, on the same cores.
         yield url, process
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return int(free.getsockname()[1])
+
+
+def is_answering(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/healthz", timeout=60).is_success
+    return False
 
 
 def wait_for(condition: Callable[[], T]) -> T:

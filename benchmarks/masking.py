@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks._classroom import film_class
-from benchmarks._report import Report, test_data
+from benchmarks._report import Report, test_data, timed
 from benchmarks._scores import Matching, Truth
 from benchmarks.identity import read_truth
-from benchmarks.video_speed import timed
 from reid.geometry.boxes import corners
 from reid.geometry.camera import fit_camera
 from reid.geometry.placing import Scene, Setup

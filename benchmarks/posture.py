@@ -2,14 +2,12 @@
 
 import itertools
 import sys
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks._classroom import film_class
 from benchmarks._posture_backs import check_backs
 from benchmarks._posture_splits import (
     DRAWS,
@@ -23,7 +21,6 @@ from benchmarks._posture_splits import (
     leave_out,
 )
 from benchmarks._report import Report
-from benchmarks.video_speed import CLASS_SECONDS, FRAMES_PER_SECOND, time_stages
 from reid.geometry.boxes import iou
 from reid.models.loading import find_sources
 from reid.posture import training
@@ -62,11 +59,6 @@ def main(arguments: list[str]) -> int:
     check_backs(report)
     if "ours" not in arguments:
         measure_baselines(report, examples, rooms, ours)
-        report.heading(f"Simulated class of 30: 1080p, {CLASS_SECONDS} s")
-        with tempfile.TemporaryDirectory() as folder:
-            time_stages(
-                report, film_class(Path(folder), seconds=CLASS_SECONDS, fps=FRAMES_PER_SECOND, seed=11).path
-            )
     return report.status
 
 

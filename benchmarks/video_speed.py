@@ -1,157 +1,150 @@
-"""The scan beside the plain recipe. `long` adds the memory used at 5 and 50 minutes."""
+"""The whole wait for a lesson on the site, beside an earlier release and a bare decode.
 
-import subprocess
-import sys
+    video-speed FOLDER [CHECKOUT] [PART ...]
+
+FOLDER holds ClaBehavior and the exam clip, and CHECKOUT the code of release 0.2.0. The parts are `usual`,
+`avx2`, `formats`, `long` and `accuracy`.
+"""
+
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
-import psutil
+import av
+import numpy as np
 
-from benchmarks._classroom import film_class, join_videos
-from benchmarks._report import Report, test_data
-from reid.geometry.views import find_views
-from reid.identity.assignment import build_tracks
-from reid.identity.people import find_people
-from reid.models.interfaces import MIN_SCORE
-from reid.models.loading import find_sources
-from reid.models.pytorch import TorchDetector, TorchEmbedder
-from reid.posture.model import load_posture_model
-from reid.posture.reading import read_video
-from reid.scanning import appearance
-from reid.scanning.detections import STEP_SECONDS
-from reid.scanning.scan import load_models, scan_video
-from reid.scanning.thresholds import SCANNING
-from reid.table import tabulate
-from reid.video.playback import write_playback
-from reid.video.reading import probe, sample_frames
+from benchmarks import _learned_seats
+from benchmarks._classroom import film_class
+from benchmarks._phone_footage import film_by_phone, looped, of_stills, of_video
+from benchmarks._report import Report
+from benchmarks._time_lapses import stills_by_view
+from benchmarks._whole_wait import site_of
 
-CLASS_SECONDS = 100
-FRAMES_PER_SECOND = 25
-# The plain recipe costs the same on every frame, so it is timed on some and scaled up.
-PLAIN_FRAMES = 12
+PARTS = ["usual", "avx2", "formats", "long", "accuracy"]
+OWN_CHECKOUT = Path(__file__).parents[1]
+SECONDS, CLIP_SECONDS, SIMULATED_SECONDS = 600, 20, 100
+# The earlier release costs the same for each half minute, so it is timed on some and scaled up.
+EARLIER_SECONDS = 60
+AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENCV_CPU_DISABLE": "AVX512_SKX",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+EXAM = "The exam clip"
 
 
 def main(arguments: list[str]) -> int:
-    report, pets = Report(), test_data() / "pets" / "video.avi"
-    with tempfile.TemporaryDirectory() as folder:
-        film = film_class(Path(folder), seconds=CLASS_SECONDS, fps=FRAMES_PER_SECOND, seed=11).path
-        report.heading(
-            f"Simulated class of 30: 1080p, {FRAMES_PER_SECOND} frames a second, {CLASS_SECONDS} s"
-        )
-        report.at_most("Share of the video's length", compare(report, film, 8) / CLASS_SECONDS, 0.5)
-        copying = timed(lambda: write_playback(film, Path(folder, "copy.mp4"), probe(film), lambda _: None))
-        report.figure("The playback copy, made afterwards: share of the length", copying / CLASS_SECONDS)
-        if pets.exists():
-            report.heading("PETS 2009 S2L1")
-            compare(report, pets, 5)
-        else:
-            report.absent(f"PETS 2009, which is not in {pets.parent}. Set DESKROUND_TEST_DATA.")
-        for minutes in (5, 50) if "long" in arguments else ():
-            report.heading(f"`deskround track` on the simulated class, looped for {minutes} minutes")
-            measure_command(report, looped(film, minutes * 60 // CLASS_SECONDS), minutes)
+    report, parts = Report(), [each for each in arguments if each in PARTS] or PARTS
+    folder, earlier, *_ = [*(Path(each).resolve() for each in arguments if each not in PARTS), None, None]
+    stills, exam = (next(folder.rglob(name), None) if folder else None for name in ("train2017", "test3.mp4"))
+    if not (stills and exam):
+        report.absent("ClaBehavior and the exam clip. Give the folder that holds them.")
+        return report.status
+    views = stills_by_view(stills.parent)
+    if "accuracy" in parts:
+        _learned_seats.score(report, views)
+    with tempfile.TemporaryDirectory() as name:
+        scratch, films = Path(name), dict[str, Path]()
+
+        def film(label: str, frames: Iterator[tuple[float, np.ndarray]], seconds: int) -> None:
+            films[label] = scratch / f"{len(films)}.mp4"
+            film_by_phone(frames, seconds, films[label])
+
+        film(EXAM, of_video(exam), CLIP_SECONDS)
+        if {"usual", "avx2"} & set(parts):
+            for view, own in views.items():
+                film(f"The time-lapse '{view}'", of_stills(own), len(own))
+            simulated = film_class(scratch, seconds=SIMULATED_SECONDS, fps=10, seed=11).path
+            film("The simulated class", of_video(simulated), SIMULATED_SECONDS)
+        for part, environment in (("usual", {}), ("avx2", AVX2)):
+            if part in parts:
+                compare(report, films, earlier, environment)
+        if "formats" in parts:
+            time_formats(report, exam, scratch)
+        if "long" in parts:
+            time_long_lessons(report, films[EXAM])
     return report.status
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-class Stopwatch:
-    """Stands in for a model, and adds up the time spent in it."""
-
-    def __init__(self, model: Any) -> None:
-        self.model, self.seconds = model, 0.0
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.model, name)
-
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        started = time.perf_counter()
-        answer = self.model(*arguments, **options)
-        self.seconds += time.perf_counter() - started
-        return answer
-
-
-def compare(report: Report, video: Path, target: float) -> float:
-    """The plain recipe reads no posture, so the speed-up leaves it out. The seconds returned include it."""
-    duration = probe(video).duration
-    decoding, finding, posture = time_stages(report, video)
-    plain = decoding + plain_seconds_per_frame(video, duration) * duration / STEP_SECONDS
-    report.figure(f"Plain recipe, scaled up from {PLAIN_FRAMES} frames, s", plain)
-    report.at_least("Speed-up", plain / finding, target)
-    return finding + posture
-
-
-def time_stages(report: Report, video: Path) -> tuple[float, float, float]:
-    """The seconds of decoding, of all but posture, and of posture."""
-    duration, models, posture_model = probe(video).duration, load_models(), load_posture_model()
-    detector, embedder = Stopwatch(models.detector), Stopwatch(models.embedder)
-    started = time.perf_counter()
-    detections = scan_video(video, duration, replace(models, detector=detector, embedder=embedder))
-    scanning = time.perf_counter() - started
-    views = find_views(detections.shots, duration)
-    started = time.perf_counter()
-    table = tabulate(find_people(build_tracks(detections, views), views), is_enrolled=False)
-    naming = time.perf_counter() - started
-    started, rows, fresh = time.perf_counter(), table.posture_rows(), []
-    features = read_video(
-        video, table.times[rows], table.boxes[rows], posture_model, on_crop=lambda row, _: fresh.append(row)
-    )
-    table.postures(posture_model.classifier.probabilities(features))
-    posture = time.perf_counter() - started
-    decoding = timed(lambda: sum(1 for _ in sample_frames(video, 0, duration, STEP_SECONDS)))
-    for label, seconds in (
-        ("Decoding", decoding),
-        (f"Detection, {models.description['runtime']}", detector.seconds),
-        (f"Embedding {len(detections.embeddings):,} of {len(detections):,} boxes", embedder.seconds),
-        ("Changes, landmarks and colour", scanning - decoding - detector.seconds - embedder.seconds),
-        ("Linking and naming", naming),
-        ("Deskround without posture", scanning + naming),
-        (f"Posture, embedding {len(fresh):,} of {len(rows):,} crops", posture),
-    ):
-        report.figure(f"{label}, s", seconds)
-    report.at_most("Share of the time that posture adds", posture / (scanning + naming), 0.25)
-    return decoding, scanning + naming, posture
-
-
-def plain_seconds_per_frame(video: Path, duration: float) -> float:
-    """Eager 32-bit PyTorch: the whole frame through the detector, and every box through the embedder."""
-    sources = find_sources()
-    detector, embedder = TorchDetector(sources[0], "cpu"), TorchEmbedder(sources[1], "cpu")
-
-    def process(frame: Any) -> None:
-        [(boxes, scores)] = detector([frame], 1)
-        appearance.embed(
-            frame,
-            boxes[(scores >= MIN_SCORE) & (boxes[:, 2:] >= SCANNING.min_box_side).all(axis=1)],
-            embedder,
+def compare(
+    report: Report, films: Mapping[str, Path], earlier: Path | None, environment: Mapping[str, str]
+) -> None:
+    """Each site first takes a clip, so that no figure includes the loading or converting of a model."""
+    clip, before = films[EXAM], {}
+    video, held = clip.with_name("looped.mp4"), ", held to AVX2" if environment else ""
+    if earlier:
+        with site_of(earlier, environment) as site:
+            looped(clip, 2, video)
+            site.wait_for_lesson(video)
+            before["clip"] = site.wait_for_lesson(clip).seconds
+            for label, film in films.items():
+                looped(film, seconds := SIMULATED_SECONDS if "simulated" in label else EARLIER_SECONDS, video)
+                before[label] = site.wait_for_lesson(video).seconds / seconds
+    else:
+        report.absent("Release 0.2.0. Give a checkout of it after FOLDER.")
+    with site_of(OWN_CHECKOUT, environment) as site:
+        looped(clip, 2, video)
+        site.wait_for_lesson(video)
+        report.heading(f"A clip of {CLIP_SECONDS} s{held}")
+        report.at_most(
+            "Seconds, beside 0.2.0's", site.wait_for_lesson(clip).seconds, before.get("clip", np.nan)
         )
+        for label, film in films.items():
+            report.heading(f"{label}, looped for {SECONDS} s{held}. Shares of the length")
+            looped(film, SECONDS, video)
+            wait = site.wait_for_lesson(video)
+            for work, seconds in wait.by_work.items():
+                report.figure(f"The job {work}", seconds / SECONDS)
+            report.at_most(
+                "What posture adds to the scan",
+                wait.by_work["read_postures"] / wait.by_work["find_people"],
+                0.25,
+            )
+            report.figure("The whole wait", wait.seconds / SECONDS, "the aim is 0.11")
+            report.figure("A bare decode", bare_decode(film))
+            report.figure("Release 0.2.0", before.get(label, np.nan))
+            report.at_least("Speed-up", before.get(label, np.nan) * SECONDS / wait.seconds, 4)
+            report.at_most("Until a frame can be named, s", wait.until_scanning, 20)
+        report.at_most("The largest process at its peak, GB", wait.peak_bytes / 1e9, 2)
 
-    frames = [frame for _, frame in sample_frames(video, 0, duration, duration / PLAIN_FRAMES)]
-    process(frames[0])
-    return timed(lambda: list(map(process, frames))) / len(frames)
+
+def time_formats(report: Report, exam: Path, scratch: Path) -> None:
+    for label, size, codec in (
+        ("HEVC at 1080p", (1920, 1080), "libx265"),
+        ("H.264 at 4K", (3840, 2160), "libx264"),
+    ):
+        report.heading(f"{label}: 5 s of the exam clip, looped for 180 s. Shares of the length")
+        film_by_phone(of_video(exam), 5, film := scratch / "format.mp4", size=size, codec=codec)
+        looped(film, 180, video := scratch / "looped.mp4")
+        with site_of(OWN_CHECKOUT, {}) as site:
+            wait = site.wait_for_lesson(video)
+        report.figure("The whole wait", wait.seconds / 180)
+        report.figure("Of that, the playback copy", wait.by_work["make_playback"] / 180)
+        report.figure("A bare decode", bare_decode(film))
+        report.figure("The largest process at its peak, GB", wait.peak_bytes / 1e9)
 
 
-def looped(video: Path, times: int) -> Path:
-    path = video.with_name(f"looped-{times}.mp4")
-    join_videos([(video, index * CLASS_SECONDS) for index in range(times)], path)
-    return path
+def time_long_lessons(report: Report, film: Path) -> None:
+    for minutes in (5, 50):
+        report.heading(f"{EXAM}, looped for {minutes} minutes, on a site that has just started")
+        looped(film, 60 * minutes, video := film.with_name("looped.mp4"))
+        with site_of(OWN_CHECKOUT, {}) as site:
+            wait = site.wait_for_lesson(video)
+        report.figure(
+            "The whole wait, as a share of the length", wait.seconds / 60 / minutes, "the aim is 0.11"
+        )
+        report.at_most("Until a frame can be named, s", wait.until_scanning, 20)
+        report.at_most("The largest process at its peak, GB", wait.peak_bytes / 1e9, 2)
 
 
-def measure_command(report: Report, video: Path, minutes: int) -> None:
-    command = [sys.executable, "-m", "deskround", "track", str(video), "--out", str(video.with_suffix(""))]
-    started, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
-    if process.returncode:
-        report.absent(f"the command ended with status {process.returncode}")
-    report.at_most("Peak memory, GB", peak / 1e9, 3)
-    report.at_most("Share of the video's length", (time.perf_counter() - started) / (60 * minutes), 0.5)
+def bare_decode(film: Path) -> float:
+    """Every frame of up to 20 s, on all cores, as a share of the length."""
+    with av.open(str(film)) as container:
+        container.streams.video[0].thread_type, started, shown = "AUTO", time.perf_counter(), 0.0
+        for frame in container.decode(video=0):
+            if (shown := frame.time) >= CLIP_SECONDS:
+                break
+        return (time.perf_counter() - started) / shown
