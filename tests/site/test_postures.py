@@ -111,10 +111,11 @@ def test_labels_teach_the_room_and_a_withdrawal_unteaches_it(school, reviewer, a
     assert client.get(f"/api/pose-crops/{offered[0]}/picture/").content.startswith(b"\xff\xd8")
 
     # A room in which the model is wrong about everything, and two kinds of picture tell the poses apart.
-    base, crop = PoseClassifier.from_bytes(bytes(RoomPoses.objects.get().base)), PoseCrop.objects.first()
+    base = PoseClassifier.from_bytes(bytes(RoomPoses.objects.get().base))
+    crop = PoseCrop.objects.get(student=school.student("Ada"), time=0)
     usual = np.frombuffer(crop.features, "<f2")
     wrong, other = np.argsort(base.probabilities(usual[None])[0, 1:])[:2] + 1
-    looks = {wrong: usual, other: np.roll(usual, 1)}
+    looks = {wrong: usual, other: 8 * np.roll(usual, 1)}
     labels = {}
     for student in (school.student("Ada"), school.student("Ben")):
         for pose in [wrong, other] * 15:
