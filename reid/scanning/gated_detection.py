@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from reid.geometry.boxes import areas, corners, from_corners, grown, intersections, iou
 from reid.geometry.landmarks import Landmarks
+from reid.geometry.thresholds import GEOMETRY
 from reid.geometry.views import Shot
 from reid.models.interfaces import MIN_SCORE, Detector, DetectorWithBackbone
 from reid.scanning.frame_difference import FrameDifference
@@ -31,6 +32,8 @@ class MotionGatedDetector:
         self._whole = np.array([0, 0, width, height], float)
         self._smallest_window = SCANNING.min_window_side / detection_scale(width, height)
         self._detections = self._seated(first_frame)
+        for each in self._detections:
+            each.is_settled = bool(each.box[3] < GEOMETRY.standing_aspect * each.box[2])
 
     def has_moved(self, later: np.ndarray) -> bool:
         """Whether anyone has done more by that frame than shift in their seat."""
@@ -89,7 +92,7 @@ class MotionGatedDetector:
         _keep_settled(moved, self._detections)
         if not self.shots:
             for each in self._detections:
-                each.is_settled = _seems_seated(each)
+                each.is_settled |= _seems_seated(each)
         if not (self.shots and is_enough and len(patches) < SCANNING.camera_patches):
             self._check_camera(time)
         return self._detections

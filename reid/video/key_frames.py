@@ -28,13 +28,14 @@ class _Group:
     """A key frame, the frames that depend on it, and the times among them that are wanted."""
 
     def __init__(self, packets: list[av.Packet], stream: av.VideoStream, layout: Layout) -> None:
-        self._packets, self._stream, self._layout = packets, stream, layout
-        self.start = self._time(packets[0])
-        shown = (self._time(packet) for packet in packets if not packet.is_discard)
+        times = [round(seconds_of(stream, packet.pts or 0) - layout.origin, 6) for packet in packets]
+        shown = (time for time, packet in zip(times, packets, strict=True) if not packet.is_discard)
+        self.start = times[0]
         # Frames that are shown before their key frame depend on the group before.
         self.times = sorted(time for time in shown if time >= self.start)
         self.wanted: list[float] = []
-        self._frames = self._decoded()
+        # No method, since a cycle would keep every group's frames until the garbage collector came.
+        self._frames = _decoded(packets, times, self.wanted, stream, layout)
         self._peeked: list[np.ndarray | None] = []
 
     def choose(self, start: float, end: float, step: float, after: float) -> None:
@@ -57,22 +58,19 @@ class _Group:
         self.peek()
         return self._peeked.pop()
 
-    def _time(self, packet: av.Packet) -> float:
-        return round(seconds_of(self._stream, packet.pts or 0) - self._layout.origin, 6)
 
-    def _decoded(self) -> Iterator[np.ndarray]:
-        """The wanted frames, up to the first that cannot be decoded."""
-        stream, waiting = self._stream, list(self.wanted)
-        last = max(row for row, packet in enumerate(self._packets) if self._time(packet) in waiting)
-        packets = skipping_unwanted(
-            self._packets[: last + 1], stream, self._layout.origin, waiting.__contains__
-        )
-        stream.codec_context.flush_buffers()
-        for time, frame in decode(stream, itertools.chain(packets, [None])):
-            if waiting and round(time - self._layout.origin, 6) == waiting[0]:
-                check_size(frame.width, frame.height, "The video")
-                waiting.pop(0)
-                yield self._layout.to_rgb(frame)
+def _decoded(
+    packets: list[av.Packet], times: list[float], wanted: list[float], stream: av.VideoStream, layout: Layout
+) -> Iterator[np.ndarray]:
+    """The wanted frames, up to the first that cannot be decoded."""
+    waiting, last = list(wanted), max(map(times.index, wanted))
+    needed = skipping_unwanted(packets[: last + 1], stream, layout.origin, wanted.__contains__)
+    stream.codec_context.flush_buffers()
+    for time, frame in decode(stream, itertools.chain(needed, [None])):
+        if waiting and round(time - layout.origin, 6) == waiting[0]:
+            check_size(frame.width, frame.height, "The video")
+            waiting.pop(0)
+            yield layout.to_rgb(frame)
 
 
 def sample_from_key_frames(

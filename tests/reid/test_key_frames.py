@@ -1,5 +1,6 @@
 """Decoding no more than is needed, and copying a picture without decoding it."""
 
+import gc
 import io
 from fractions import Fraction
 
@@ -101,3 +102,14 @@ def test_what_was_trimmed_off_is_not_in_the_copy(tmp_path):
     with av.open(content, options={"ignore_editlist": "1"}) as container:
         numbers = [number_of(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
     assert numbers == list(range(FRAMES))
+
+
+def test_frames_are_freed_without_the_garbage_collector(tmp_path):
+    video = record(tmp_path / "a.mp4")
+    gc.disable()
+    try:
+        found = sample_from_key_frames(video, 0, 4, 0.5, has_moved=lambda later: False)
+        assert len(list(found)) == 8
+        assert not any(type(each).__name__ == "_Group" for each in gc.get_objects())
+    finally:
+        gc.enable()
