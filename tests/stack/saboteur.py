@@ -43,7 +43,7 @@ def sabotage(**_):
     from classroom.jobs.attempt import Attempt
     from reid.scanning import scan
 
-    finish, report, pictures = Attempt.finish, Attempt.report, scan.sample_frames
+    finish, report, pictures = Attempt.finish, Attempt.report, scan.sample_from_key_frames
 
     @contextmanager
     def finish_badly(attempt):
@@ -56,13 +56,17 @@ def sabotage(**_):
         report(attempt, share)
         strike(attempt, "midway")
 
-    def poisoned_pictures(*arguments, name):
-        for time, picture in pictures(*arguments, name=name):
+    def poisoned_pictures(*arguments, name, **options):
+        for time, picture in pictures(*arguments, name=name, **options):
             if name == "poison.mp4" and 25 < time < 30:
                 os.kill(os.getpid(), signal.SIGSEGV)
             yield time, picture
 
-    Attempt.finish, Attempt.report, scan.sample_frames = finish_badly, report_badly, poisoned_pictures
+    Attempt.finish, Attempt.report, scan.sample_from_key_frames = (
+        finish_badly,
+        report_badly,
+        poisoned_pictures,
+    )
 
 
 if __name__ == "__main__":
