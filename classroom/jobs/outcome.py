@@ -3,8 +3,9 @@
 import logging
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.utils.translation import gettext as _
 
 from analytics.errors import InputError
@@ -14,6 +15,7 @@ from classroom.jobs.cause import for_consent_of
 from classroom.jobs.files import delete_leftovers
 from classroom.jobs.scratch import scratch_folder
 from reid.errors import ModelError, ReidError
+from reid.video.remote import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ def carry_out(attempt: Attempt, work: Callable[[Attempt], None]) -> None:
     except (InputError, ReidError) as error:
         attempt.fail(str(error), is_server_fault=isinstance(error, ModelError))
     except Exception as error:
-        if is_outage(error) and not is_disk_full(error):
+        if is_outage(error) and not is_disk_full(error) and not _was_pulled_away(attempt, error):
             # Its lease runs out, which gives the server time to come back, and the sweeper queues it again.
             logger.warning("Job %s lost the database or the storage", attempt.job.pk, exc_info=True)
             connection.close()
@@ -45,6 +47,13 @@ def carry_out(attempt: Attempt, work: Callable[[Attempt], None]) -> None:
             logger.exception("Job %s failed", attempt.job.pk)
             attempt.fail(_explain(error), is_server_fault=True)
     delete_leftovers([attempt.whole])
+
+
+def _was_pulled_away(attempt: Attempt, error: Exception) -> bool:
+    """To a reader in the midst of a video, a bucket that has deleted it is like one that is down."""
+    with suppress(DatabaseError):
+        return isinstance(error, Unreachable) and not attempt.holds_job()
+    return False
 
 
 def _explain(error: Exception) -> str:
