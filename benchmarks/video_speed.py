@@ -27,10 +27,11 @@ SECONDS, CLIP_SECONDS, SIMULATED_SECONDS = 600, 20, 100
 # The earlier release costs the same for each half minute, so it is timed on some and scaled up.
 EARLIER_SECONDS = 60
 AVX2 = {
+    "OV_CPU_MAX_ISA": "AVX2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
     "OPENBLAS_CORETYPE": "Haswell",
-    "OPENCV_CPU_DISABLE": "AVX512_SKX",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
 }
 EXAM = "The exam clip"
